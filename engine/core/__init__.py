@@ -1,0 +1,1 @@
+"""The machine language and its interpreter. No I/O, and no knowledge of what the machines are about."""
