@@ -1,0 +1,1 @@
+"""What the machines are about: work items, comments, and the words that rules use for them."""

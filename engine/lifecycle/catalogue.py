@@ -1,0 +1,61 @@
+"""Every event that the log can hold."""
+
+from typing import NamedTuple
+
+
+class Kind(NamedTuple):
+    level: str
+    means: str
+    fields: tuple[str, ...] = ()
+
+
+LEVELS = ("info", "warning", "error")
+OUTCOMES = ("awaiting-start", "session-paused", "control-executed", "control-rejected", "control-ambiguous")
+
+EVENTS = {
+    "poll.cycle": Kind(
+        "info",
+        "One cycle over all repositories. Idle ones are pruned after an hour.",
+        ("items_seen", "spawns", "comments_forwarded"),
+    ),
+    "poll.comment_forwarded": Kind("info", "A comment went into a turn.", ("comment_id", "actor", "attempt")),
+    "poll.comment_settled": Kind(
+        "info",
+        "A comment was refused on purpose, or consumed as a command. It is resolved, and never retried or replayed. "
+        f"`outcome` is one of {', '.join(f'`{outcome}`' for outcome in OUTCOMES)}.",
+        ("comment_id", "actor", "outcome", "will_retry"),
+    ),
+    "poll.comment_failed": Kind("error", "A comment was given up.", ("comment_id", "attempts", "will_retry")),
+    "poll.spawn_failed": Kind("error", "An opening turn was given up.", ("attempts", "will_retry")),
+    "poll.rearmed": Kind("info", "Given-up comments are pending again.", ("comments",)),
+    "poll.unauthorized": Kind("warning", "The item's author withholds a start. Said once.", ("actor", "remedy")),
+    "poll.failed": Kind(
+        "error", "A repository or an item could not be read. Said once until it recovers.", ("detail",)
+    ),
+    "poll.renamed": Kind("warning", "A repository has another name. Its records follow it.", ("detail",)),
+    "poll.login_reused": Kind(
+        "warning", "An authorized login is now another account, which is not heard.", ("detail",)
+    ),
+    "dispatch.dropped": Kind(
+        "info",
+        "Work did not go to an agent. `awaiting-start` and `session-paused` are refusals, which settle the comment. "
+        "`session-occupied`, `session-vanished`, `usage-limit`, "
+        "`spawn-policy` and `work-item-not-found` settle nothing.",
+        ("reason",),
+    ),
+    "dispatch.failed": Kind("warning", "A turn or its workspace failed.", ("reason", "detail")),
+    "control.command": Kind("info", "A command was executed.", ("actor", "command")),
+    "control.rejected": Kind("warning", "A command was rejected.", ("actor", "command", "reason")),
+    "control.ambiguous": Kind("warning", "A comment held different commands.", ("actor", "commands")),
+    "session.spawned": Kind("info", "A session began."),
+    "session.paused": Kind("info", "A session was paused."),
+    "session.resumed": Kind("info", "A paused session is live again."),
+    "session.closed": Kind("info", "A session ended."),
+    "session.cleaned": Kind("info", "The workspace is to be released."),
+    "work.published": Kind("info", "The item's branch was pushed.", ("detail",)),
+    "action.failed": Kind("error", "An action such as a post or a push failed for good.", ("detail",)),
+    "machine.note": Kind("info", "A rule's `note`.", ("detail",)),
+    "machine.unhandled": Kind("error", "No rule took an event, which was dropped.", ("detail",)),
+    "machine.loaded": Kind("info", "Edited machines or config went live."),
+    "machine.refused": Kind("error", "An edit was refused, and the last good version goes on.", ("detail",)),
+}

@@ -1,0 +1,90 @@
+"""Reads the facts of vocabulary.py off items and comments, under one config and one rulebook."""
+
+from collections.abc import Iterable, Mapping
+
+from engine.core.document import listed
+from engine.core.interpreter import Given
+from engine.core.problems import Invalid, unknown
+from engine.lifecycle import vocabulary
+from engine.lifecycle.commands import Command, Parser, Said
+from engine.lifecycle.config import Config
+from engine.lifecycle.prose import is_marked
+from engine.lifecycle.rulebook import Rulebook
+from engine.lifecycle.things import CHECKS, TERMINAL, Comment, Item
+from engine.lifecycle.userfacts import fields_of
+
+
+def _true(**facts: object) -> set[str]:
+    return {name for name, holds in facts.items() if holds}
+
+
+class Facts:
+    def __init__(self, config: Config, rulebook: Rulebook, limits: Mapping[str, int] | None = None) -> None:
+        self.config, self.rulebook = config, rulebook
+        self.commands = _spelt(config, rulebook.commands)
+        self.parser = Parser(self.commands if config["routing.control.enabled"] else {})
+        self.settings = {name: config[name] for name in vocabulary.SETTINGS}
+        self.limits = {
+            name: max(1, int(self.settings[counter.limit])) if isinstance(counter.limit, str) else counter.limit
+            for name, counter in rulebook.program.counters.items()
+        } | dict(limits or {})
+        self.accounts: dict[str, int] = {}  # the account that each authorized login was first seen to be
+
+    def is_authorized(self, who: Item | Comment) -> bool:
+        login = (who.author or "").lower()
+        return login in self.config.authorized and self.accounts.get(login, who.author_id) == who.author_id
+
+    def given(self, item: Item, now: float, also: Iterable[str] = ()) -> Given:
+        config, policy = self.config, self.config["routing.spawnOnUnmatched"]
+        selected = policy == "always" or config["routing.autoExecuteLabel"].lower() in map(str.lower, item.labels)
+        facts = _true(
+            requireStart=config["routing.control.enabled"] and config["routing.control.requireStartCommand"],
+            closed=item.closed,
+            selected=selected,
+            spawnAllowed=selected and policy != "never" and not item.closed,
+            authorAuthorized=self.is_authorized(item),
+        )
+        return Given(frozenset(facts.union(also, item.assumed, self._own(item))), self.settings, self.limits, now)
+
+    def of_comment(self, item: Item, comment: Comment) -> frozenset[str]:
+        if comment.kind == CHECKS:
+            facts = {"checksFailed" if comment.body else "checksPassed"}
+        elif comment.kind == TERMINAL:
+            facts = {"authorized", "fromTerminal", *self.of_command(Said((comment.body,)))}
+        else:
+            facts = self.of_command(self.parser.parse(comment.body)) | _true(
+                authorized=self.is_authorized(comment),
+                selfAuthored=is_marked(comment.body),
+                byItemAuthor=comment.author and comment.author.lower() == (item.author or "").lower(),
+            )
+        return frozenset(facts.union(comment.assumed, self._own(item, comment)))
+
+    def of_command(self, said: Said) -> set[str]:
+        if len(said.commands) != 1:
+            return _true(ambiguous=said.commands)
+        command = self.commands[said.commands[0]]
+        return {"command", f"command.{command.name}", f"command.{command.like or command.name}"} | _true(
+            hasText=said.has_text
+        )
+
+    def commands_in(self, comment: Comment) -> tuple[str, ...]:
+        return (comment.body,) if comment.kind == TERMINAL else self.parser.parse(comment.body).commands
+
+    def _own(self, item: Item, comment: Comment | None = None) -> list[str]:
+        facts = {name: fact for name, fact in self.rulebook.facts.items() if fact.per_comment == bool(comment)}
+        fields = fields_of(item, comment) if facts else {}
+        return [name for name, fact in facts.items() if fact.holds(fields)]
+
+
+def _spelt(config: Config, commands: Mapping[str, Command]) -> dict[str, Command]:
+    spelt, setting = dict(commands), "routing.control.keywords"
+    for name, keywords in config[setting].items():
+        if name not in commands:
+            raise Invalid(f"{config.where(f'{setting}.{name}')}: {unknown('command', name, commands)}")
+        spelt[name] = commands[name]._replace(keywords=tuple(listed(keywords)))
+    owners: dict[str, str] = {}
+    for command in spelt.values():
+        for keyword in command.keywords:
+            if (owner := owners.setdefault(" ".join(keyword.lower().split()), command.name)) != command.name:
+                raise Invalid(f"{config.where(setting)}: {keyword!r} spells both {owner} and {command.name}")
+    return spelt

@@ -1,0 +1,38 @@
+"""What each thing that happens in the world says to the machines. The daemon and the checker share these."""
+
+from engine.core.interpreter import Input, Member, Snapshot
+from engine.core.model import Program, Send
+
+RECORD = "record"  # the key under which an imported record's command is in hand
+TURN_OUTCOMES = ("answered", "failed", "interrupted", "limited", "occupied", "vanished")
+OBSERVED = [Input(Send("item", "observed")), Input(Send("link", "observed"))]
+CAUGHT_UP = Input(Send("item", "caughtUp"))
+ADOPTED = Input(Send("link", "adopted", every=True))
+ACTION_FAILED = Input(Send("item", "actionFailed", every=True))
+
+
+def seen(member: Member) -> Input:
+    return Input(Send("comment", "seen"), member)
+
+
+def imported(command: Member) -> Input:
+    return Input(Send("item", "imported"), command)
+
+
+def outcome(name: str, received: bool = False) -> list[Input]:
+    return [Input(Send("turn", event)) for event in (["received", name] if received else [name])]
+
+
+def broadcast(program: Program, event: str) -> list[Input]:
+    """Empty when no rule cares, so that nothing need be loaded."""
+    handling = [m.name for m in program.machines.values() if any(name == event for _, name in m.tables)]
+    return [*(Input(Send(name, event, every=True)) for name in handling), CAUGHT_UP] if handling else []
+
+
+def is_watched(program: Program, snapshot: Snapshot) -> bool:
+    return bool(snapshot.cells[program.flags["watched"].cell.slot])
+
+
+def is_active(program: Program, snapshot: Snapshot) -> bool:
+    session = program.machines["session"]
+    return "active" in session.states[snapshot.cells[session.slot]].tags

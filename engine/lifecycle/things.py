@@ -1,0 +1,119 @@
+"""Work items and comments, as any forge gives them."""
+
+import re
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+MARKER = "<!-- the-loop:agent-comment -->"
+REPOSITORY = r"[A-Za-z0-9][\w.-]*/(?!\.\.?(?:[#/]|$))[\w.-]+"
+
+# Comments that nobody wrote on the thread. They take the same path through the machines.
+TERMINAL, CHECKS = "terminal", "checks"
+WRITTEN = ("comment", "review", "inline")
+
+
+class Failure(Exception):
+    """Work could not be done. The message is for the operator; `cause` is safe to post on a thread."""
+
+    def __init__(self, message: str, cause: str = "of an error on the operator's machine") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class Unavailable(Failure):
+    """Worth trying again later."""
+
+
+class Limited(Unavailable):
+    """The forge will take no request until a known time."""
+
+    def __init__(self, why: str, until: float) -> None:
+        super().__init__(f"{why}; waiting until {iso(until)}", "the rate limit was reached")
+        self.until = until
+
+
+class Ref(NamedTuple):
+    repo: str  # owner/name, in lower case
+    number: int
+
+    def __str__(self) -> str:
+        return f"github:{self.short}"
+
+    @property
+    def short(self) -> str:
+        return f"{self.repo}#{self.number}"
+
+    @property
+    def slug(self) -> str:
+        return f"{self.repo.replace('/', '-')}-{self.number}"
+
+
+class Item(NamedTuple):
+    ref: Ref
+    url: str = ""
+    title: str = ""
+    body: str = ""
+    author: str | None = None
+    author_id: int | None = None
+    labels: tuple[str, ...] = ()
+    closed: bool = False
+    pull: bool = False
+    draft: bool = False
+    updated: float = 0
+    comment_count: int | None = None
+    assumed: tuple[str, ...] = ()  # facts that a story takes as true
+
+
+class Comment(NamedTuple):
+    thread: int  # the number of the item that it is on
+    kind: str
+    id: int | str
+    public_id: str
+    url: str = ""
+    author: str | None = None
+    author_id: int | None = None
+    body: str = ""
+    written: float = 0
+    updated: float = 0
+    bot: bool = False
+    path: str = ""
+    line: int | None = None
+    review: int | None = None
+    assumed: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.id}"
+
+    @property
+    def rank(self) -> tuple[float, int]:
+        """Its place in time. Ids order comments within one second."""
+        return self.written, self.id if isinstance(self.id, int) else 0
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+
+def parse_ref(text: str) -> tuple[Ref, str, str] | None:
+    """The item, the host if one is named, and the key of the comment if it is a comment's URL."""
+    number = r"(?P<number>\d{1,12})"
+    short = rf"(?:github:)?(?:(?P<host>[^/\s]+)/)?(?P<repo>{REPOSITORY})#{number}(?P<anchor>)"
+    url = (
+        rf"https?://(?P<host>[^/\s]+)/(?P<repo>{REPOSITORY})/(?:issues|pull)/{number}(?:[/?][^#]*)?(?:#(?P<anchor>.*))?"
+    )
+    if not (found := re.fullmatch(short, text.strip(), re.A) or re.fullmatch(url, text.strip(), re.A)):
+        return None
+    kinds = {"issuecomment-": "comment", "pullrequestreview-": "review", "discussion_r": "inline", "r": "inline"}
+    anchor = re.fullmatch(rf"({'|'.join(kinds)})(\d+)", found["anchor"] or "")
+    key = f"{kinds[anchor[1]]}:{anchor[2]}" if anchor else ""
+    return Ref(found["repo"].lower(), int(found["number"])), (found["host"] or "").lower(), key
+
+
+def iso(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def epoch(stamp: str) -> float:
+    moment = datetime.fromisoformat(stamp)
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
