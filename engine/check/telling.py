@@ -1,0 +1,119 @@
+"""A counterexample, as sentences and as a story that reproduces it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from engine.check.explorer import Violation
+from engine.check.world import Step
+from engine.lifecycle.things import MARKER
+
+_CHANGES = {
+    "touch": "loop reads the item",
+    "label": "The item is labelled",
+    "unlabel": "The label comes off",
+    "close": "The item is closed",
+    "reopen": "The item is reopened",
+}
+_FINISHES = {
+    "ready": "The workspace is ready",
+    "unready": "The workspace cannot be made",
+    "answered": "The agent answers",
+    "failed": "The turn fails",
+    "interrupted": "A crash takes the turn with it",
+    "limited": "The model's usage limit is hit",
+    "occupied": "Something else holds the agent",
+    "vanished": "The conversation turns out to be gone",
+}
+_HAPPENINGS = {
+    "restart": "loop restarts",
+    "upgrade": "loop is upgraded",
+    "adopt": "loop opens the item as a pull request",
+    "detach": "The operator leaves `loop attach`",
+    "trip": "An action fails",
+}
+
+
+def sentence(step: Step) -> str:
+    """One step of a story or a counterexample, without its full stop."""
+    match step:
+        case {"comment": str(text)}:
+            who = step.get("by", "maintainer") or "A deleted account"
+            notes = ["with loop's marker"] * (MARKER in text) + ["late"] * bool(step.get("late"))
+            notes += [f"where {name} holds" for name in step.get("assume", ())]
+            return ", ".join([f"{who} comments {text.replace(MARKER, '').strip()!r}", *notes])
+        case {"import": name}:
+            told = f"A record with {f'the command {name}' if name else 'no command'} is imported"
+            return f"{told}; before that, {sentence(step['finds'])}" if "finds" in step else told
+        case {"finish": name}:
+            return _FINISHES[name] + ", after the agent took its prompt" * bool(step.get("received"))
+        case {"item": name} | {"loop": name}:
+            return (_CHANGES | _HAPPENINGS)[name]
+        case {"set": fields}:
+            return "The item changes: " + ", ".join(f"{name} is {value}" for name, value in fields.items())
+        case {"terminal": name}:
+            return f"The operator runs `loop {name}`"
+        case {"checks": verdict}:
+            return f"Checks have {verdict} on a new commit"
+        case {"expire": machine}:
+            return f"The {machine} timer runs out"
+        case {"wait": duration}:
+            return f"Time passes: {duration}"
+        case {"agent": manner}:
+            return f"From now on the agent {manner}"
+        case {"together": "begins"}:
+            return "loop begins to read the thread"
+    return "loop reaches the end of the thread"
+
+
+def narrate(violation: Violation) -> Iterator[str]:
+    yield f"{violation.where}: broken promise: {violation.promise}"
+    world, situation = violation.world, violation.beginning
+    if not world or not situation:
+        yield "  It happens in no history."
+        return
+    item, config = situation.outside.item, world.config
+    setting = [f"{item.author} opens an item {'with' if item.labels else 'without'} the label"]
+    setting += [f"{name} holds" for name in item.assumed]
+    setting += ["requireStartCommand is off"] * (not config["routing.control.requireStartCommand"])
+    setting += [f"spawnOnUnmatched is {p}" for p in [config["routing.spawnOnUnmatched"]] if p != "labeled"]
+    yield f"  {'; '.join(setting)}."
+    for number, move in enumerate(violation.moves, 1):
+        played = world.play(situation, move)
+        assert played, "the explorer has played this move"
+        first = not situation.outside.sighted and "comment" in move.step
+        yield f"  {number}. {sentence(move.step)}{', before first sight' * first}."
+        situation, outcome, _ = played
+        for fired in outcome.fired:
+            rule = fired.rule
+            if rule and (rule.to not in (None, fired.state) or any(action.outward for action in rule.do)):
+                yield (
+                    f"       {rule.where}: {fired.machine} {fired.state} -> {rule.to or fired.state}. {rule.why}"
+                ).rstrip()
+
+
+def as_story(violation: Violation) -> dict[str, Any]:
+    world, beginning = violation.world, violation.beginning
+    assert world and beginning, "only a history makes a story"
+    steps: list[Step] = [{"agent": "waits"}]
+    into = steps
+    for move in violation.moves:
+        match move.step:
+            case {"together": "begins"}:
+                into = [{"item": "touch"}]
+                steps.append({"together": into})
+            case {"together": "ends"}:
+                into = steps
+            case {"import": name, "finds": comment, "as": context}:
+                imported = {"import": name, "assume": sorted(context & {"imported", "wasGivenUp"})}
+                steps.append({"together": [comment, imported]})
+            case step:
+                into.append(step)
+    item, config = beginning.outside.item, world.config
+    control = {"requireStartCommand": config["routing.control.requireStartCommand"]}
+    return {
+        "title": f"Counterexample: {violation.promise}",
+        "config": {"routing": {"spawnOnUnmatched": config["routing.spawnOnUnmatched"], "control": control}},
+        "limits": world.limits,
+        "item": {"author": item.author, "labelled": bool(item.labels), "assume": list(item.assumed)},
+        "steps": steps,
+    }
