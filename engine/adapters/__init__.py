@@ -1,0 +1,1 @@
+"""Everything that touches the world. Nothing here decides a lifecycle."""

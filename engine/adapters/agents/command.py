@@ -1,0 +1,33 @@
+"""`agent.kind: command`: the prompt on standard input, the reply on standard output, and no history."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from engine.adapters.agents.dialect import FAILED, MAX_REPLY_BYTES, Ending
+from engine.lifecycle.config import Config
+from engine.lifecycle.ports import Result, Turn
+
+
+class Command:
+    prefixes: tuple[str, ...] = ()
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+
+    def argv(self, turn: Turn, thread_folder: Path) -> list[str]:
+        return list(self.config["agent.command"])
+
+    def stdin(self, turn: Turn, prompt: str) -> str:
+        return prompt + "\n"
+
+    def interpret(self, turn: Turn, ending: Ending) -> Result:
+        if ending.code != 0:
+            return Result("failed", cause=FAILED, detail=f"exit {ending.code}: {ending.errors}".rstrip(": "))
+        with ending.stdout.open(encoding="utf-8", errors="replace") as output:
+            return Result("answered", reply=output.read(MAX_REPLY_BYTES), conversation=turn.conversation or turn.id)
+
+    def readable(self, line: str) -> Iterable[str]:
+        return [line.rstrip("\n")]
+
+    def interactive(self, conversation: str, thread_folder: Path) -> list[str]:
+        return []

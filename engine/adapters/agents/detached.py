@@ -1,0 +1,154 @@
+"""The daemon's side of runner.py. It reads the same files after a restart as in normal running."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from engine.adapters.agents.dialect import Ending, dialect_for
+from engine.adapters.locks import is_locked
+from engine.adapters.secrets import Secrets
+from engine.lifecycle.config import Config
+from engine.lifecycle.ports import Result, Turn
+
+_RUNNER = str(Path(__file__).with_name("runner.py"))
+_PATIENCE_SECONDS = 1.2  # with the runner, before the agent is killed over its head
+_OVERDUE_SECONDS = 60
+
+
+def turn_folder(root: Path, turn_id: str) -> Path:
+    return root / "turns" / turn_id
+
+
+class DetachedAgent:
+    def __init__(self, config: Config, secrets: Secrets, wake: Callable[[], None] = lambda: None) -> None:
+        self.config, self.secrets, self.wake, self.root = config, secrets, wake, config.root
+        self.runners: dict[str, subprocess.Popen[bytes]] = {}
+        self.first_seen: dict[str, float] = {}
+        self.ending: dict[str, float] = {}
+
+    def lock_file(self, home: str) -> Path:
+        return self.root / "locks" / home
+
+    def thread_file(self, home: str) -> Path:
+        return self.root / "threads" / home / "thread.md"
+
+    def is_occupied(self, home: str) -> bool:
+        return is_locked(self.lock_file(home))
+
+    def environment(self) -> dict[str, str]:
+        return self.secrets.environment(
+            self.config["agent.env"], dialect_for(self.config["agent.kind"], self.config).prefixes
+        )
+
+    def has_begun(self, turn: Turn) -> bool:
+        folder = turn_folder(self.root, turn.id)
+        return turn.id in self.runners or is_locked(folder / "alive") or (folder / "started").exists()
+
+    def begin(self, turn: Turn, workspace: Path, prompt: str, thread: str) -> None:
+        config, folder, thread_file = self.config, turn_folder(self.root, turn.id), self.thread_file(turn.home)
+        dialect = dialect_for(config["agent.kind"], config)
+        for parent in (folder, thread_file.parent, self.lock_file(turn.home).parent):
+            parent.mkdir(parents=True, exist_ok=True)
+        # `spec` is written last and once: a runner from before a crash may be about to read these.
+        if not (folder / "spec").exists():
+            thread_file.unlink(missing_ok=True)  # the agent may have left a link in its place
+            thread_file.write_text(thread, encoding="utf-8")
+            (folder / "prompt").write_text(prompt, encoding="utf-8")
+            (folder / "stdin").write_text(dialect.stdin(turn, prompt), encoding="utf-8")
+            spec = {
+                "kind": config["agent.kind"],
+                "argv": dialect.argv(turn, thread_file.parent),
+                "workspace": str(workspace),
+                "lock": str(self.lock_file(turn.home)),
+                "timeout": config["agent.timeoutSeconds"],
+            }
+            (folder / "spec.new").write_text(json.dumps(spec))
+            (folder / "spec.new").rename(folder / "spec")
+        environment = self.environment() | {
+            "LOOP_WORK_ITEM": str(turn.ref),
+            "LOOP_TURN": "next" if turn.conversation else "first",
+            "LOOP_THREAD_FILE": str(thread_file),
+        }
+        runner = self.runners[turn.id] = subprocess.Popen(
+            [sys.executable, "-I", "-S", _RUNNER, folder],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        threading.Thread(target=self._reap, args=(turn.id, runner), daemon=True).start()
+
+    def _reap(self, turn_id: str, runner: subprocess.Popen[bytes]) -> None:
+        runner.wait()
+        del self.runners[turn_id]
+        if (turn_folder(self.root, turn_id) / "started").exists():  # else a full disk would make this spin
+            self.wake()
+
+    def result(self, turn: Turn) -> Result | None:
+        folder = turn_folder(self.root, turn.id)
+        # In this order: a runner that ends between two looks must not pass for one that died.
+        running = turn.id in self.runners or is_locked(folder / "alive")
+        if not (folder / "started").exists() or (running and not (folder / "exit").exists()):
+            age = time.monotonic() - self.first_seen.setdefault(turn.id, time.monotonic())
+            if (folder / "started").exists() and age > json.loads((folder / "spec").read_bytes())[
+                "timeout"
+            ] + _OVERDUE_SECONDS:
+                self.end(turn)  # its runner is gone, or it would have done this
+            return None
+        if running and self.is_occupied(turn.home) and time.time() - (folder / "exit").stat().st_mtime < 1:
+            return None  # the runner is on its way out, and still holds the item's lock
+        self.first_seen.pop(turn.id, None)
+        self.ending.pop(turn.id, None)
+        if not (folder / "started").stat().st_size:
+            return Result("interrupted")
+        return self._interpret(turn, folder)
+
+    def _interpret(self, turn: Turn, folder: Path) -> Result:
+        ending = json.loads((folder / "exit").read_bytes()) if (folder / "exit").exists() else "stopped"
+        if isinstance(ending, str) and ending not in ("stopped", "timeout"):
+            return Result("failed", cause="its program is not installed, or cannot be run", detail=ending)
+        errors = ""
+        if (folder / "stderr").exists():
+            with (folder / "stderr").open("rb") as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - 1000))
+                errors = file.read().decode(errors="replace").strip()
+        dialect = dialect_for(json.loads((folder / "spec").read_bytes())["kind"], self.config)
+        result = dialect.interpret(turn, Ending(ending if isinstance(ending, int) else None, folder / "stdout", errors))
+        if result.outcome == "failed" and ending == "stopped":
+            result = result._replace(outcome="interrupted")
+        elif result.outcome == "failed" and ending == "timeout":
+            result = result._replace(cause="it ran out of time", detail="the turn passed agent.timeoutSeconds")
+        reply = result.reply.encode(errors="replace").decode()
+        return result._replace(reply=self.secrets.redact(reply), detail=self.secrets.redact(result.detail)[-500:])
+
+    def end(self, turn: Turn) -> None:
+        """Repeat until there is a result."""
+        folder = turn_folder(self.root, turn.id)
+        folder.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            (folder / "started").touch(exist_ok=False)  # empty: a runner that has not begun now never will
+        runner = (folder / "started").read_text()
+        if not runner and (waiting := self.runners.get(turn.id)):
+            waiting.kill()
+        # While `alive` is locked and there is no `exit`, these ids have not been reused for long.
+        if not runner or (folder / "exit").exists() or not is_locked(folder / "alive"):
+            return
+        with suppress(ProcessLookupError, PermissionError, FileNotFoundError):
+            if turn.id not in self.ending:
+                self.ending[turn.id] = time.monotonic()
+                if os.getsid(int(runner)) == int(runner):
+                    os.kill(int(runner), signal.SIGTERM)
+            elif time.monotonic() - self.ending[turn.id] > _PATIENCE_SECONDS:
+                os.killpg(int(os.readlink(folder / "agent")), signal.SIGKILL)
+
+    def discard(self, turn_id: str) -> None:
+        shutil.rmtree(turn_folder(self.root, turn_id), ignore_errors=True)

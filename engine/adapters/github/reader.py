@@ -1,0 +1,155 @@
+"""Turns one item's arrivals into a Reading, fetching only what they leave unknown."""
+
+from engine.adapters.github.client import Client, Refused
+from engine.adapters.github.pages import Pages
+from engine.adapters.github.repositories import Repositories
+from engine.adapters.github.shapes import Json, closing_references, is_pending, to_comment, to_item
+from engine.adapters.ledger import Ledger
+from engine.adapters.ledger.inbox import Arrival
+from engine.adapters.ledger.items import Entry, item_from, plain
+from engine.lifecycle.ports import Listener, Reading
+from engine.lifecycle.things import Comment, Item, Ref, epoch
+
+LAG = 120  # seconds that a list may trail a write
+
+# What an arrival can need. HOT and CHECKS also name the watches that renew them each cycle.
+ITEM, THREAD, REVIEWS, HOT, CHECKS = "item", "thread", "reviews", "hot", "checks"
+
+
+class Reader:
+    def __init__(
+        self, client: Client, ledger: Ledger, repositories: Repositories, ref: Ref, listener: Listener
+    ) -> None:
+        self.client, self.ledger, self.repositories = client, ledger, repositories
+        self.ref, self.listener = ref, listener
+        self.path = repositories.path(ref.repo)
+        self.pages = Pages(client, ledger.inbox, ref)
+        self.comments: dict[str, Comment] = {}
+        self.present: set[str] = set()
+
+    def read(self, *more: Arrival) -> set[str]:
+        """Returns what was needed."""
+        ledger, ref, began = self.ledger, self.ref, self.client.server_now()
+        last, arrivals = ledger.inbox.of(ref)
+        arrivals += more
+        entry, needs = ledger.items.find(ref), {need for arrival in arrivals for need in arrival.needs}
+        self.comments = {comment.key: comment for arrival in arrivals for comment in arrival.comments}
+        self.present = set(self.comments)
+        item, exists = self._item(entry, arrivals, ITEM in needs)
+        reading = Reading(item) if item else None
+        if item and exists and self.listener.wants(item):
+            reading = self._reading(item, entry, needs)
+        with ledger.transaction():
+            ledger.inbox.remove(ref, last)
+            heard = reading is not None and self.listener.take(reading)
+            if heard:
+                self.pages.save()
+            if heard and item and item.pull and THREAD in needs and item.updated > began - LAG:
+                ledger.inbox.watch(ref, HOT, item.updated)
+            elif (since := ledger.inbox.watched_since(ref, HOT)) and (
+                not heard or (HOT in needs and began >= since + LAG)
+            ):
+                ledger.inbox.unwatch(ref, HOT)
+        return needs
+
+    def _item(self, entry: Entry | None, arrivals: list[Arrival], refresh: bool) -> tuple[Item | None, bool]:
+        """The newest version that anything has shown, and whether the item still exists."""
+        known = [entry.item] if entry and entry.item.url else []
+        known += [arrival.item for arrival in arrivals if arrival.item]
+        if not known or (refresh and (entry or not arrivals[-1].item or any(map(self.listener.wants, known)))):
+            if not (fetched := self.fetch(self.ref, self.pages)):
+                return (entry.item._replace(closed=True) if entry and entry.item.url else None), False
+            known.append(fetched)
+        return max(reversed(known), key=lambda item: item.updated), True
+
+    def fetch(self, ref: Ref, pages: Pages) -> Item | None:
+        """None when it is deleted or transferred."""
+        try:
+            found = pages.one(
+                f"{self.path}/issues/{ref.number}",
+                lambda row: [plain(to_item(ref.repo, row)), row.get("repository_url", "").lower(), row["number"]],
+            )
+        except Refused as refusal:
+            if refusal.status not in (404, 410):
+                raise
+            self.repositories.identify(ref.repo)  # raises if it is the repository that cannot be seen
+            return None
+        fields, home, number = found
+        if pages.moved and (
+            number != ref.number or not home.endswith("/" + self.repositories.identify(ref.repo)["name"])
+        ):
+            return None
+        return item_from(ref, fields)
+
+    def _reading(self, item: Item, entry: Entry | None, needs: set[str]) -> Reading:
+        if not entry or not entry.notes.get("current") or self._count_differs(item, entry):
+            needs.add(THREAD)
+        try:
+            if THREAD in needs:
+                for page in self.pages.walk(f"{self.path}/issues/{self.ref.number}/comments", 100, _id):
+                    self._add("comment", page.rows, page.summary)
+            if item.pull and needs & {THREAD, REVIEWS, HOT}:
+                self._reviews()
+        except Refused as refusal:
+            if refusal.status not in (404, 410) or self.fetch(self.ref, self.pages):
+                raise
+            return Reading(item._replace(closed=True))
+        if self.pages.moved and not self.fetch(self.ref, self.pages):
+            return Reading(item._replace(closed=True))
+        reading = Reading(item, list(self.comments.values()), frozenset(self.present) if THREAD in needs else None)
+        undecided = item.pull and not (entry and entry.parent) and (self.comments or THREAD in needs)
+        return self._with_link(reading) if undecided else reading
+
+    def _count_differs(self, item: Item, entry: Entry) -> bool:
+        """A comment was deleted, or has not reached the feed."""
+        if item.comment_count is None or item == entry.item:
+            return False
+        new = self.comments.keys() - self.ledger.comments.among(entry.id, self.comments).keys()
+        return item.comment_count != self.ledger.comments.count(entry.id) + sum(k.startswith("comment:") for k in new)
+
+    def _add(self, kind: str, rows: list[Json], ids: list[int]) -> None:
+        self.comments |= {c.key: c for c in [to_comment(self.ref.number, kind, row) for row in rows]}
+        self.present.update(f"{kind}:{key}" for key in ids)
+
+    def _reviews(self) -> None:
+        """An inline comment waits for its review, so that the two arrive together and a draft never does."""
+        path, submitted, pending = f"{self.path}/pulls/{self.ref.number}", dict[int, str](), set[int]()
+        for page in self.pages.walk(
+            f"{path}/reviews", 100, lambda row: [row["id"], is_pending(row) or row["submitted_at"]]
+        ):
+            spoken = [row for row in page.rows if not is_pending(row) and (row.get("body") or "").strip()]
+            self._add("review", spoken, [key for key, _ in page.summary])
+            submitted |= {key: stamp for key, stamp in page.summary if stamp is not True}
+            pending |= {key for key, stamp in page.summary if stamp is True}
+        overdue = self.client.server_now() - LAG
+        for page in self.pages.walk(f"{path}/comments", 100, _id):
+            self._add("inline", page.rows, page.summary)
+            for row in page.rows:
+                comment = self.comments[f"inline:{row['id']}"]
+                if comment.review in submitted:
+                    # Its place in the thread is its review's, however late it was edited.
+                    written = min(comment.written, max(epoch(submitted[comment.review]), epoch(row["created_at"])))
+                    self.comments[comment.key] = comment._replace(written=written)
+                elif comment.review in pending or (comment.review and comment.updated > overdue):
+                    del self.comments[comment.key]
+                    self.pages.learnt.get(page.url, {})["etag"] = ""
+
+    def _with_link(self, reading: Reading) -> Reading:
+        numbers, exists = closing_references(reading.item), False
+        for ref in [Ref(self.ref.repo, number) for number in numbers]:
+            entry = self.ledger.items.find(ref)
+            if not (entry and entry.watched):
+                pages = Pages(self.client, self.ledger.inbox, ref)
+                if not (issue := self.fetch(ref, pages)):
+                    continue
+                if not issue.pull and self.listener.wants(issue):
+                    Reader(self.client, self.ledger, self.repositories, ref, self.listener).read(Arrival(ref, issue))
+                    entry = self.ledger.items.find(ref)
+            exists = True
+            if entry and entry.watched and not entry.item.pull:
+                return reading._replace(closes=ref.number)
+        return reading._replace(closes_missing=bool(numbers) and not exists)
+
+
+def _id(row: Json) -> int:
+    return int(row["id"])

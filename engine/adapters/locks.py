@@ -1,0 +1,28 @@
+"""Advisory locks. These are bare `flock`s because an agent must inherit the descriptor, and a probe must not wait."""
+
+import fcntl
+from pathlib import Path
+from typing import IO
+
+
+def try_lock(path: Path) -> IO[str] | None:
+    """The lock lasts until the file that is returned closes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return _locked(path.open("a+"), fcntl.LOCK_EX)
+
+
+def is_locked(path: Path) -> bool:
+    if not path.exists():
+        return False
+    if probe := _locked(path.open(), fcntl.LOCK_SH):
+        probe.close()
+    return probe is None
+
+
+def _locked(file: IO[str], mode: int) -> IO[str] | None:
+    try:
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        file.close()
+        return None
+    return file

@@ -1,0 +1,33 @@
+"""Keeps secrets out of child processes, logs and replies."""
+
+import os
+import re
+from collections.abc import Iterable
+
+_BASIC = re.compile(
+    r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TERM|TZ|TMPDIR|XDG_(CONFIG|CACHE|DATA)_HOME"
+    r"|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(?i:(https?|no|all)_proxy)"
+)
+_SECRET_NAME = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)($|_)", re.I)
+_SHAPES = r"\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|sk-(?:ant|proj)-[\w-]{20,})"
+_SHORTEST = 8
+
+
+class Secrets:
+    def __init__(self, *own: str) -> None:
+        """`own` are loop's: the token and the webhook secret. Variables with secret names are known too."""
+        self.own = {secret for secret in own if secret}
+        named = {value for name, value in os.environ.items() if _SECRET_NAME.search(name) and value[:1] != "/"}
+        self.known = sorted((value for value in self.own | named if len(value) >= _SHORTEST), key=len, reverse=True)
+        self.pattern = re.compile("|".join([*map(re.escape, self.known), _SHAPES]))
+
+    def redact(self, text: str) -> str:
+        return self.pattern.sub("[secret removed]", text)
+
+    def environment(self, named: Iterable[str] = (), prefixes: tuple[str, ...] = ()) -> dict[str, str]:
+        """An allow-list. One of loop's own secrets passes only by name."""
+        return {
+            name: value
+            for name, value in os.environ.items()
+            if name in named or ((_BASIC.fullmatch(name) or name.startswith(prefixes)) and value not in self.own)
+        }
