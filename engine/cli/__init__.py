@@ -1,0 +1,56 @@
+"""The `loop` command. Each subcommand imports what it needs when it runs, so that none pays for another's libraries."""
+
+import os
+import sqlite3
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from engine import __version__
+from engine.cli import control, machines, reading, running, setup, transfer
+from engine.cli.context import Context
+from engine.cli.terminal import complain, explain
+from engine.core.problems import Invalid
+from engine.lifecycle.things import Failure
+
+
+class Loop(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(1)
+        except (Invalid, Failure, OSError, sqlite3.DatabaseError) as error:
+            complain(explain(error))
+            sys.exit(2 if isinstance(error, Invalid) else 1)
+
+
+@click.group("loop", cls=Loop, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--config",
+    type=click.Path(path_type=Path, dir_okay=False),
+    envvar="LOOP_CONFIG",
+    default="loop.yaml",
+    help="The config. By default `$LOOP_CONFIG`, then `./loop.yaml`.",
+)
+@click.option(
+    "--machines",
+    type=click.Path(path_type=Path, exists=True, file_okay=False),
+    help="A folder whose files replace the bundled ones of the same name. By default `machines/` beside the config.",
+)
+@click.version_option(__version__, prog_name="loop", message="%(prog)s %(version)s")
+@click.pass_context
+def main(ctx: click.Context, config: Path, machines: Path | None) -> None:
+    """Run coding agents from GitHub comments, on your own machine.
+
+    New here? Try `loop run --demo`, then `loop init`.
+    """
+    ctx.obj = Context(config, machines)
+
+
+for module in (running, control, reading, machines, setup, transfer):
+    for command in module.COMMANDS:
+        main.add_command(command)

@@ -1,0 +1,100 @@
+"""What the subcommands share: where things are, and opening them."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from engine.cli.terminal import progress
+from engine.core.problems import Invalid
+from engine.lifecycle.config import Config, load_config
+from engine.lifecycle.things import Failure, Ref, parse_ref
+
+if TYPE_CHECKING:
+    from engine.adapters.ledger import Ledger
+    from engine.adapters.ledger.items import Entry
+    from engine.daemon.desk import Desk
+    from engine.lifecycle.rulebook import Rulebook, Sources
+
+
+class Context:
+    def __init__(self, config_path: Path, machines: Path | None) -> None:
+        self.config_path = config_path
+        self.machines = machines or config_path.parent / "machines"
+
+    @cached_property
+    def config(self) -> Config:
+        return load_config(self.config_path)
+
+    def rulebook(self) -> "Rulebook":
+        from engine.lifecycle.rulebook import load_rulebook, read_sources
+
+        return load_rulebook(read_sources(self.machines))
+
+    def ledger(self, create: bool = False, verify: bool = False) -> "Ledger":
+        from engine.adapters.ledger import Ledger
+        from engine.adapters.ledger.database import Database
+
+        return Ledger(Database.open(self.config.root, create, verify))
+
+    def desk(self, ledger: "Ledger") -> "Desk":
+        """On the machines that are in force, which a refused edit has not replaced."""
+        from engine.adapters.clock import Clock
+        from engine.daemon.activation import rulebook_in_force
+        from engine.daemon.desk import Desk
+        from engine.lifecycle.facts import Facts
+
+        facts = Facts(self.config, rulebook_in_force(ledger) or self.rulebook())
+        facts.accounts = ledger.get("accounts", {})
+        return Desk(ledger, facts, Clock())
+
+    def activated_desk(self) -> "Desk":
+        """On the machines as they now are. Only for the holder of the daemon's lock."""
+        from engine.adapters.clock import Clock
+        from engine.daemon.activation import activate, note_version, prove, proven_rulebook
+        from engine.daemon.desk import Desk
+        from engine.lifecycle.facts import Facts
+        from engine.lifecycle.rulebook import read_sources
+
+        def prove_aloud(sources: "Sources") -> None:
+            with progress("Checking the edited machines") as update:
+                prove(sources, update)
+
+        ledger = self.ledger(create=True, verify=True)
+        facts = Facts(self.config, proven_rulebook(ledger, read_sources(self.machines), prove_aloud))
+        desk = Desk(ledger, facts, Clock())
+        activate(desk, facts)
+        note_version(desk)
+        return desk
+
+    def ref(self, text: str) -> tuple[Ref, str]:
+        """The item, and the key of the comment if `text` is a comment's URL."""
+        repositories = self.config["repositories"]
+        bare = len(repositories) == 1 and text.removeprefix("#").isdigit()
+        if not (parsed := parse_ref(f"{repositories[0]}#{text.removeprefix('#')}" if bare else text)):
+            raise Invalid(f"{text!r} is not an item; write it like octo/repo#15, or give its URL")
+        ref, host, key = parsed
+        if host.removeprefix("www.") not in ("", self.config.host):
+            raise Invalid(f"{text} is on {host}, but github.apiUrl is for {self.config.host}")
+        return ref, key
+
+    def entry(self, ledger: "Ledger", text: str) -> "Entry":
+        ref, _ = self.ref(text)
+        if not (entry := ledger.items.find(ref)):
+            raise Failure(f"loop has no record of {ref.short}; `loop why {ref.short}` says why")
+        return entry
+
+
+def _complete_ref(ctx: click.Context, param: Any, typed: str) -> list[str]:
+    try:
+        ledger = Context(Path(ctx.find_root().params.get("config") or "loop.yaml"), None).ledger()
+    except (Invalid, Failure):
+        return []
+    refs = ledger.database.rows(
+        "SELECT repo || '#' || number FROM items WHERE watched ORDER BY active DESC, touched DESC"
+    )
+    return [ref for (ref,) in refs if ref.startswith(typed)][:200]
+
+
+ref_argument = click.argument("ref", shell_complete=_complete_ref)

@@ -1,0 +1,158 @@
+"""Commands from the terminal. They go through the same machines as a comment, with or without a daemon."""
+
+import getpass
+import subprocess
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from engine.cli.context import Context, ref_argument
+from engine.cli.terminal import say
+from engine.core.problems import Invalid
+from engine.lifecycle.things import Failure, Ref
+
+if TYPE_CHECKING:
+    from engine.adapters.ledger.items import Entry
+    from engine.daemon.service import Service
+
+_HELP = {
+    "start": "Arm an item, so that a session begins.",
+    "pause": "Pause an item's session. A running turn finishes.",
+    "resume": "Resume a paused session.",
+    "stop": "End an item's turn and session. The workspace stays.",
+    "cleanup": "Stop, save the work on the item's branch, and remove its workspace.",
+}
+_REASONS = {
+    "spawn-policy": "the item is closed or lacks the label, or routing.spawnOnUnmatched is never",
+    "not-paused": "its session is not paused",
+}
+
+
+@contextmanager
+def _acting(context: Context, ref: Ref, runs_turns: bool) -> Iterator["Service"]:
+    """A running daemon does the work that follows. Without one, this process does it, for this item alone."""
+    from engine.adapters.github.token import find_token
+    from engine.cli.console import attach_console
+    from engine.daemon.presence import running_pid
+    from engine.daemon.service import Service, claim
+
+    config = context.config
+    if ref.repo not in config["repositories"]:
+        raise Invalid(f"{config.where('repositories')}: {ref.repo} is not among the repositories")
+    with ExitStack() as stack:
+        token, alone = find_token(config), not running_pid(config.root)
+        if alone:
+            stack.enter_context(claim(config.root))
+        service = Service(context.activated_desk() if alone else context.desk(context.ledger(create=True)), token)
+        yield service
+        if alone and (entry := service.ledger.items.find(ref)):
+            owner = service.ledger.items.owner(entry)
+            service.scheduler.only = owner.ref
+            service.scheduler.holds = lambda job: (
+                job.item != owner.id or (job.action in ("prepare", "turn") and not (runs_turns or job.cancelled))
+            )
+            if runs_turns:
+                say(
+                    "No daemon is running, so this waits for the turn. "
+                    "Ctrl-C leaves it running. `loop run` hears later comments."
+                )
+            attach_console(service)
+            service.run_once(polling=runs_turns)
+
+
+def _known(service: "Service", ref: Ref, fresh: bool) -> "Entry":
+    """`stop` must work with GitHub down, so a known item is read again only when `fresh`."""
+    entry = service.ledger.items.find(ref)
+    if fresh or not (entry and entry.state):
+        service.forge.read(ref, service.intake)
+        entry = service.ledger.items.find(ref)
+    if not (entry and entry.state):
+        raise Failure(
+            f"{ref.short} is not watched: it is closed, lacks the label or does not exist. See `loop why {ref.short}`"
+        )
+    return entry
+
+
+def _command(name: str) -> click.Command:
+    @click.command(name, help=_HELP[name])
+    @ref_argument
+    @click.pass_obj
+    def command(context: Context, ref: str) -> None:
+        item, _ = context.ref(ref)
+        with _acting(context, item, runs_turns=name in ("start", "resume")) as service:
+            if name not in service.desk.facts.commands:
+                raise Invalid(f"the machines define no command {name!r}")
+            _known(service, item, fresh=name == "start")
+            if reason := service.intake.command(item, name, getpass.getuser(), service.forge.client.server_now()):
+                raise Failure(f"{name} was rejected ({reason}): {_REASONS.get(reason, 'see `loop why`')}")
+            say(f"{item.short}: {name} is recorded.")
+
+    return command
+
+
+@click.command()
+@click.argument("ref", required=False)
+@click.pass_obj
+def retry(context: Context, ref: str | None) -> None:
+    """Re-arm what was given up, and end any wait to retry: on one item, or on all."""
+    from engine.daemon.presence import running_pid
+
+    ledger = context.ledger()
+    if ref:
+        entries = [ledger.items.owner(context.entry(ledger, ref))]
+    else:
+        entries = ledger.items.select(
+            "WHERE active OR json_array_length(state, '$.members') OR json_extract(state, '$.cells.openingFailed')"
+        )
+    desk, moved = context.desk(ledger), []
+    desk.on_decisions = lambda item, decisions: moved.extend([item] * bool(decisions))
+    for entry in entries:
+        desk.broadcast("retry", entry.id)
+    say("\n".join(f"{item.short}: trying again." for item in moved) or "Nothing is given up or waiting.")
+    if moved and ref and not running_pid(context.config.root):
+        with _acting(context, moved[0], runs_turns=True):
+            pass
+    elif moved and not running_pid(context.config.root):
+        say("The next `loop run` delivers them.")
+
+
+@click.command()
+@ref_argument
+@click.pass_obj
+def attach(context: Context, ref: str) -> None:
+    """Take over an item's conversation in this terminal. Comments wait meanwhile."""
+    import fcntl
+    import os
+    import signal
+
+    from engine.adapters.agents.detached import DetachedAgent
+    from engine.adapters.agents.dialect import dialect_for
+    from engine.adapters.secrets import Secrets
+    from engine.adapters.workspaces.directory import Directories
+
+    config, ledger = context.config, context.ledger()
+    entry = ledger.items.owner(context.entry(ledger, ref))
+    secrets = Secrets(*(os.environ.get(config[name], "") for name in ("github.tokenEnv", "webhook.secretEnv")))
+    agent, workspace = DetachedAgent(config, secrets), Directories(config, secrets).path(entry.home)
+    if not workspace.is_dir() or not agent.lock_file(entry.home).exists():
+        raise Failure(f"{entry.ref.short} has no conversation to take over; start it first")
+    with agent.lock_file(entry.home).open("a") as lock:
+        if agent.is_occupied(entry.home):
+            say("Waiting for the running turn to finish.")
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        conversation, thread = ledger.items.get(entry.id).notes.get("conversation"), agent.thread_file(entry.home)
+        if not (
+            argv := conversation and dialect_for(config["agent.kind"], config).interactive(conversation, thread.parent)
+        ):
+            raise Failure(f"{entry.ref.short} has no conversation to take over; its workspace is {workspace}")
+        with suppress(ValueError):
+            signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the agent's
+        environment = agent.environment() | {"LOOP_WORK_ITEM": str(entry.ref), "LOOP_THREAD_FILE": str(thread)}
+        code = subprocess.call(argv, cwd=workspace, env=environment)
+    context.desk(ledger).broadcast("freed", entry.id)
+    raise SystemExit(int(bool(code)))
+
+
+COMMANDS = [*map(_command, _HELP), retry, attach]

@@ -1,0 +1,143 @@
+"""Brings readings and terminal commands to the desk. The ledger alone says which comments are new."""
+
+import uuid
+from collections.abc import Sequence
+
+from engine.adapters.ledger.items import SEEN, Entry
+from engine.core.interpreter import Input, begin, newcomer, step
+from engine.daemon.desk import Desk
+from engine.daemon.effects import Circumstances
+from engine.lifecycle import inputs
+from engine.lifecycle.commands import Said
+from engine.lifecycle.ports import Reading
+from engine.lifecycle.things import TERMINAL, Comment, Item, Ref, epoch
+
+RECOVERED = "recovered"  # in the ledger's meta: when it replaced a damaged one
+
+
+class Intake:
+    def __init__(self, desk: Desk) -> None:
+        self.desk, self.ledger = desk, desk.ledger
+
+    def wants(self, item: Item) -> bool:
+        facts, entry = self.desk.facts, self.ledger.items.find(item.ref)
+        program = facts.rulebook.program
+        snapshot = self.desk.snapshot(entry) if entry else begin(program)
+        return inputs.is_watched(program, step(program, snapshot, inputs.OBSERVED, facts.given(item, 0)).snapshot)
+
+    def take(self, reading: Reading) -> bool:
+        item, desk, whole = reading.item, self.desk, reading.present is not None
+        with self.ledger.transaction():
+            entry = self.ledger.items.find(item.ref) or Entry(item)
+            wanted = self.wants(item)
+            if (not wanted and not entry.state) or (
+                wanted and not whole and not entry.notes.get("current") and not item.closed
+            ):
+                return False  # nothing is judged on part of a thread
+            before = entry.item, dict(entry.notes)
+            entry.item = item
+            heard = wanted and (whole or bool(entry.notes.get("current")))
+            known = self.ledger.comments.among(entry.id, [comment.key for comment in reading.comments])
+            new = sorted((c for c in reading.comments if c.key not in known), key=lambda c: c.rank) if heard else []
+            self._pin_accounts([item, *new])
+            desk.apply(entry, inputs.OBSERVED, self._link_facts(reading, entry, new))
+            if heard:
+                # A comment that may yet be delivered keeps the text that it was judged on.
+                edited = [
+                    c for c in reading.comments if (k := known.get(c.key)) and k.listing == SEEN and k.comment != c
+                ]
+                self.ledger.comments.revise(entry.id, edited)
+                self._hear(entry, new)
+                if reading.present is not None:
+                    self.ledger.comments.mark_deleted(entry.id, reading.present)
+                    entry.notes = {name: value for name, value in entry.notes.items() if name != "pruned"}
+            else:
+                desk.apply(entry, [inputs.CAUGHT_UP])
+            entry.notes["current"] = heard and entry.watched  # its comments are all in the ledger
+            if (entry.item, entry.notes) != before:
+                self.ledger.items.save(entry)
+            return heard
+
+    def _link_facts(self, reading: Reading, entry: Entry, new: Sequence[Comment]) -> Circumstances:
+        facts, issue = {"closesMissing"} if reading.closes_missing else set(), None
+        if reading.closes and (issue := self.ledger.items.find(Ref(entry.ref.repo, reading.closes))):
+            said = [self.desk.facts.of_comment(entry.item, comment) for comment in new]
+            vouched = any({"authorized", "command.start"} <= each and "selfAuthored" not in each for each in said)
+            facts |= {"closesIssue", *["vouched"] * vouched}
+        return Circumstances(facts=facts, issue=issue.id if issue else None)
+
+    def _hear(self, entry: Entry, new: list[Comment]) -> None:
+        """A linked pull request's comments are judged by its issue's machines."""
+        facts, owner, said = self.desk.facts, self.ledger.items.owner(entry), []
+        first_sight, imported = not entry.notes.get("sighted"), entry.notes.pop("imported", None)
+        entry.notes["sighted"] = True
+        contexts = {comment.key: set[str]() for comment in new}
+        recovered = self.ledger.get(RECOVERED, 0) if first_sight else 0
+        if imported is not None or min([entry.item.updated, *(c.written for c in new)]) < recovered:
+            said.append(self._restore(entry))
+        if imported:
+            listed = {*imported.get("seenComments", ()), *imported.get("commentAttempts", ())}
+            given_up = set(imported.get("gaveUp", {}).get("comments", ()))
+            newest = max((c.rank for c in new if c.public_id in listed | given_up), default=None)
+            first_sight = bool(listed) and newest is None  # with none of them left, nothing says what was seen
+            for comment in new:
+                contexts[comment.key] |= {"imported"} if newest and comment.rank <= newest else set()
+                contexts[comment.key] |= {"wasGivenUp"} if comment.public_id in given_up else set()
+        for comment in new:
+            context = contexts[comment.key] | ({"imported"} if comment.written < recovered else set())
+            if first_sight and owner is entry:
+                context |= {"firstSight", *["hasControlRecord"] * ("control" in entry.notes)}
+            seen = facts.of_comment(owner.item, comment) | context
+            said.append(inputs.seen(newcomer(facts.rulebook.program, comment.key, seen, comment.rank)))
+        arrived = Circumstances(arrived={comment.key: (entry.id, comment) for comment in new})
+        if owner is entry or new:
+            own = owner is entry
+            self.desk.apply(
+                owner, [*(s for s in said if own or s.send.machine == "comment"), inputs.CAUGHT_UP], arrived
+            )
+        if owner is not entry:
+            self.desk.apply(entry, [inputs.CAUGHT_UP])
+
+    def _restore(self, entry: Entry) -> Input:
+        facts, control = self.desk.facts, entry.notes.get("control", {})
+        name = control.get("command")
+        said = frozenset(facts.of_command(Said((name,))) if name in facts.commands else ["command"] * bool(name))
+        rank = epoch(control["requestedAt"]) if control else 0, 0
+        return inputs.imported(newcomer(facts.rulebook.program, inputs.RECORD, said, rank))
+
+    def _pin_accounts(self, authored: Sequence[Item | Comment]) -> None:
+        """A login that its owner gave up can be claimed by anyone, so each is tied to the account first seen."""
+        facts, ledger = self.desk.facts, self.ledger
+        for login, account in [((each.author or "").lower(), each.author_id) for each in authored]:
+            if login not in facts.config.authorized or not account:
+                continue
+            if login not in facts.accounts:
+                facts.accounts[login] = account
+                ledger.put("accounts", facts.accounts)
+            elif facts.accounts[login] != account and ledger.get(f"reused {login}") != account:
+                ledger.put(f"reused {login}", account)
+                remedy = "to trust it, take the login out of authorizedUsers, run loop, and put it back"
+                detail = f"{login} is now another account; {remedy}"
+                ledger.history.log(self.desk.clock.now(), "poll.login_reused", detail=detail)
+
+    def command(self, ref: Ref, name: str, actor: str, now: float) -> str | None:
+        """Give a command from the terminal, at `now` on the forge's clock. Returns why it was rejected, if it was."""
+        with self.ledger.transaction():
+            found = self.ledger.items.find(ref)
+            assert found, "the caller has read the item"
+            entry, facts = self.ledger.items.owner(found), self.desk.facts
+            key = uuid.uuid4().hex[:12]
+            comment = Comment(
+                entry.ref.number, TERMINAL, key, f"{TERMINAL}:{key}", author=actor, body=name, written=now
+            )
+            # Never older than what is recorded, and in whole seconds, so that a comment just after it is newer.
+            rank = max((int(now), 0), self.desk.snapshot(entry).cells[0] or (0, 0))
+            member = newcomer(facts.rulebook.program, comment.key, facts.of_comment(entry.item, comment), rank)
+            arrived = Circumstances(arrived={comment.key: (entry.id, comment)})
+            outcome = self.desk.apply(entry, [inputs.seen(member), inputs.CAUGHT_UP], arrived)
+            return next((str(e.action.argument) for e in outcome.effects if e.action.name == "reject"), None)
+
+    def adopt(self, pull: Item, issue: int | None) -> None:
+        with self.ledger.transaction():
+            entry = self.ledger.items.find(pull.ref) or Entry(pull)
+            self.desk.apply(entry, [inputs.ADOPTED, *inputs.OBSERVED, inputs.CAUGHT_UP], Circumstances(issue=issue))

@@ -1,0 +1,75 @@
+"""Picks up edits to the machines and the config while the daemon runs."""
+
+import signal
+import threading
+from pathlib import Path
+
+from engine.core.problems import Invalid
+from engine.daemon.activation import activate, prove, proven_rulebook
+from engine.daemon.presence import REFUSED_EDIT
+from engine.daemon.service import Service
+from engine.lifecycle.config import load_config
+from engine.lifecycle.facts import Facts
+from engine.lifecycle.rulebook import Sources, read_sources
+
+_NEED_RESTART = ("state.", "webhook.", "github.apiUrl", "github.tokenEnv", "workspace.kind")
+
+
+def _prove_apart(sources: Sources) -> None:
+    """In another process, so that delivery keeps its speed and the daemon its size."""
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    context, quiet = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
+    with ProcessPoolExecutor(1, context, signal.signal, quiet) as pool:
+        if problems := pool.submit(_problems, sources).result():
+            raise Invalid(*problems)
+
+
+def _problems(sources: Sources) -> list[str]:
+    try:
+        prove(sources)
+    except Invalid as invalid:
+        return invalid.problems
+    return []
+
+
+def stamp(config: Path, machines: Path) -> list[tuple[Path, int, int]]:
+    try:
+        paths = [config, *sorted(machines.glob("*.y*ml"))]
+        return [(path, (stat := path.stat()).st_mtime_ns, stat.st_size) for path in paths if path.name[0] != "."]
+    except OSError:  # an editor is halfway through saving
+        return []
+
+
+class Reloader:
+    def __init__(self, service: Service, config: Path, machines: Path, loaded: object) -> None:
+        self.service, self.config, self.machines = service, config, machines
+        self.loaded = self.last_look = loaded
+        self.worker: threading.Thread | None = None
+
+    def look(self) -> None:
+        """An edit is taken once it has stood still from one look to the next."""
+        now, before = stamp(self.config, self.machines), self.last_look
+        self.last_look = now
+        if now == before != self.loaded and not (self.worker and self.worker.is_alive()):
+            self.loaded, self.worker = now, threading.Thread(target=self._reload, daemon=True)
+            self.worker.start()
+
+    def _reload(self) -> None:
+        desk, ledger = self.service.desk, self.service.ledger
+        try:
+            try:
+                config, former = load_config(self.config), desk.facts.config
+                if fixed := [n for n in config.values if n.startswith(_NEED_RESTART) and config[n] != former[n]]:
+                    raise Invalid(*(f"{config.where(name)}: a change to {name} needs a restart" for name in fixed))
+                activate(desk, Facts(config, proven_rulebook(ledger, read_sources(self.machines), _prove_apart)))
+            except Invalid as invalid:
+                ledger.put(REFUSED_EDIT, str(invalid))
+                ledger.history.log(desk.clock.now(), "machine.refused", detail=str(invalid))
+                return
+            self.service.reconfigure()
+            ledger.put(REFUSED_EDIT, None)
+            ledger.history.log(desk.clock.now(), "machine.loaded")
+        except Exception as error:
+            self.service.scheduler.on_trouble(error)

@@ -1,0 +1,22 @@
+"""The little Markdown that the pages need."""
+
+from collections.abc import Iterable, Sequence
+
+
+def code(*names: object, between: str = ", ") -> str:
+    return between.join(f"`{name}`" for name in names)
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    def line(cells: Sequence[object]) -> str:
+        texts = [" ".join(str(cell).split()).replace("|", "\\|").replace("<", "&lt;") for cell in cells]
+        return f"| {' | '.join(texts)} |"
+
+    return "\n".join([line(heading), "|" + "---|" * len(heading), *map(line, rows)])
+
+
+def page(title: str, *blocks: str) -> str:
+    return (
+        "\n\n".join([f"# {title}", "<!-- Written by `loop docs`. Edits here are lost. -->", *filter(None, blocks)])
+        + "\n"
+    )

@@ -1,0 +1,106 @@
+"""The real daemon on one thread and a virtual clock, with the promises of invariants.yaml watching."""
+
+from collections.abc import Callable, Sequence
+
+from engine import __version__
+from engine.adapters.clock import VirtualClock
+from engine.adapters.ledger import Ledger
+from engine.adapters.ledger.history import Decision
+from engine.adapters.secrets import Secrets
+from engine.check.observer import Observer, Recollection
+from engine.check.promises import Invariant, Promises
+from engine.core.interpreter import Given, Input, Outcome
+from engine.daemon.activation import activate, note_version
+from engine.daemon.desk import Desk
+from engine.daemon.intake import Intake
+from engine.daemon.performer import Performer
+from engine.daemon.scheduler import Scheduler
+from engine.lifecycle.facts import Facts
+from engine.lifecycle.ports import Forge
+from engine.lifecycle.things import Failure, Ref
+from engine.story.embedded import EmbeddedAgent, EmbeddedWorkspaces
+
+_MAX_TICKS = 5000
+
+
+class Stage:
+    def __init__(
+        self,
+        ledger: Ledger,
+        facts: Facts,
+        clock: VirtualClock,
+        forge: Callable[[], Forge],
+        agent: EmbeddedAgent,
+        observer: Observer | None = None,
+    ) -> None:
+        self.ledger, self.facts, self.clock, self.make_forge, self.agent = ledger, facts, clock, forge, agent
+        self.workspaces, self.version = EmbeddedWorkspaces(), __version__
+        self.observer = observer or Observer(Promises(facts.rulebook), facts.limits)
+        self.memory: dict[Ref, Recollection] = {}
+        self.broken: dict[Invariant, None] = {}
+        self.decisions: list[Decision] = []
+        self.ran: list[list[str]] = []
+        self.preparing_waits = False
+        self.restart()
+
+    def restart(self) -> None:
+        """Only the ledger and the world outlive it."""
+        self.desk = desk = Desk(self.ledger, self.facts, self.clock)
+        desk.on_step, desk.on_decisions = self._observe, lambda ref, decisions: self.decisions.extend(decisions)
+        self.intake, self.forge = Intake(desk), self.make_forge()
+        self.performer = Performer(
+            self.intake, self.forge, self.agent, self.workspaces, lambda argv, ref: self.ran.append(argv), Secrets()
+        )
+        self.scheduler = Scheduler(self.performer, lambda task: task(), self._wake)
+        self.scheduler.on_trouble, self.ledger.history.on_event = _raise, self.scheduler.count
+        self.scheduler.holds = lambda job: self.preparing_waits and job.action == "prepare" and not job.cancelled
+        activate(desk, self.facts)
+        note_version(desk, self.version)
+        desk.broadcast("restarted")
+        self.ledger.outbox.hasten()
+
+    def cycle(self) -> None:
+        """One poll, and all the work that can follow from it without time passing."""
+        self.scheduler.next_cycle = self.clock.steady()
+        self.settle()
+        self.scheduler.close_cycle()
+
+    def settle(self) -> None:
+        for _ in range(_MAX_TICKS):
+            self.progressed = False
+            self.scheduler.tick()
+            self.scheduler.next_cycle = float("inf")
+            if not self.progressed:
+                return self._judge_rest()
+        raise Failure(f"the machines did not come to rest in {_MAX_TICKS} ticks")
+
+    def wait(self, seconds: float) -> None:
+        """Timers fire in their order, each at its own time."""
+        until = self.clock.now() + seconds
+        for _ in range(_MAX_TICKS):
+            wake = self.ledger.database.value("SELECT min(wake) FROM items")
+            self.clock.sleep(max(0, min(until, wake or until) - self.clock.now()))
+            self.cycle()
+            if not wake or wake > until:
+                return
+        raise Failure(f"more than {_MAX_TICKS} timers fired in one wait")
+
+    def _wake(self) -> None:
+        self.progressed = True
+
+    def _observe(self, ref: Ref, said: Sequence[Input], given: Given, outcome: Outcome) -> None:
+        self.memory[ref], broken = self.observer.observe(
+            self.memory.get(ref) or self.observer.begin(), said, given, outcome
+        )
+        self.broken |= dict.fromkeys(broken)
+
+    def _judge_rest(self) -> None:
+        working = {job.item for job in self.ledger.outbox.heads()}
+        for ref, memory in self.memory.items():
+            entry = self.ledger.items.find(ref)
+            if entry and entry.id not in working and not self.observer.timers(snapshot := self.desk.snapshot(entry)):
+                self.broken |= dict.fromkeys(self.observer.at_rest(memory, snapshot, self.facts.given(entry.item, 0)))
+
+
+def _raise(error: BaseException) -> None:
+    raise error

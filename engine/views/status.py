@@ -1,0 +1,56 @@
+"""The daemon's health, and a line for each item."""
+
+from pathlib import Path
+from typing import Any
+
+from engine.adapters.ledger import Ledger
+from engine.adapters.ledger.inbox import DISCOVERY
+from engine.daemon.presence import HEARTBEAT, REFUSED_EDIT, running_pid
+from engine.lifecycle.things import iso
+
+_GRACE_SECONDS = 120
+_FIELDS = {
+    "ref": "'github:' || repo || '#' || number",
+    "title": "coalesce(json_extract(fields, '$.title'), '')",
+    "watched": "watched",
+    "item": "json_extract(state, '$.cells.item')",
+    "session": "json_extract(state, '$.cells.session')",
+    "turn": "json_extract(state, '$.cells.turn')",
+    "linkedTo": "(SELECT number FROM items AS issue WHERE issue.id = items.parent)",
+    "queue": "CASE WHEN json_array_length(state, '$.members') THEN (SELECT "
+    "count(*) FROM comments WHERE listing = 'open' "
+    "AND item IN (SELECT items.id UNION SELECT id FROM items AS pull WHERE pull.parent = items.id)) ELSE 0 END",
+    "turns": "coalesce(json_extract(notes, '$.turns'), 0)",
+    "cost": "coalesce(json_extract(notes, '$.cost'), 0)",
+}
+
+
+def health(ledger: Ledger, root: Path, now: float) -> dict[str, Any]:
+    pid, beat, rate = running_pid(root), ledger.get(HEARTBEAT, {}), ledger.get("rate", {})
+    problems = [] if pid else ["loop is not running; start it with `loop run`"]
+    if pid and beat and now - beat["at"] > 3 * beat["interval"] + _GRACE_SECONDS:
+        problems.append(f"no cycle has finished since {iso(beat['at'])}")
+    problems += beat.get("errors", [])
+    limit = (
+        {"remaining": rate["remaining"], "limit": rate["limit"], "reset": iso(rate["reset"])}
+        if rate.get("limit")
+        else None
+    )
+    return {
+        "healthy": not problems,
+        "pid": pid,
+        "lastCycle": iso(beat["at"]) if beat else None,
+        "rateLimit": limit,
+        "unread": ledger.inbox.size(DISCOVERY),
+        "refusedEdit": ledger.get(REFUSED_EDIT) if pid else None,
+        "problems": problems,
+        "itemCount": ledger.database.value("SELECT count(*) FROM items"),
+    }
+
+
+def items(ledger: Ledger, limit: int = -1, offset: int = 0) -> list[dict[str, Any]]:
+    """Those with a session first, then the most recently changed."""
+    sql = f"SELECT {', '.join(_FIELDS.values())} FROM items ORDER BY active DESC, touched DESC LIMIT ? OFFSET ?"
+    return [
+        dict(zip(_FIELDS, row, strict=True), watched=bool(row[2])) for row in ledger.database.rows(sql, limit, offset)
+    ]

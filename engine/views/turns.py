@@ -1,0 +1,26 @@
+"""A turn's output, for a person to read."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from engine.adapters.agents.detached import turn_folder
+from engine.adapters.agents.dialect import dialect_for
+from engine.adapters.ledger.history import PastTurn
+from engine.lifecycle.config import Config
+
+
+def output(config: Config, turn: PastTurn, goes_on: Callable[[], bool] = lambda: False) -> Iterator[str]:
+    """Its readable lines, then its errors. Waits for more for as long as `goes_on`."""
+    folder, dialect = turn_folder(config.root, turn.uuid), dialect_for(turn.kind, config)
+    while not (folder / "stdout").exists() and goes_on():
+        time.sleep(0.1)
+    for name in [name for name in ("stdout", "stderr") if (folder / name).exists()]:
+        with (folder / name).open("rb") as file:
+            line, running = b"", name == "stdout"
+            while (more := file.readline()) or running or line:
+                line += more
+                if line.endswith(b"\n") or not (more or running):
+                    text, line = line.decode(errors="replace"), b""
+                    yield from dialect.readable(text) if name == "stdout" else [f"[stderr] {text.rstrip()}"]
+                elif not more and (running := goes_on()):
+                    time.sleep(0.1)

@@ -1,0 +1,87 @@
+"""Why an item or a comment is where it is. Past decisions are quoted as they were recorded, never worked out again."""
+
+from typing import Any
+
+from engine.adapters.ledger.history import Decision
+from engine.adapters.ledger.items import Entry, Stored
+from engine.core.interpreter import step
+from engine.daemon.decisions import decision_of
+from engine.daemon.desk import Desk
+from engine.lifecycle import inputs
+from engine.lifecycle.things import iso
+
+Json = dict[str, Any]
+_ALWAYS_SHOWN = ("item", "session")
+
+
+def decision_json(decision: Decision) -> Json:
+    return {
+        "at": iso(decision.at),
+        "comment": decision.comment,
+        "machine": decision.machine,
+        "event": decision.event,
+        "from": decision.source,
+        "to": decision.target,
+        "rule": decision.place,
+        "why": decision.why,
+        "facts": decision.facts,
+    }
+
+
+def about_item(desk: Desk, entry: Entry) -> Json:
+    """`entry` may be one that the ledger does not hold."""
+    ledger, program = desk.ledger, desk.facts.rulebook.program
+    owner, snapshot = ledger.items.owner(entry), desk.snapshot(entry)
+    speaking = desk.snapshot(owner)
+    states = [
+        _state(desk, machine.name, speaking.cells[machine.slot], speaking.cells[machine.slot + 1])
+        for machine in program.machines.values()
+        if not machine.per_member and (machine.name in _ALWAYS_SHOWN or speaking.cells[machine.slot] != machine.initial)
+    ]
+    # What a read would decide now, without recording it: this is what explains that nothing happens.
+    trial = step(
+        program, snapshot, [*inputs.OBSERVED, inputs.CAUGHT_UP], desk.facts.given(entry.item, desk.clock.now())
+    )
+    watched = inputs.is_watched(program, trial.snapshot)
+    wanted = ("observed", "caughtUp", "wanted") if watched else ("observed",)
+    standing = [decision_of(f, desk.clock.now()) for f in trial.fired if f.event in wanted and f.machine != "link"]
+    advice = [state["next"] for state in states if state["next"]]
+    if not watched:
+        label = desk.facts.config["routing.autoExecuteLabel"]
+        advice = ["Reopen it." if entry.item.closed else f"Add the label {label!r}, or see the rule above."]
+    return {
+        "ref": str(entry.ref),
+        "title": entry.item.title,
+        "url": entry.item.url,
+        "watched": watched,
+        "linkedTo": str(owner.ref) if owner is not entry else None,
+        "states": [state for state in states if state["machine"] != "link"] if entry.state else [],
+        "standing": [decision_json(each) for each in standing if each and each.why],
+        "decisions": [decision_json(decision) for decision in ledger.history.decisions(owner.id)],
+        "next": list(dict.fromkeys(advice)),
+    }
+
+
+def about_comment(desk: Desk, entry: Entry, stored: Stored) -> Json:
+    ledger, comment = desk.ledger, stored.comment
+    owner = ledger.items.owner(entry)
+    decisions = [decision_json(d) for d in ledger.history.decisions(owner.id) if d.comment == stored.key]
+    place, why = ledger.history.reason(stored.reason)
+    state = _state(desk, "comment", stored.state, None)
+    return state | {
+        "key": stored.key,
+        "id": stored.public_id,
+        "author": comment and comment.author,
+        "url": comment and comment.url,
+        "attempts": stored.attempts,
+        "waiting": stored.listing == "open",
+        "rule": place,
+        "why": why,
+        "decisions": decisions,
+    }
+
+
+def _state(desk: Desk, machine: str, name: str, deadline: float | None) -> Json:
+    state = desk.facts.rulebook.program.machines[machine].states.get(name)
+    texts = {"means": state.means, "next": state.next} if state else {"means": "", "next": ""}
+    return {"machine": machine, "state": name, **texts, "until": deadline and iso(deadline)}
