@@ -1,0 +1,55 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: demo test lint test-outside mutation simulation soak bench
+
+demo: $(INSTALLED)
+	@$(BIN)/loop run --demo
+
+test: $(INSTALLED)-dev
+	$(BIN)/pytest -q -n auto
+
+lint: $(INSTALLED)-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check engine tests
+	$(BIN)/mypy --strict engine
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/loop docs --check
+
+# Real agent programs, GitHub's published schemas, an independent GitHub emulator, a browser and systemd's verifier.
+test-outside: $(INSTALLED)-dev .tools/installed
+	$(BIN)/pytest -q -n auto -m outside
+
+mutation: $(INSTALLED)-dev
+	$(BIN)/python -m tests.mutation
+
+simulation: $(INSTALLED)-dev
+	$(BIN)/python -m tests.simulation 10000
+
+soak: $(INSTALLED)-dev
+	$(BIN)/python -m tests.simulation.soak
+
+bench: $(INSTALLED)-dev .tools/peer/installed
+	PEER_EXECUTABLE=.tools/peer/bin/the-loop $(BIN)/python -m tests.benchmarks
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+$(INSTALLED): pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+$(INSTALLED)-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@ $(INSTALLED)
+
+.tools/installed: tests/outside/install.sh
+	sh tests/outside/install.sh .tools
+	@touch $@
+
+.tools/peer/installed: | $(INSTALLED)-dev
+	$(PYTHON) -m venv .tools/peer
+	.tools/peer/bin/pip install --quiet the-loopy-one==20.10.2
+	$(BIN)/pip install --quiet sismic
+	@touch $@

@@ -1,0 +1,53 @@
+Feature: Setbacks
+  Not every turn that goes unanswered is a failure. None of these settles a comment.
+
+  Background:
+    Given a live session
+    And the agent is busy
+
+  Scenario: A turn that dies with the machine is sent again, and spends no attempt
+    Given maintainer says "task"
+    When the turn ends as interrupted
+    Then the agent was sent "task" 2 times
+    And "task" has spent no attempts
+
+  Scenario: An agent that took its prompt is told to continue, not sent it again
+    Given maintainer says "the task"
+    When the turn ends as failed, with its prompt taken
+    And the agent answers
+    And 30s pass
+    Then the agent got "the task" once
+    And the last prompt holds "Continue with what you were asked"
+    And "the task" is delivered
+
+  Scenario: A usage limit makes the item wait, however long it lasts
+    Given maintainer says "task"
+    When the turn ends as limited
+    And 10m pass
+    And the turn ends as limited
+    And 10m pass
+    And the turn ends as limited
+    Then "task" is pending
+    And "task" has spent no attempts
+    When the agent answers
+    And the operator runs loop retry
+    Then "task" is delivered
+
+  Scenario: Comments wait while the operator holds the conversation
+    Given the agent answers
+    And the operator attaches
+    When maintainer says "meanwhile"
+    Then the log has one dispatch.dropped with {"reason": "session-occupied"}
+    And "meanwhile" has spent no attempts
+    And the agent never got "meanwhile"
+    When the operator detaches
+    Then the agent got "meanwhile" once
+
+  Scenario: When the conversation is gone, a new one opens and the thread is told
+    Given maintainer says "task"
+    When the turn ends as vanished
+    And the agent answers
+    Then the log has one dispatch.dropped with {"reason": "session-vanished"}
+    And loop posted "conversation is gone" once
+    And 2 sessions have opened
+    And "task" is delivered

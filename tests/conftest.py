@@ -1,0 +1,52 @@
+import itertools
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.driver import LABEL, REPO
+from tests.support.product import Loop
+from tests.support.rehearsal import Rehearsal
+from tests.support.standin import GitHub
+
+
+@pytest.fixture
+def github():
+    with GitHub() as site:
+        yield site
+
+
+@pytest.fixture
+def make_bot(github, tmp_path):
+    names = itertools.count()
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(Loop(github, tmp_path / str(next(names)), **options))
+
+
+@pytest.fixture
+def bot(make_bot):
+    return make_bot()
+
+
+@pytest.fixture
+def issue(github):
+    return github.issue(REPO, "maintainer", [LABEL])
+
+
+@pytest.fixture
+def start(github):
+    """Get an item's session running."""
+
+    def begin(bot, item):
+        github.comment(item, "maintainer", "the-loop start")
+        run = bot.once()
+        assert bot.spawns(item) == 1, run.output
+        return item
+
+    return begin
+
+
+@pytest.fixture
+def rehearsal():
+    played = Rehearsal()
+    yield played
+    assert played.faults() == []

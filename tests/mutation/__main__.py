@@ -1,0 +1,53 @@
+"""Scores `loop check`, then the specs, on the mutants: python -m tests.mutation [TEXT-IN-NAME ...]"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from engine.check.explorer import explore
+from engine.core.problems import Invalid
+from engine.lifecycle.rulebook import check_documents
+from tests.mutation.mutants import bundled_documents, mutants
+
+EQUIVALENT = YAML(typ="safe").load(Path(__file__).with_name("equivalent.yaml"))
+
+
+def verdict(mutant):
+    documents = dict(bundled_documents())
+    documents[mutant.file] = documents[mutant.file]._replace(data=mutant.data)
+    try:
+        if explore(check_documents("mutant", documents)).violations:
+            return "explored"
+    except Invalid as invalid:
+        if "more than the limit" not in str(invalid):
+            return "static"
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, mutant.file).write_text(json.dumps(mutant.data))
+        specs = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", "tests/steps"]
+        if subprocess.run(specs, env=os.environ | {"SPEC_MACHINES": folder}, capture_output=True).returncode == 1:
+            return "specs"
+    return "equivalent" if mutant.name in EQUIVALENT else "SURVIVED"
+
+
+def main(wanted):
+    chosen = [mutant for mutant in mutants() if not wanted or any(text in mutant.name for text in wanted)]
+    tally = Counter()
+    with ProcessPoolExecutor() as pool:
+        for mutant, result in zip(chosen, pool.map(verdict, chosen), strict=True):
+            tally[result] += 1
+            if result not in ("static", "explored"):
+                print(f"{result}: {mutant.name}", flush=True)
+    caught = tally["static"] + tally["explored"]
+    print(f"loop check caught {caught} of {len(chosen)} ({caught / len(chosen):.1%}): {dict(tally)}")
+    return bool(tally["SURVIVED"]) or (not wanted and caught < 0.9 * len(chosen))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

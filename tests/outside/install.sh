@@ -1,0 +1,21 @@
+#!/bin/sh
+# Installs what `make test-outside` runs: npm packages into the folder $1 and, as root on Debian, system programs.
+set -eu
+
+missing=""
+for pair in bwrap:bubblewrap socat:socat chromium:chromium systemd-analyze:systemd npm:npm; do
+    command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
+done
+if [ -n "$missing" ]; then
+    [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || { echo "Install these first:$missing" >&2; exit 1; }
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $missing >/dev/null
+fi
+
+# emulate needs a newer Node than many systems have.
+node="node-$(node -p 'process.platform + "-" + process.arch' | sed s/darwin-arm64/bin-darwin-arm64/)"
+mkdir -p "$1"
+npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts --prefix "$1" \
+    @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 emulate@0.12.2 "node24@npm:$node@24" \
+    @octokit/openapi@24 @octokit/webhooks-examples@7.6.1
+node "$1/node_modules/@anthropic-ai/claude-code/install.cjs"
