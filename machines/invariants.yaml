@@ -45,7 +45,7 @@ memory:
     midway: {from: [on turn.received], until: [[on turn.answered], [not conversing]]}
     asked:
       means: A command came with text that the agent has not been told to read.
-      from: [did emit control.command, hasText, was session]
+      from: [[did record, command.start, hasText, was session], [did record, command.resume, hasText, was session]]
       until: [[did runTurn], [did openConversation], [not session], [did post turn-failed]]
     behind:
       means: The thread may hold what the agent was not sent.
@@ -70,7 +70,10 @@ memory:
     brakeNoticed: {from: [did post braked], until: [on brake.timeout]}
     fixesSpent:
       from: [on comment.seen, checksFailed, did react eyes]
-      until: [[checksPassed], [on comment.seen, authorized, not command, not ambiguous, did something], [session, not was session]]
+      until:
+        - [checksPassed]
+        - [authorized, not selfAuthored, not command, not ambiguous, not firstSight, not imported]
+        - [session, not was session]
       times: fixes
     checksNoticed: {from: [did post checks-stopped], until: [not fixesSpent]}
     openingSpent:
@@ -82,8 +85,8 @@ memory:
     joined: {from: [did link]}
     separate:
       from:
-        - [on link.observed, selected, not closed, not closesIssue, not joined]
-        - [on link.observed, selected, session, not joined]
+        - [on link.observed, reading, not closed, not closesIssue, not joined]
+        - [on link.observed, reading, session, not joined]
 
   comment:
     input:
@@ -190,6 +193,7 @@ invariants:
       - [did record, command.pause, session, not suspended]
       - [did record, command.start, suspended]
       - [did record, command.resume, suspended]
+      - [did emit session.resumed, not command]
       - [did emit control.command, command.cleanup, not did release]
       - [did emit control.command, command.start, not did brief]
       - [did emit control.command, command.pause, was session, not session]
@@ -262,7 +266,9 @@ invariants:
       - [did prepare, hourSpent]
       - [did post braked, not hourSpent]
       - [did post braked, was brakeNoticed]
-      - [on item.caughtUp, hourSpent, some waiting, session, not suspended, not working, not stumbled, not brakeNoticed]
+  - name: comments that the hourly limit holds are reported
+    never: [on item.caughtUp, hourSpent, some waiting, session, not suspended, not brakeNoticed]
+    unless: [[working], [preparing], [backingOff], [displaced], [rationed]]
 
   # Pull requests
   - name: failed checks reach a live session, within their budget, with one notice
@@ -287,9 +293,9 @@ invariants:
   - name: a pull request that should be linked is
     never:
       - [on link.adopted, not joined]
-      - [on link.observed, selected, closesIssue, authorAuthorized, not separate, not begun, not joined]
-      - [on link.observed, selected, closesIssue, vouched, not separate, not begun, not joined]
-      - [on link.observed, selected, closesMissing, not was separate, not begun, not joined, not did drop work-item-not-found]
+      - [on link.observed, reading, closesIssue, authorAuthorized, not separate, not begun, not joined]
+      - [on link.observed, reading, closesIssue, vouched, not separate, not begun, not joined]
+      - [on link.observed, reading, closesMissing, not was separate, not begun, not joined, not did drop work-item-not-found]
 
   # What people are told
   - name: an answer is posted

@@ -15,6 +15,7 @@ states:
         - when: [closed]
           to: closed
           do: [{clear: watched}]
+          send: [session.end]
           why: A closed item is not watched.
         - {when: [requireStart], why: The label alone starts nothing.}
         - {when: [not spawnAllowed], why: The spawn policy forbids a session.}
@@ -108,7 +109,7 @@ on:
   caughtUp:
     - when: [closed]
       to: closed
-      do: [{clear: watched}, {clear: followed}]
+      do: [{clear: watched}]
       send: [session.end]
       why: Closing an item ends its session.
     - send: [session.proceed]

@@ -9,6 +9,7 @@ Feature: Importing
     And maintainer comments "the-loop start"
     And a record is imported with the command start and the comments so far
     When loop runs 2 times
+    And the operator runs loop retry
     Then no session has opened
     And "the-loop start" is baselined
     When maintainer says "go on"

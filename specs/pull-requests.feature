@@ -53,6 +53,7 @@ Feature: Pull requests
     And maintainer says "now" on the pull request
     Then the agent got "now" once
     And the agent never got "not yet"
+    And the link is in state linked
     And no session has opened on the pull request
 
   Scenario: A pull request that loop opened needs no label

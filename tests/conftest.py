@@ -6,6 +6,7 @@ import pytest
 from tests.support.driver import LABEL, REPO
 from tests.support.product import Loop
 from tests.support.rehearsal import Rehearsal
+from tests.support.remote import Remote
 from tests.support.standin import GitHub
 
 
@@ -50,3 +51,10 @@ def rehearsal():
     played = Rehearsal()
     yield played
     assert played.faults() == []
+
+
+@pytest.fixture
+def remote(github, tmp_path):
+    made = Remote(tmp_path)
+    github.clone_url = str(made.bare)
+    return made

@@ -52,6 +52,7 @@ class Observer:
     ) -> tuple[Recollection, list[Invariant]]:
         """Each input is one moment. A comment sees its own effects; the item sees them all."""
         facts, broken = self.mask(given.facts), list[Invariant]()
+        facts |= self.reading if is_watched(self.program, outcome.snapshot) else 0
         done: list[dict[str | None, int]] = [{} for _ in inputs]
         for effect in outcome.effects:
             key, seen = effect.member.key if effect.member else None, self.did(effect.action)

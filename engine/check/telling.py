@@ -1,12 +1,15 @@
 """A counterexample, as sentences and as a story that reproduces it."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 
 from engine.check.explorer import Violation
 from engine.check.world import Step
+from engine.core.model import Rule
 from engine.lifecycle.things import MARKER
 
+_MOVES_IN_FULL = 2  # the earlier ones only list their rules
 _CHANGES = {
     "touch": "loop reads the item",
     "label": "The item is labelled",
@@ -83,12 +86,18 @@ def narrate(violation: Violation) -> Iterator[str]:
         first = not situation.outside.sighted and "comment" in move.step
         yield f"  {number}. {sentence(move.step)}{', before first sight' * first}."
         situation, outcome, _ = played
-        for fired in outcome.fired:
-            rule = fired.rule
-            if rule and (rule.to not in (None, fired.state) or any(action.outward for action in rule.do)):
-                yield (
-                    f"       {rule.where}: {fired.machine} {fired.state} -> {rule.to or fired.state}. {rule.why}"
-                ).rstrip()
+        rules = [
+            (f.state, f.rule) for f in outcome.fired if f.rule and (f.rule.to not in (None, f.state) or _acts(f.rule))
+        ]
+        if number <= len(violation.moves) - _MOVES_IN_FULL:
+            yield from ["       " + ", ".join(rule.where.rpartition("/")[2] for _, rule in rules)] * bool(rules)
+            continue
+        for state, rule in rules:
+            yield f"       {rule.where}: {rule.machine} {state} -> {rule.to or state}. {rule.why}".rstrip()
+
+
+def _acts(rule: Rule) -> bool:
+    return any(action.outward for action in rule.do)
 
 
 def as_story(violation: Violation) -> dict[str, Any]:
@@ -107,7 +116,7 @@ def as_story(violation: Violation) -> dict[str, Any]:
                 imported = {"import": name, "assume": sorted(context & {"imported", "wasGivenUp"})}
                 steps.append({"together": [comment, imported]})
             case step:
-                into.append(step)
+                into.append(deepcopy(step))  # a step that is shared would be saved as a YAML alias
     item, config = beginning.outside.item, world.config
     control = {"requireStartCommand": config["routing.control.requireStartCommand"]}
     return {

@@ -14,9 +14,17 @@ from ruamel.yaml import YAML
 from engine.check.explorer import explore
 from engine.core.problems import Invalid
 from engine.lifecycle.rulebook import check_documents
-from tests.mutation.mutants import bundled_documents, mutants
+from tests.mutation.mutants import Mutant, bundled_documents, mutants
 
 EQUIVALENT = YAML(typ="safe").load(Path(__file__).with_name("equivalent.yaml"))
+
+
+def specs_pass(files):
+    with tempfile.TemporaryDirectory() as folder:
+        for name, data in files.items():
+            Path(folder, name).write_text(json.dumps(data))
+        specs = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", "tests/steps"]
+        return subprocess.run(specs, env=os.environ | {"SPEC_MACHINES": folder}, capture_output=True).returncode == 0
 
 
 def verdict(mutant):
@@ -28,15 +36,15 @@ def verdict(mutant):
     except Invalid as invalid:
         if "more than the limit" not in str(invalid):
             return "static"
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, mutant.file).write_text(json.dumps(mutant.data))
-        specs = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", "tests/steps"]
-        if subprocess.run(specs, env=os.environ | {"SPEC_MACHINES": folder}, capture_output=True).returncode == 1:
-            return "specs"
+    if not specs_pass({mutant.file: mutant.data}):
+        return "specs"
     return "equivalent" if mutant.name in EQUIVALENT else "SURVIVED"
 
 
 def main(wanted):
+    unchanged = Mutant("nothing changed", "item.yaml", bundled_documents()["item.yaml"].data)
+    if verdict(unchanged) != "SURVIVED":
+        return "the machines fail the check or the specs before any mutation"
     chosen = [mutant for mutant in mutants() if not wanted or any(text in mutant.name for text in wanted)]
     tally = Counter()
     with ProcessPoolExecutor() as pool:

@@ -1,4 +1,4 @@
-"""The real daemon, poller, receiver and ledger in one process: the stand-in for GitHub, an embedded agent, virtual time."""
+"""The real daemon, poller, receiver and ledger in one process, on the stand-in, an embedded agent and virtual time."""
 
 import os
 from functools import cache

@@ -1,5 +1,6 @@
 """The Codex CLI, headless and sandboxed."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,6 +26,10 @@ class Codex:
             *("-c", f"sandbox_workspace_write.network_access={'true' if config['agent.allowedHosts'] else 'false'}"),
             *(["-m", config["agent.model"]] if config["agent.model"] else []),
         ]
+        # Its sandbox lets commands write to the temporary folders, which must then not hold loop's own files.
+        for setting, folder in (("slash_tmp", "/tmp"), ("tmpdir_env_var", os.environ.get("TMPDIR", "/tmp"))):
+            if any(own.is_relative_to(Path(folder).resolve()) for own in (config.root, config.folder.resolve())):
+                self.options += ["-c", f"sandbox_workspace_write.exclude_{setting}=true"]
 
     def argv(self, turn: Turn, thread_folder: Path) -> list[str]:
         return [
