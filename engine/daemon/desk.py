@@ -20,7 +20,7 @@ class Desk:
     def __init__(self, ledger: Ledger, facts: Facts, clock: Clock) -> None:
         self.ledger, self.facts, self.clock = ledger, facts, clock
         self.on_decisions: Callable[[Ref, list[Decision]], None] = lambda ref, decisions: None
-        self.on_step: Callable[[Ref, Sequence[Input], Given, Outcome], None] = lambda *step: None
+        self.on_step: Callable[[int, Sequence[Input], Given, Outcome], None] = lambda *step: None
 
     def snapshot(self, entry: Entry) -> Snapshot:
         return cells.load(self.facts.rulebook.program, entry.state)
@@ -48,7 +48,7 @@ class Desk:
             if not fired.rule:
                 detail = f"{fired.machine}.{fired.state} has no rule for {fired.event!r}"
                 self.ledger.history.log(now, "machine.unhandled", entry.id, entry.ref, detail=detail)
-        self.ledger.database.after_commit.append(lambda: self.on_step(entry.ref, said, given, outcome))
+        self.ledger.database.after_commit.append(lambda: self.on_step(entry.id, said, given, outcome))
         return outcome
 
     def store(self, entry: Entry, snapshot: Snapshot) -> None:

@@ -17,7 +17,7 @@ from engine.daemon.performer import Performer
 from engine.daemon.scheduler import Scheduler
 from engine.lifecycle.facts import Facts
 from engine.lifecycle.ports import Forge
-from engine.lifecycle.things import Failure, Ref
+from engine.lifecycle.things import Failure
 from engine.story.embedded import EmbeddedAgent, EmbeddedWorkspaces
 
 _MAX_TICKS = 5000
@@ -36,7 +36,7 @@ class Stage:
         self.ledger, self.facts, self.clock, self.make_forge, self.agent = ledger, facts, clock, forge, agent
         self.workspaces, self.version = EmbeddedWorkspaces(), __version__
         self.observer = observer or Observer(Promises(facts.rulebook), facts.limits)
-        self.memory: dict[Ref, Recollection] = {}
+        self.memory: dict[int, Recollection] = {}
         self.broken: dict[Invariant, None] = {}
         self.decisions: list[Decision] = []
         self.ran: list[list[str]] = []
@@ -88,17 +88,17 @@ class Stage:
     def _wake(self) -> None:
         self.progressed = True
 
-    def _observe(self, ref: Ref, said: Sequence[Input], given: Given, outcome: Outcome) -> None:
-        self.memory[ref], broken = self.observer.observe(
-            self.memory.get(ref) or self.observer.begin(), said, given, outcome
+    def _observe(self, item: int, said: Sequence[Input], given: Given, outcome: Outcome) -> None:
+        self.memory[item], broken = self.observer.observe(
+            self.memory.get(item) or self.observer.begin(), said, given, outcome
         )
         self.broken |= dict.fromkeys(broken)
 
     def _judge_rest(self) -> None:
         working = {job.item for job in self.ledger.outbox.heads()}
-        for ref, memory in self.memory.items():
-            entry = self.ledger.items.find(ref)
-            if entry and entry.id not in working and not self.observer.timers(snapshot := self.desk.snapshot(entry)):
+        for item, memory in self.memory.items():
+            entry = self.ledger.items.get(item)
+            if item not in working and not self.observer.timers(snapshot := self.desk.snapshot(entry)):
                 self.broken |= dict.fromkeys(self.observer.at_rest(memory, snapshot, self.facts.given(entry.item, 0)))
 
 

@@ -2,11 +2,18 @@
 
 import random
 import re
+import resource
+import sqlite3
+import subprocess
+import threading
 import time
 
 import pytest
 
+from engine.cli.initializing import lone_client
+from engine.lifecycle.things import Unavailable
 from tests.support.driver import LABEL, REPO, wait
+from tests.support.rehearsal import config_with
 
 
 def numbers(bot, item):
@@ -114,3 +121,61 @@ def test_a_second_daemon_is_refused(github, bot, issue):
     bot.start()
     wait(lambda: github.requests, "the first daemon")
     assert bot.once().returncode == 1
+
+
+def test_a_full_disk_is_named_and_loses_nothing(github, bot, issue, start):
+    start(bot, issue)
+    with subprocess.Popen(
+        bot.command, cwd=bot.workdir, env=bot.env, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True
+    ) as daemon:
+        try:
+            wait(lambda: len(bot.named("poll.cycle")) > 1, "the daemon")
+            resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+            github.comment(issue, "maintainer", "note-1.")
+            assert "Nothing is lost" in daemon.stderr.readline()
+            resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+            github.comment(issue, "maintainer", "note-2.")
+            wait(lambda: 2 in numbers(bot, issue), "delivery to go on")
+        finally:
+            daemon.terminate()
+    assert numbers(bot, issue) == [1, 2]
+
+
+@pytest.mark.parametrize("damage", ["emptied", "deleted", "overwritten", "truncated"])
+def test_a_damaged_ledger_is_refused_and_recovery_replays_nothing(github, bot, issue, start, damage):
+    start(bot, issue)
+    assert bot.cli("recover").returncode == 1
+    ledger = bot.workdir / ".loop/ledger.sqlite"
+    sqlite3.connect(ledger).execute("PRAGMA wal_checkpoint(TRUNCATE)").connection.close()
+    content = ledger.read_bytes()
+    ledger.write_bytes(
+        {"overwritten": content[:8192] + b"\xff" * (len(content) - 8192), "truncated": content[:9000]}.get(damage, b"")
+    )
+    if damage == "deleted":
+        ledger.unlink()
+    run = bot.once()
+    assert run.returncode == 1 and "loop recover" in run.output and "Traceback" not in run.output
+    assert bot.cli("recover").returncode == 0 and bot.once().returncode == 0
+    assert bot.spawns(issue) == 1
+    github.clock_offset = 2
+    github.comment(issue, "maintainer", "the-loop start")
+    bot.once()
+    assert bot.spawns(issue) == 2
+
+
+def test_a_hung_repository_delays_no_other(github, make_bot, issue):
+    bot = make_bot(repos=["octo/hung", REPO])
+    github.hangs["octo/hung"] = release = threading.Event()
+    bot.start()
+    github.comment(issue, "maintainer", "the-loop start")
+    wait(lambda: bot.spawns(issue), "the other repository's session")
+    release.set()
+
+
+def test_a_hung_connection_times_out(github, monkeypatch):
+    monkeypatch.setattr("engine.adapters.github.client.ANSWER_SECONDS", 0.1)
+    monkeypatch.setenv("GITHUB_TOKEN", github.token)
+    github.hangs["/user"] = release = threading.Event()
+    with pytest.raises(Unavailable, match="timed out"):
+        lone_client(config_with({"github.apiUrl": github.url})).get("/user")
+    release.set()

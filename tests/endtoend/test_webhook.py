@@ -2,24 +2,18 @@
 
 import hmac
 import socket
+from contextlib import ExitStack
 from http.client import HTTPConnection
 from urllib.parse import urlencode
 
 import pytest
 
-from tests.support.driver import wait
-
-
-def listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+from tests.support.driver import free_port, listening, wait
 
 
 @pytest.fixture
 def port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    return free_port()
 
 
 @pytest.fixture
@@ -90,3 +84,37 @@ def test_no_secret_no_receiver(make_bot, port):
     del bot.env["LOOP_WEBHOOK_SECRET"]
     run = bot.measure(bot.command, timeout=10)
     assert run.returncode == 2 and "LOOP_WEBHOOK_SECRET" in run.output
+
+
+def signed(github, event, body):
+    signature = "sha256=" + hmac.new(github.secret.encode(), body, "sha256").hexdigest()
+    return {"Content-Type": "application/json", "X-GitHub-Event": event, "X-Hub-Signature-256": signature}, body
+
+
+def test_each_kind_of_delivery_gets_its_answer_while_slow_clients_hang(github, receiver, post, port, issue):
+    bot = receiver(polling={"enabled": False})
+    with ExitStack() as slow:
+        for _ in range(50):
+            client = slow.enter_context(socket.create_connection(("127.0.0.1", port)))
+            client.sendall(b"POST /gh-webhook HTTP/1.1\r\nContent-Length: 100\r\n\r\n{")
+        assert post(*signed(github, "ping", b'{"zen": "Hello"}')) == 200
+        assert post(*signed(github, "star", b"{}")) == 200
+        assert post(*github.webhook(github.issue("octo/other", "maintainer"))) == 200
+        for body in (b"{", b"[]", b"\xff", b"[" * 100_000, b'{"repository": {"full_name": "octo/repo"}, "issue": 3}'):
+            assert post(*signed(github, "issues", body)) == 400
+        assert post({"X-Hub-Signature-256": "sha256=\xe9"}, b"{}") == 401
+        assert post({"Content-Length": str(26 << 20)}, b"") == 413
+        health = HTTPConnection("127.0.0.1", port, timeout=10)
+        health.request("GET", "/health")
+        assert health.getresponse().status == 200
+    assert github.requests == [] and "Traceback" not in bot.log()
+
+
+def test_a_stored_delivery_survives_a_kill(github, receiver, post, issue):
+    bot = receiver(polling={"enabled": False})
+    github.fail(".", 502, times=1000)
+    assert post(*github.webhook(github.comment(issue, "maintainer", "the-loop start"))) == 202
+    bot.kill()
+    github.clear_faults()
+    bot.once()
+    assert bot.spawns(issue) == 1

@@ -93,12 +93,15 @@ def test_nothing_that_the_agent_wrote_is_run_by_loop(bot, remote, issue, work):
     victim.write_text("untouched")
     traps = f"""
     printf '#!/bin/sh\\ntouch {sprung}\\n' > trap; chmod +x trap; common=$(git rev-parse --git-common-dir)
-    mkdir -p $common/hooks; for hook in pre-commit pre-push post-commit reference-transaction; do cp trap $common/hooks/$hook; done
+    mkdir -p $common/hooks
+    for hook in pre-commit pre-push post-commit reference-transaction; do cp trap $common/hooks/$hook; done
     git init -q nested; (cd nested; echo a > a; git add a; commit); git add nested 2>/dev/null
     echo '* filter=evil' | tee .gitattributes > nested/.gitattributes; echo b > nested/a
     git init -q --bare ../elsewhere.git; admin=$(git rev-parse --git-dir)
     for config in $common/config nested/.git/config ../elsewhere.git/config; do
-        for key in core.fsmonitor filter.evil.clean credential.helper core.sshCommand; do git config -f $config $key $PWD/trap; done
+        for key in core.fsmonitor filter.evil.clean credential.helper core.sshCommand; do
+            git config -f $config $key $PWD/trap
+        done
     done
     mkdir -p $admin/logs; ln -sf {victim} $admin/logs/HEAD
     echo "$PWD/../elsewhere.git" > $admin/commondir; echo "gitdir: $PWD/../elsewhere.git" > .git

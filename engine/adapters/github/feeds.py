@@ -11,11 +11,13 @@ from engine.adapters.github.reader import HOT, ITEM, LAG, REVIEWS, THREAD
 from engine.adapters.github.repositories import Repositories, unreadable
 from engine.adapters.github.shapes import Json, thread_of, to_comment, to_item
 from engine.adapters.ledger import Ledger
-from engine.adapters.ledger.inbox import DISCOVERY, SWEEP, Arrival
+from engine.adapters.ledger.inbox import DISCOVERY, LIVE, SWEEP, Arrival
+from engine.adapters.ledger.items import Entry
 from engine.lifecycle.ports import Listener
 from engine.lifecycle.things import Comment, Item, Ref, epoch
 
 SWEEP_SECONDS = 900
+HURRIED_FIRST_SIGHTS = 10
 PAGE, SMALLEST_PAGE = 50, 6
 _NEWEST_FIRST = "sort=updated&direction=desc"
 _FEEDS = {
@@ -48,6 +50,7 @@ class Feeds:
         self.saved = ledger.get(f"feeds {repo}", {})
         self.marks: dict[str, float] = dict(self.saved.get("marks", {}))
         self.faults: dict[str, int] = dict(self.saved.get("faults", {}))  # in a row; -1 when the feed does not exist
+        self.hurried: set[Ref] = set()
         self.pages = Pages(client, ledger.inbox, Ref(repo, 0))
 
     def poll(self, label: str | None, policy: str) -> None:
@@ -98,27 +101,36 @@ class Feeds:
 
     def _note_items(self, rows: list[Json], blind: bool) -> None:
         """`blind`: a comment feed is out, so a changed item's whole thread is read."""
-        for item in [to_item(self.repo, row) for row in reversed(rows)]:
+        arrivals, now = [], self.client.server_now()
+        for item in [to_item(self.repo, row) for row in rows]:
             entry = self.ledger.items.find(item.ref)
             if not entry and not self.listener.wants(item):
                 continue
-            if item.pull and entry and entry.watched and item.updated > self.client.server_now() - 2 * LAG:
-                self.ledger.inbox.watch(item.ref, HOT, self.client.server_now())
-            self.ledger.inbox.add([Arrival(item.ref, item, needs=(THREAD,) if blind else (REVIEWS,))])
+            if item.pull and entry and entry.watched and item.updated > now - 2 * LAG:
+                self.ledger.inbox.watch(item.ref, HOT, now)
+            needs = (THREAD,) if blind else (REVIEWS,)
+            arrivals.append(Arrival(item.ref, item, needs=needs, priority=self._priority(entry, item.ref)))
+        self.ledger.inbox.add(reversed(arrivals))
 
     def _note_comments(self, conversation: list[Json], inline: list[Json]) -> None:
         threads: dict[Ref, list[Comment]] = defaultdict(list)
         for row in conversation:
             threads[Ref(self.repo, thread_of(row))].append(to_comment(thread_of(row), "comment", row))
         reviewed = {Ref(self.repo, thread_of(row)) for row in inline}
-        for ref in dict.fromkeys([*reversed(threads), *sorted(reviewed)]):
+        for ref in dict.fromkeys([*threads, *sorted(reviewed)]):
             entry = self.ledger.items.find(ref)
             if (entry and entry.watched) or self.ledger.inbox.has(ref):
                 # Inline comments are read from their pull request, where their review is seen with them.
                 if ref in reviewed and entry:
                     self.ledger.inbox.watch(ref, HOT, self.client.server_now())
-                needs = (REVIEWS,) if ref in reviewed else ()
-                self.ledger.inbox.add([Arrival(ref, comments=tuple(threads.get(ref, ())), needs=needs)])
+                needs, comments = (REVIEWS,) if ref in reviewed else (), tuple(threads.get(ref, ()))
+                self.ledger.inbox.add([Arrival(ref, None, comments, needs, self._priority(entry, ref))])
+
+    def _priority(self, entry: Entry | None, ref: Ref) -> int:
+        """Someone may be waiting on the newest few first sights. A flood of them must not delay live sessions."""
+        if not (entry and entry.watched) and len(self.hurried) < HURRIED_FIRST_SIGHTS:
+            self.hurried.add(ref)
+        return LIVE if (entry and entry.watched) or ref in self.hurried else DISCOVERY
 
     def _list(self, label: str | None, afresh: bool) -> list[Arrival]:
         """The safety net: every watched item is due a full read."""

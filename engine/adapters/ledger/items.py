@@ -171,6 +171,15 @@ class Comments:
         rows = [(pack(plain(comment)), item, comment.key) for comment in comments]
         self.database.run_many("UPDATE comments SET fields = ? WHERE item = ? AND key = ?", rows)
 
+    def drop_text(self, item: int) -> None:
+        """The rows are written anew, because SQLite frees no page for a row that only shrinks."""
+        columns = "item, key, public_id, state, listing, attempts, reason, deleted"
+        with self.database.transaction():
+            kept = f"CASE WHEN listing != '{SEEN}' THEN fields END"
+            rows = self.database.rows(f"SELECT {columns}, {kept} FROM comments WHERE item = ? ORDER BY rowid", item)
+            self.database.run("DELETE FROM comments WHERE item = ?", item)
+            self.database.run_many("INSERT INTO comments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
     def mark_deleted(self, item: int, present: Iterable[str]) -> None:
         absent = "(key NOT IN (SELECT value FROM json_each(?2)))"
         self.database.run(

@@ -38,7 +38,7 @@ def prune(ledger: Ledger, now: float, stories_kept: int) -> None:
             "WHERE NOT watched AND NOT active AND touched < ? AND json_extract(notes, '$.pruned') IS NULL",
             now - TEXT_KEPT,
         ):
-            run("UPDATE comments SET fields = NULL WHERE item = ? AND listing = ?", entry.id, SEEN)
+            ledger.comments.drop_text(entry.id)
             ledger.inbox.forget_pages(entry.ref)
             entry.item, entry.notes["pruned"] = entry.item._replace(body=""), True
             ledger.items.save(entry)

@@ -1,0 +1,157 @@
+"""Against what nobody here wrote: GitHub's OpenAPI description, its webhook examples, and an emulator."""
+
+import hmac
+import json
+import re
+import subprocess
+from collections import Counter
+from types import SimpleNamespace
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+import requests
+from jsonschema import Draft202012Validator
+
+from engine.lifecycle.things import Ref
+from tests.support.driver import LABEL, REPO, free_port, listening, wait
+from tests.support.product import Loop
+from tests.support.rehearsal import Rehearsal
+
+pytestmark = pytest.mark.outside
+
+
+def as_json_schema(node):
+    """OpenAPI 3.0 says `nullable` where JSON Schema has a type."""
+    if isinstance(node, list):
+        return [as_json_schema(each) for each in node]
+    if not isinstance(node, dict):
+        return node
+    plain = {key: as_json_schema(value) for key, value in node.items() if not (key == "nullable" and value is True)}
+    return {"anyOf": [{"type": "null"}, plain]} if node.get("nullable") is True else plain
+
+
+def traffic():
+    """One of every request that the daemon makes."""
+    loop = Rehearsal({"routing.reactions.enabled": True})
+    github = loop.github
+    github.keeps_documents = True
+    issue, pull = github.issue(REPO, "maintainer", [LABEL]), github.pull(REPO, "maintainer", [LABEL])
+    for item in (issue, pull):
+        github.comment(item, "maintainer", "the-loop start")
+    github.comment(issue, None, "by nobody")
+    loop.cycle()
+    github.review_comment(pull, "maintainer", "inline")
+    github.check(pull, "tests", "failure")
+    loop.cycle()
+    forge, item = loop.stage.forge, loop.entry(issue).item
+    for _ in range(2):
+        forge.open_pull(item, forge.origin(item))
+    forge.read(item.ref, loop.stage.intake)
+    for present in (True, False):
+        forge.label(item.ref, "a label", present)
+    forge.client.request("POST", f"/repos/{REPO}/labels", {"name": "new", "color": "5319e7", "description": "d"})
+    return [request for request in github.requests if request.status != 304]
+
+
+def test_our_requests_and_the_stand_ins_answers_fit_the_openapi_description(packages):
+    description = json.loads((packages / "@octokit/openapi/generated/api.github.com.json").read_bytes())
+    components, paths = as_json_schema(description["components"]), description["paths"]
+    problems, operations = set(), set()
+
+    def check(what, value, schema):
+        for error in Draft202012Validator({"components": components, **as_json_schema(schema)}).iter_errors(value):
+            for cause in [each for each in error.context if each.validator != "type"] or [error]:
+                problems.add(f"{what}: {cause.json_path} {cause.message[-100:]}")
+
+    def resolved(node):
+        return components[node["$ref"].split("/")[2]][node["$ref"].split("/")[3]] if "$ref" in node else node
+
+    for request in traffic():
+        url, method = urlsplit(request.path), request.method.lower()
+        fitting = [p for p in paths if re.fullmatch(re.sub(r"\{[^}]+\}", "[^/]+", p), url.path) and method in paths[p]]
+        path = min(fitting, key=lambda template: template.count("{"))
+        operation, name = paths[path][method], f"{method} {path}"
+        operations.add(name)
+        parameters = {each["name"]: each["schema"] for each in map(resolved, operation.get("parameters", []))}
+        for key, value in parse_qsl(url.query):
+            check(f"{name}?{key}", int(value) if value.isdigit() else value, parameters[key])
+        if request.sent:
+            check(f"{name} body", request.sent, operation["requestBody"]["content"]["application/json"]["schema"])
+        check(
+            name,
+            request.answered,
+            resolved(operation["responses"][str(request.status)])["content"]["application/json"]["schema"],
+        )
+    assert sorted(problems) == [] and len(operations) >= 19
+
+
+def test_the_receiver_takes_every_published_payload(packages, rehearsal):
+    published = json.loads((packages / "@octokit/webhooks-examples/api.github.com/index.json").read_bytes())
+    examples = [(kind["name"], payload) for kind in published for payload in kind["examples"]]
+    names = {payload["repository"]["full_name"].lower() for _, payload in examples if "repository" in payload}
+    rehearsal.configure({"repositories": sorted(names)})
+    stored = Counter()
+    for event, payload in examples:
+        body = json.dumps(payload).encode()
+        signature = "sha256=" + hmac.new(rehearsal.github.secret.encode(), body, "sha256").hexdigest()
+        status = rehearsal.deliver(
+            {"Content-Type": "application/json", "X-GitHub-Event": event, "X-Hub-Signature-256": signature}, body
+        )
+        relevant = event in (
+            "issues",
+            "issue_comment",
+            "pull_request",
+            "pull_request_review",
+            "pull_request_review_comment",
+        )
+        assert status == (202 if relevant else 200), (event, payload.get("action"))
+        if relevant:
+            subject, said = (
+                payload.get("issue") or payload["pull_request"],
+                payload.get("comment") or payload.get("review") or {},
+            )
+            arrival = rehearsal.ledger.inbox.of(Ref(payload["repository"]["full_name"].lower(), subject["number"]))[1][
+                -1
+            ]
+            new = said.get("body") and payload["action"] in ("created", "submitted")
+            assert (arrival.item.title, arrival.item.author) == (subject["title"], subject["user"]["login"])
+            assert [(c.body, c.author) for c in arrival.comments] == (
+                [(said["body"], said["user"]["login"])] if new else []
+            )
+            stored[event] += 1
+    assert len(stored) == 5 and stored.total() > 50
+
+
+def test_start_and_deliver_on_an_emulator_that_has_no_comment_feeds(packages, tmp_path):
+    port = free_port()
+    url, seed = f"http://127.0.0.1:{port}", tmp_path / "seed.yaml"
+    seed.write_text(
+        json.dumps(
+            {
+                "tokens": {"dummy": {"login": "octo", "scopes": ["repo", "user"]}},
+                "github": {"users": [{"login": "octo"}]},
+            }
+        )
+    )
+    argv = [packages / "node24/bin/node", packages / "emulate/dist/index.js", "start", "--service", "github"]
+    argv += ["--host", "127.0.0.1", "--port", str(port), "--base-url", url, "--seed", seed]
+    session = requests.Session()
+    session.trust_env, session.headers["Authorization"] = False, "Bearer dummy"
+    thread, item = f"{url}/repos/{REPO}/issues/1/comments", SimpleNamespace(repo=REPO, number=1)
+    with subprocess.Popen(argv, cwd=tmp_path, env={"HOME": str(tmp_path)}, stdout=subprocess.DEVNULL) as emulator:
+        try:
+            wait(lambda: listening(port), "the emulator", 60)
+            session.post(f"{url}/user/repos", json={"name": "repo", "auto_init": True}).raise_for_status()
+            session.post(f"{url}/repos/{REPO}/issues", json={"title": "t", "labels": [LABEL]}).raise_for_status()
+            assert session.get(f"{url}/repos/{REPO}/issues/comments").status_code == 404
+            bot = Loop(SimpleNamespace(url=url, token="dummy", secret="unused"), tmp_path / "bot", authorized=["octo"])
+            (bot.workdir / "reply").write_text("answered")
+            for text in ("the-loop start", "note-1", "note-2"):
+                session.post(thread, json={"body": text}).raise_for_status()
+                run = bot.once()
+                assert run.returncode == 0, run.output
+            bot.once()
+            assert (bot.spawns(item), re.findall(r"note-\d", bot.heard(item))) == (1, ["note-1", "note-2"])
+            assert sum(comment["body"].endswith("answered") for comment in session.get(thread).json()) == 3
+        finally:
+            emulator.terminate()

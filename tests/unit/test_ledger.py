@@ -1,0 +1,27 @@
+import pytest
+
+from engine.adapters.ledger.database import Database
+from engine.adapters.ledger.migrations import MIGRATIONS
+from engine.lifecycle.things import Failure
+
+
+def migrations_are(monkeypatch, scripts):
+    monkeypatch.setattr("engine.adapters.ledger.database.MIGRATIONS", scripts)
+
+
+def test_an_older_ledger_is_migrated_whole_and_a_newer_one_is_refused(tmp_path, monkeypatch):
+    Database.open(tmp_path).put("kept", [1])
+    migrations_are(monkeypatch, [*MIGRATIONS, "ALTER TABLE meta ADD COLUMN added DEFAULT 7"])
+    assert Database.open(tmp_path).rows("SELECT * FROM meta") == [("kept", "[1]", 7)]
+    migrations_are(monkeypatch, MIGRATIONS)
+    with pytest.raises(Failure, match="from a newer loop"):
+        Database.open(tmp_path)
+
+
+def test_a_migration_that_fails_changes_nothing(tmp_path, monkeypatch):
+    Database.open(tmp_path).put("kept", [1])
+    migrations_are(monkeypatch, [*MIGRATIONS, "DELETE FROM meta; SELECT * FROM nowhere"])
+    with pytest.raises(Exception, match="nowhere"):
+        Database.open(tmp_path)
+    migrations_are(monkeypatch, MIGRATIONS)
+    assert Database.open(tmp_path).get("kept") == [1]

@@ -1,0 +1,212 @@
+"""The poller's costs and limits, and GitHub's misbehaviour, in virtual time."""
+
+import pytest
+
+from engine.story.embedded import result_of
+from tests.support.driver import LABEL, REPO
+from tests.support.rehearsal import Rehearsal
+
+
+def started(loop, repo=REPO, kind="issue"):
+    item = getattr(loop.github, kind)(repo, "maintainer", [LABEL])
+    loop.github.comment(item, "maintainer", "the-loop start")
+    loop.cycle(2)
+    return item
+
+
+def say(loop, item, text):
+    loop.github.comment(item, "maintainer", text)
+    loop.cycle()
+    return loop.heard(item).count(text)
+
+
+def populate(loop, count, repo=REPO):
+    loop.github.clock_offset = -86400
+    items = [loop.github.issue(repo, "maintainer", [LABEL]) for _ in range(count)]
+    loop.github.clock_offset = 0
+    return items
+
+
+def test_a_busy_cycle_is_charged_for_two_lists_however_many_items_changed(rehearsal):
+    rehearsal.agent.behave = lambda turn: result_of(turn, "answered")._replace(reply="")
+    items = [started(rehearsal) for _ in range(8)]
+    rehearsal.github.reset_counts()
+    for item in items:
+        rehearsal.github.comment(item, "maintainer", "news")
+    rehearsal.cycle()
+    assert rehearsal.github.charged == 2 and all("news" in rehearsal.heard(item) for item in items)
+
+
+def test_a_quiet_sweep_is_free_and_finds_what_the_lists_missed(rehearsal):
+    item = started(rehearsal)
+    rehearsal.stage.wait(1000)
+    rehearsal.github.reset_counts()
+    rehearsal.stage.wait(1000)
+    assert rehearsal.github.charged == 0 and len(rehearsal.github.requests) > 3
+    rehearsal.github.hide(rehearsal.github.comment(item, "maintainer", "overlooked"), 600)
+    rehearsal.clock.sleep(300)
+    for n in range(120):
+        rehearsal.clock.sleep(2)
+        rehearsal.github.comment(rehearsal.github.issue(REPO, "outsider"), "outsider", str(n))
+    rehearsal.cycle()
+    rehearsal.stage.wait(100)
+    assert "overlooked" not in rehearsal.heard(item)
+    rehearsal.stage.wait(900)
+    assert rehearsal.heard(item).count("overlooked") == 1
+
+
+def test_a_thread_of_exactly_one_page_is_seen_to_grow(rehearsal):
+    item = rehearsal.github.issue(REPO, "maintainer", [LABEL])
+    for n in range(100):
+        rehearsal.github.comment(item, "outsider", str(n))
+    rehearsal.github.fail("/issues/comments", 404, times=99)
+    rehearsal.cycle()
+    say(rehearsal, item, "the-loop start")
+    assert rehearsal.sessions(item) == 1
+
+
+@pytest.mark.parametrize("status", [404, 502])
+def test_without_the_comment_lists_changed_items_are_read(rehearsal, status):
+    item = started(rehearsal, kind="pull")
+    rehearsal.github.fail(r"s/comments\?", status, times=99)
+    rehearsal.github.review_comment(item, "maintainer", "inline")
+    assert [say(rehearsal, item, f"note-{n}") for n in range(4)] == [1] * 4 and "inline" in rehearsal.heard(item)
+    assert any("per_page=25" in request.path for request in rehearsal.github.requests) == (status == 502)
+
+
+def test_a_renamed_repository_is_followed_under_either_name(rehearsal):
+    item = started(rehearsal)
+    say(rehearsal, item, "the-loop start again")
+    rehearsal.github.rename(REPO, "octo/new")
+    rehearsal.cycle(2)
+    rehearsal.github.comment(item, "maintainer", "under the old name")
+    rehearsal.cycle()
+    rehearsal.configure({"repositories": ["octo/new"]})
+    rehearsal.github.comment(item, "maintainer", "under the new name")
+    rehearsal.cycle()
+    prompts = [heard.prompt for heard in rehearsal.agent.heard.values()]
+    assert len(prompts) == 4 and "old name" in prompts[2] and "new name" in prompts[3]
+    assert {heard.turn.home for heard in rehearsal.agent.heard.values()} == {"octo/repo/1"}
+    assert (len(rehearsal.events("poll.renamed")), len(rehearsal.events("control.command"))) == (1, 2)
+
+
+def test_a_vanished_repository_is_named_once_and_ends_nothing_while_others_go_on():
+    loop = Rehearsal({"repositories": [REPO, "octo/other"]})
+    gone, other = started(loop), started(loop, "octo/other")
+    loop.github.vanished.add(REPO)
+    loop.stage.wait(1000)
+    assert say(loop, other, "still heard") == 1
+    assert {"does not exist" in event["detail"] for event in loop.events("poll.failed")} == {True}
+    loop.github.vanished.clear()
+    assert say(loop, gone, "back again") == 1 and loop.sessions(gone) == 1
+
+
+@pytest.mark.parametrize("fate", ["deleted", "octo/other"])
+def test_a_deleted_or_transferred_issue_ends_its_session(rehearsal, fate):
+    item, neighbour = started(rehearsal), started(rehearsal)
+    rehearsal.github.comment(rehearsal.github.issue("octo/other", "maintainer", [LABEL]), "maintainer", "elsewhere")
+    rehearsal.github.remove(item, fate)
+    rehearsal.stage.wait(1000)
+    assert [rehearsal.entry(each).active for each in (item, neighbour)] == [False, True]
+    assert "elsewhere" not in rehearsal.heard(item)
+
+
+def test_a_revoked_token_loses_neither_a_comment_nor_a_reply(rehearsal):
+    item = started(rehearsal)
+    rehearsal.agent.behave = lambda turn: None
+    say(rehearsal, item, "before")
+    rehearsal.github.token = "a-new-token"
+    rehearsal.agent.behave = lambda turn: result_of(turn, "answered")
+    assert say(rehearsal, item, "during") == 0
+    rehearsal.stage.wait(7200)
+    assert ["token" in event["detail"] for event in rehearsal.events("poll.failed")] == [True]
+    rehearsal.stage.restart()
+    rehearsal.cycle()
+    assert rehearsal.heard(item).count("during") == 1 and len(rehearsal.github.posted(item)) == 3
+
+
+def test_the_token_follows_no_redirect_to_another_host(rehearsal):
+    rehearsal.github.fail(".", 301, times=9, headers={"Location": "http://127.0.0.2:9/repos/octo/repo"})
+    rehearsal.cycle()
+    assert "another host" in rehearsal.events("poll.failed")[0]["detail"]
+
+
+@pytest.mark.parametrize("jump", [-86400, 86400])
+def test_a_clock_jump_neither_loses_a_comment_nor_lengthens_a_wait(rehearsal, jump):
+    item = started(rehearsal)
+    rehearsal.agent.behave = lambda turn: result_of(turn, "failed")
+    say(rehearsal, item, "retried")
+    rehearsal.agent.behave = lambda turn: result_of(turn, "answered")
+    rehearsal.clock.start += jump
+    rehearsal.github.clock_offset = -jump
+    rehearsal.cycle(35)
+    assert rehearsal.heard(item).count("retried") == 2 and say(rehearsal, item, "afterwards") == 1
+
+
+def busiest_minute(requests):
+    points = [(request.time, 1 if request.method == "GET" else 5) for request in requests]
+    return max(sum(cost for then, cost in points if 0 <= then - at < 60) for at, _ in points)
+
+
+def test_a_long_first_sight_keeps_to_the_limits_and_serves_a_live_session_first():
+    loop = Rehearsal({"github.requestsPerMinute": 400, "repositories": [REPO]})
+    live = started(loop)
+    loop.github.rate_limit(5000)
+    loop.github.reset_counts()
+    populate(loop, 2300, "octo/big")
+    loop.configure({"repositories": [REPO, "octo/big"]})
+    for minute in range(12):
+        loop.clock.sleep(60)
+        assert say(loop, live, f"minute-{minute}.") == 1
+    assert busiest_minute(loop.github.requests) <= 400
+    assert 2000 <= loop.github.charged <= 2100 and loop.ledger.items.count_watched("octo/big") < 2300
+    loop.clock.sleep(3600)
+    for _ in range(3):
+        loop.stage.wait(60)
+    assert loop.ledger.items.count_watched("octo/big") == 2300
+
+
+def test_loop_never_takes_more_than_half_of_the_hour_even_across_restarts(rehearsal):
+    item = started(rehearsal)
+    rehearsal.github.rate_limit(5000)
+    rehearsal.cycle()
+    rehearsal.stage.forge.budget.hour["spent"] = 2496
+    rehearsal.github.reset_counts()
+    for n in range(6):
+        say(rehearsal, item, f"note-{n}")
+        rehearsal.stage.restart()
+    assert rehearsal.github.charged <= 5
+    rehearsal.stage.wait(3700)
+    assert [rehearsal.heard(item).count(f"note-{n}") for n in range(6)] == [1] * 6
+
+
+def test_replies_go_before_reactions_a_second_apart_and_a_failed_reaction_harms_nothing():
+    loop = Rehearsal({"routing.reactions.enabled": True})
+    item = started(loop)
+    loop.github.fail("reactions", 500, times=3)
+    loop.github.reset_counts()
+    for n in range(5):
+        loop.github.comment(item, "maintainer", f"note-{n}")
+    loop.cycle()
+    writes = [request for request in loop.github.requests if request.method == "POST"]
+    assert len(writes) == 11 and [request.path.endswith("/comments") for request in writes].index(True) < 4
+    assert all(later.time - earlier.time >= 0.999 for earlier, later in zip(writes, writes[1:], strict=False))
+    assert not loop.events("action.failed") and len(loop.turns(item)) == 2
+
+
+def test_a_long_reply_is_cut_to_fit(rehearsal):
+    rehearsal.agent.behave = lambda turn: result_of(turn, "answered")._replace(reply="```\n" + "é" * 100_000)
+    [reply] = rehearsal.github.posted(started(rehearsal))
+    assert len(reply.body) == 65_536 and "cut to GitHub's limit" in reply.body
+
+
+def test_turns_beyond_the_slots_queue_first_come_first_served():
+    loop = Rehearsal({"routing.maxConcurrentDispatches": 2})
+    loop.agent.behave = lambda turn: None
+    for _ in range(4):
+        started(loop)
+    begun = lambda: [heard.turn.ref.number for heard in loop.agent.heard.values()]  # noqa: E731
+    assert begun() == [1, 2]
+    loop.agent.behave = lambda turn: result_of(turn, "answered") if turn.ref.number == 2 else None
+    loop.cycle()
+    assert begun() == [1, 2, 3]
