@@ -195,7 +195,7 @@ invariants:
       - [did record, command.resume, suspended]
       - [did emit session.resumed, not command]
       - [did emit control.command, command.cleanup, not did release]
-      - [did emit control.command, command.start, not did brief]
+      - [did emit control.command, command.start, not was session, not did brief]
       - [did emit control.command, command.pause, was session, not session]
   - name: a start brings an opening turn
     at: rest

@@ -78,11 +78,14 @@ on:
       do: [{reject: spawn-policy}]
       send: [comment.rejected]
       why: The item is closed or unlabelled, or routing.spawnOnUnmatched is never.
-    - when: [command.start]
+    - when: [command.start, session.none]
       to: armed
       do: [brief]
       send: [comment.executed, session.start]
       why: A start arms the item.
+    - when: [command.start]
+      send: [comment.executed, session.start]
+      why: The session goes on as it was briefed.
     - when: [command.resume, session.paused]
       send: [comment.executed, session.start]
       why: The paused session goes on.

@@ -47,6 +47,12 @@ Feature: Commands
     And the last prompt holds "Re-read the whole thread"
     And the agent never got "parser first"
 
+  Scenario: A start does not change how a session was briefed
+    Given an issue that loop has seen
+    And maintainer says "the-loop contribute"
+    When maintainer says "the-loop start and look again"
+    Then the last prompt holds "Do not take it over"
+
   Scenario: A start on a paused session resumes it
     Given a live session
     And maintainer says "the-loop pause"

@@ -48,6 +48,7 @@ Feature: Pull requests
     Given a live session
     And a labelled pull request by outsider that says "Closes #1"
     When maintainer says "not yet" on the pull request
+    And loop runs 5 times
     Then the link is in state undecided
     When maintainer says "the-loop start" on the pull request
     And maintainer says "now" on the pull request
@@ -55,6 +56,15 @@ Feature: Pull requests
     And the agent never got "not yet"
     And the link is in state linked
     And no session has opened on the pull request
+
+  Scenario: An issue and its pull request are judged in one order
+    Given a live session
+    And loop has opened a pull request for the issue
+    And maintainer says "the-loop pause"
+    And maintainer comments "the-loop resume"
+    And maintainer comments "in between" on the pull request
+    When maintainer says "last"
+    Then the last prompt holds "in between" then "last"
 
   Scenario: A pull request that loop opened needs no label
     Given a live session

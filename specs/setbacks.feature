@@ -20,6 +20,16 @@ Feature: Setbacks
     And the last prompt holds "Continue with what you were asked"
     And "the task" is delivered
 
+  Scenario: A re-armed comment that the agent already has is pointed at
+    Given polling.maxRetries is 1
+    And maintainer says "the task"
+    And the turn ends as failed, with its prompt taken
+    And the agent answers
+    And maintainer says "something else"
+    When the operator runs loop retry
+    Then the last prompt holds "already sent" then "#issuecomment-"
+    And the agent got "the task" once
+
   Scenario: A usage limit makes the item wait, however long it lasts
     Given maintainer says "task"
     When the turn ends as limited

@@ -32,7 +32,7 @@ _REASONS = {
 
 @contextmanager
 def _acting(context: Context, ref: Ref, runs_turns: bool) -> Iterator["Service"]:
-    """A running daemon does the work that follows. Without one, this process does it, for this item alone."""
+    """A running daemon does the work that follows. Without one, this process does, reading only this item."""
     from engine.adapters.github.token import find_token
     from engine.cli.console import attach_console
     from engine.daemon.presence import running_pid
@@ -51,7 +51,7 @@ def _acting(context: Context, ref: Ref, runs_turns: bool) -> Iterator["Service"]
             owner = service.ledger.items.owner(entry)
             service.scheduler.only = owner.ref
             service.scheduler.holds = lambda job: (
-                job.item != owner.id or (job.action in ("prepare", "turn") and not (runs_turns or job.cancelled))
+                job.action in ("prepare", "turn") and not (runs_turns or job.cancelled)
             )
             if runs_turns:
                 say(

@@ -17,7 +17,12 @@ def prompt(ledger: Ledger, entry: Entry, turn: dict[str, Any], thread_file: Path
     stored = ledger.comments.among(entry.id, turn["comments"])
     comments = [comment for key in turn["comments"] if (comment := stored[key].comment)]
     shown = [{name: getattr(c, name) for name in ("author", "url", "body", "kind", "place")} for c in comments]
-    values = turn["values"] | {"comments": shown, "threadFile": str(thread_file), "boundary": secrets.token_hex(6)}
+    values = turn["values"] | {
+        "comments": shown,
+        "earlier": turn["earlier"],
+        "threadFile": str(thread_file),
+        "boundary": secrets.token_hex(6),
+    }
     return texts.render(turn["template"], values)
 
 

@@ -179,5 +179,6 @@ class Effects:
             template=self.facts.rulebook.prompts[effect.action.argument],
             values=self._values(effect) | {"brief": command.prompt if command else ""},
             comments=[comment.key for comment in included],
+            earlier=[comment.url for comment in mentioned],
             threads=list(dict.fromkeys(comment.thread for comment in [*mentioned, *included])),
         )

@@ -2,9 +2,10 @@
 
 import uuid
 from collections.abc import Sequence
+from typing import cast
 
 from engine.adapters.ledger.items import SEEN, Entry
-from engine.core.interpreter import Input, begin, newcomer, step
+from engine.core.interpreter import Input, Member, begin, newcomer, step
 from engine.daemon.desk import Desk
 from engine.daemon.effects import Circumstances
 from engine.lifecycle import inputs
@@ -25,38 +26,55 @@ class Intake:
         snapshot = self.desk.snapshot(entry) if entry else begin(program)
         return inputs.is_watched(program, step(program, snapshot, inputs.OBSERVED, facts.given(item, 0)).snapshot)
 
-    def take(self, reading: Reading) -> bool:
-        item, desk, whole = reading.item, self.desk, reading.present is not None
+    def may_link(self, item: Item) -> bool:
+        entry, link = self.ledger.items.find(item.ref), self.desk.facts.rulebook.program.machines["link"]
+        return item.pull and (not entry or self.desk.snapshot(entry).cells[link.slot] == link.initial)
+
+    def take(self, *readings: Reading) -> set[Ref]:
+        """A linked pull request's comments are judged by its issue's machines, in one order with the issue's own."""
+        items, heard = self.ledger.items, set()
+        said: dict[int, list[Input]] = {}  # by the item that judges them
+        arrived = Circumstances()
         with self.ledger.transaction():
-            entry = self.ledger.items.find(item.ref) or Entry(item)
-            wanted = self.wants(item)
-            if (not wanted and not entry.state) or (
-                wanted and not whole and not entry.notes.get("current") and not item.closed
-            ):
-                return False  # nothing is judged on part of a thread
-            before = entry.item, dict(entry.notes)
-            entry.item = item
-            heard = wanted and (whole or bool(entry.notes.get("current")))
-            known = self.ledger.comments.among(entry.id, [comment.key for comment in reading.comments])
-            new = sorted((c for c in reading.comments if c.key not in known), key=lambda c: c.rank) if heard else []
-            self._pin_accounts([item, *new])
-            desk.apply(entry, inputs.OBSERVED, self._link_facts(reading, entry, new))
-            if heard:
-                # A comment that may yet be delivered keeps the text that it was judged on.
-                edited = [
-                    c for c in reading.comments if (k := known.get(c.key)) and k.listing == SEEN and k.comment != c
-                ]
-                self.ledger.comments.revise(entry.id, edited)
-                self._hear(entry, new)
-                if reading.present is not None:
-                    self.ledger.comments.mark_deleted(entry.id, reading.present)
-                    entry.notes = {name: value for name, value in entry.notes.items() if name != "pruned"}
-            else:
-                desk.apply(entry, [inputs.CAUGHT_UP])
-            entry.notes["current"] = heard and entry.watched  # its comments are all in the ledger
-            if (entry.item, entry.notes) != before:
-                self.ledger.items.save(entry)
-            return heard
+            for reading in readings:
+                entry, new = self._observe(reading)
+                if new is not None:
+                    heard.add(entry.ref)
+                    arrived.arrived |= {comment.key: (entry.id, comment) for comment in new}
+                    if own := self._inputs(entry, new):
+                        said.setdefault(entry.parent or entry.id, []).extend(own)
+                if entry.state:
+                    items.save(entry)
+                    said.setdefault(entry.id, [])
+            for item, own in said.items():
+                own.sort(key=lambda each: (each.send.machine == "comment", cast(Member, each.member).rank))
+                self.desk.tell(item, [*own, inputs.CAUGHT_UP], arrived)
+            for reading in [
+                reading for reading in readings if reading.present is not None and reading.item.ref in heard
+            ]:
+                self.ledger.comments.mark_deleted(reading.item.ref, reading.present or ())
+        return heard
+
+    def _observe(self, reading: Reading) -> tuple[Entry, list[Comment] | None]:
+        """The item's entry, and its new comments if they are to be judged."""
+        item, wanted = reading.item, self.wants(reading.item)
+        entry = self.ledger.items.find(item.ref) or Entry(item)
+        complete = reading.present is not None or entry.is_current
+        if (not wanted and not entry.state) or (wanted and not complete and not item.closed):
+            return entry, None  # nothing is judged on part of a thread
+        entry.item, heard = item, wanted and complete
+        known = self.ledger.comments.among(entry.id, [comment.key for comment in reading.comments])
+        new = [comment for comment in reading.comments if heard and comment.key not in known]
+        self._pin_accounts([item, *new])
+        self.desk.apply(entry, inputs.OBSERVED, self._link_facts(reading, entry, new))
+        entry.notes["current"] = heard
+        if not heard:
+            return entry, None
+        # A comment that may yet be delivered keeps the text that it was judged on.
+        edited = [c for c in reading.comments if (k := known.get(c.key)) and k.listing == SEEN and k.comment != c]
+        self.ledger.comments.revise(entry.id, edited)
+        entry.notes.pop("pruned", None)
+        return entry, new
 
     def _link_facts(self, reading: Reading, entry: Entry, new: Sequence[Comment]) -> Circumstances:
         facts, issue = {"closesMissing"} if reading.closes_missing else set(), None
@@ -66,14 +84,14 @@ class Intake:
             facts |= {"closesIssue", *["vouched"] * vouched}
         return Circumstances(facts=facts, issue=issue.id if issue else None)
 
-    def _hear(self, entry: Entry, new: list[Comment]) -> None:
-        """A linked pull request's comments are judged by its issue's machines."""
+    def _inputs(self, entry: Entry, new: list[Comment]) -> list[Input]:
         facts, owner, said = self.desk.facts, self.ledger.items.owner(entry), []
         first_sight, imported = not entry.notes.get("sighted"), entry.notes.pop("imported", None)
         entry.notes["sighted"] = True
         contexts = {comment.key: set[str]() for comment in new}
         recovered = self.ledger.get(RECOVERED, 0) if first_sight else 0
-        if imported is not None or min([entry.item.updated, *(c.written for c in new)]) < recovered:
+        inherited = imported is not None or min([entry.item.updated, *(c.written for c in new)]) < recovered
+        if inherited and owner is entry:
             said.append(self._restore(entry))
         if imported:
             listed = {*imported.get("seenComments", ()), *imported.get("commentAttempts", ())}
@@ -89,14 +107,7 @@ class Intake:
                 context |= {"firstSight", *["hasControlRecord"] * ("control" in entry.notes)}
             seen = facts.of_comment(owner.item, comment) | context
             said.append(inputs.seen(newcomer(facts.rulebook.program, comment.key, seen, comment.rank)))
-        arrived = Circumstances(arrived={comment.key: (entry.id, comment) for comment in new})
-        if owner is entry or new:
-            own = owner is entry
-            self.desk.apply(
-                owner, [*(s for s in said if own or s.send.machine == "comment"), inputs.CAUGHT_UP], arrived
-            )
-        if owner is not entry:
-            self.desk.apply(entry, [inputs.CAUGHT_UP])
+        return said
 
     def _restore(self, entry: Entry) -> Input:
         facts, control = self.desk.facts, entry.notes.get("control", {})

@@ -4,6 +4,7 @@ import sqlite3
 import threading
 from collections import Counter
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import partial
 
 from engine.adapters.ledger import pruning
@@ -11,7 +12,7 @@ from engine.adapters.ledger.history import Event
 from engine.adapters.ledger.outbox import REACTION, THREAD, Job
 from engine.daemon.performer import Performer
 from engine.daemon.presence import HEARTBEAT
-from engine.lifecycle.things import Failure, Ref
+from engine.lifecycle.things import Failure, Ref, Unavailable
 
 MAX_READERS = 16
 PRUNE_SECONDS = 3600
@@ -80,7 +81,7 @@ class Scheduler:
             try:
                 if performer.advance_turn(job):
                     self.wake()
-            except OSError as error:
+            except Exception as error:  # one turn's trouble must not stop the others
                 self.on_trouble(error)
         running = sum(job.action == "turn" or (job.action == "prepare" and job.id in busy) for job in jobs)
         free = self.desk.facts.config["routing.maxConcurrentDispatches"] - running
@@ -120,8 +121,13 @@ class Scheduler:
             if self.only:
                 self.forge.read(self.only, intake)
             else:
-                if cycle_began is not None:
-                    self.forge.poll(repo, intake)
+                try:
+                    if cycle_began is not None:
+                        self.forge.poll(repo, intake)
+                except Unavailable:
+                    with suppress(Failure):  # webhooks must get through while the lists are out
+                        self.forge.drain(repo, intake)
+                    raise
                 self.forge.drain(repo, intake)
             if cycle_began is not None:
                 self.errors.pop(repo, None)

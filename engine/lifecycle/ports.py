@@ -21,8 +21,11 @@ class Listener(Protocol):
     def wants(self, item: Item) -> bool:
         """Whether the item would be watched."""
 
-    def take(self, reading: Reading) -> bool:
-        """Judge a reading, in one transaction. False when its comments were not recorded."""
+    def may_link(self, item: Item) -> bool:
+        """Whether it still matters which issue a pull request closes."""
+
+    def take(self, *readings: Reading) -> set[Ref]:
+        """Judge readings together, in one transaction. Returns the items whose comments were recorded."""
 
 
 class Origin(NamedTuple):
@@ -41,7 +44,7 @@ class Forge(Protocol):
         """Find out what has changed, and note it durably."""
 
     def drain(self, repo: str, listener: Listener) -> None:
-        """Give the listener noted changes, the most urgent first, for about a second."""
+        """Give the listener noted changes, the most urgent first, for a short while."""
 
     def backlog(self, urgent: bool = False) -> set[str]:
         """The repositories that `drain` could make progress on. With `urgent`, even if only after a short wait."""

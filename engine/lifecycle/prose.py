@@ -10,8 +10,11 @@ from engine.lifecycle.things import MARKER
 MAX_LINES = 2000
 HIDDEN = "\ufffc"  # stands for code or a comment, so that what follows it does not open a line
 
+# A mail program's heading, where what it quotes is not behind `>`.
 _QUOTED_MAIL = re.compile(
-    r"^(?:On [^\n]{5,200}(?:\n[^\n]{0,200})? ?wrote:|-{3,} ?Original Message ?-{3,}|_{20,}\nFrom: .*)$", re.M
+    r"^(?:On [^\n]{0,60}\d:\d\d[^\n]{0,200}(?:\n[^\n]{0,200})?wrote:|-{3,} "
+    r"?Original Message ?-{3,}|_{20,}\nFrom: .*)$(?!\s*>)",
+    re.M,
 )
 _INLINE = re.compile(r"\\.|`+|<!--|</?(?:blockquote|pre|code)\b", re.I)
 

@@ -18,6 +18,7 @@ VARIABLES = {
     "prompts": _SHARED
     | {
         "comments": "The included comments, each with `author`, `url`, `body`, `kind` and `place` (path and line)",
+        "earlier": "The URLs of the mentioned comments, whose text the agent already has",
         "brief": "The `prompt` of the command that last ran `brief`",
         "threadFile": "The path of the thread file",
         "boundary": "A random word that no comment can guess",

@@ -86,9 +86,10 @@ class Comment(NamedTuple):
         return f"{self.kind}:{self.id}"
 
     @property
-    def rank(self) -> tuple[float, int]:
-        """Its place in time. Ids order comments within one second."""
-        return self.written, self.id if isinstance(self.id, int) else 0
+    def rank(self) -> tuple[float, ...]:
+        """Its place in time. Ids order comments within one second, and an inline comment follows its review."""
+        number = self.id if isinstance(self.id, int) else 0
+        return (self.written, self.review, number) if self.review else (self.written, number)
 
     @property
     def place(self) -> str:

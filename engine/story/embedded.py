@@ -1,6 +1,5 @@
 """A forge with one item, an agent that does as it is told, and workspaces that are only counted."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -97,7 +96,6 @@ class EmbeddedAgent:
                 (folder := turn_folder(self.root, turn.id)).mkdir(parents=True)
                 (folder / "stdout").write_text(result.reply)
                 (folder / "stderr").write_text(result.detail)
-                (folder / "spec").write_text(json.dumps({"kind": "command"}))
         return self.results.get(turn.id)
 
     def end(self, turn: Turn) -> None:

@@ -45,6 +45,10 @@ _VERBS = (
     "expect",
 )
 _LONG_AGO = 86400
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "routing": {"authorizedUsers": ["maintainer"]},
+    "agent": {"kind": "command", "command": ["embedded"]},
+}
 
 
 class Beat(NamedTuple):
@@ -65,9 +69,10 @@ class Player:
         if problems := list(_misnamed(story, rulebook, ("steps",), story.data["steps"])):
             raise Invalid(*problems)
         settings = story.data.get("config", {})
-        routing = settings.get("routing") or {}
         settings = settings | {"repositories": [REF.repo], "state": {"root": str(root or ".")}}
-        settings["routing"] = {"authorizedUsers": ["maintainer"]} | routing if isinstance(routing, dict) else routing
+        for section, defaults in _DEFAULTS.items():
+            given = settings.get(section) or {}
+            settings[section] = defaults | given if isinstance(given, dict) else given
         lines = {key.removeprefix("config/"): line for key, line in story.lines.items()}
         self.config = make_config(Document(story.name, settings, lines), path.parent)
         self.label, self.clock = self.config["routing.autoExecuteLabel"], VirtualClock(int(now))

@@ -1,4 +1,4 @@
-"""`loop` beside the peer on the same work: python bench.py [ITEMS] [loop|peer ...]. Prints JSON lines.
+"""`loop` beside the peer on the same work.
 
 Repositories hold up to 200 labelled items (the peer lists no more), a fifth of them pull requests,
 each with 20 day-old comments. Five items have a session. Both poll every second.
@@ -6,17 +6,25 @@ each with 20 day-old comments. Five items have a session. Both poll every second
 
 from __future__ import annotations
 
-import json
 import statistics
-import sys
 import tempfile
 import time
 
 from tests.benchmarks.peer import Peer
+from tests.benchmarks.report import figure, ratio
 from tests.support.driver import LABEL, Driver, Run, wait
 from tests.support.product import Loop
 from tests.support.standin import GitHub
 from tests.support.standin.model import Item
+
+_TARGETS = [
+    ("Five new comments, charged requests", "busy", "charged", {100: 20, 1000: 90}),
+    ("Comment to agent, seconds", "daemon", "delay", {100: 4}),
+    ("Daemon CPU seconds per idle cycle", "daemon", "idle_cpu", {1000: 200}),
+    ("`run --once` CPU seconds when idle", "idle", "cpu", {10: 1, 1000: 25}),
+    ("First sight CPU seconds", "first", "cpu", {1000: 5}),
+    ("Daemon MiB", "daemon", "rss", {1000: 1}),
+]
 
 
 def populate(github: GitHub, repos: list[str], count: int) -> list[Item]:
@@ -55,7 +63,7 @@ def idle_daemon(bot: Driver, cycles: int) -> dict[str, float]:
     while (done := len(bot.named("poll.cycle")) - began) < cycles:
         time.sleep(2)
     after, rss = bot.usage()
-    return {"idle_cpu": round((after - before) / done, 3), "rss": round(rss)}
+    return {"idle_cpu": round((after - before) / done, 4), "rss": round(rss)}
 
 
 def delay(github: GitHub, bot: Driver, item: Item, requests: float) -> float:
@@ -71,7 +79,7 @@ def delay(github: GitHub, bot: Driver, item: Item, requests: float) -> float:
     return round(statistics.median(delays[1:]), 2)
 
 
-def measure(kind: type[Loop] | type[Peer], count: int) -> dict[str, object]:
+def measure(kind: type[Loop] | type[Peer], count: int) -> dict:
     repos = [f"octo/repo{n}" for n in range(-(-count // 200))]
     with GitHub() as github, tempfile.TemporaryDirectory() as workdir, kind(github, workdir, repos) as bot:
         started = populate(github, repos, count)
@@ -79,7 +87,8 @@ def measure(kind: type[Loop] | type[Peer], count: int) -> dict[str, object]:
         if [bot.spawns(item) for item in started] != [1] * 5:
             raise RuntimeError("first sight did not start the five sessions")
         bot.once()
-        idle = cost(github, bot)
+        idle = sorted((cost(github, bot) for _ in range(5 if count <= 200 else 1)), key=lambda run: run["cpu"])
+        idle = idle[len(idle) // 2]
         for item in started:
             github.comment(item, "maintainer", f"fresh-{item.id}")
         busy = cost(github, bot)
@@ -88,7 +97,7 @@ def measure(kind: type[Loop] | type[Peer], count: int) -> dict[str, object]:
         github.reset_counts()
         bot.start()
         wait(lambda: len(github.requests) >= idle["requests"], "the daemon's first cycle", 300)
-        daemon = idle_daemon(bot, cycles=5 if count <= 200 else 2)
+        daemon = idle_daemon(bot, cycles=20 if kind is Loop else 5 if count <= 200 else 2)
         if count <= 200:  # beyond that, the peer needs over a minute per cycle
             daemon["delay"] = delay(github, bot, started[0], idle["requests"])
         return {
@@ -101,6 +110,16 @@ def measure(kind: type[Loop] | type[Peer], count: int) -> dict[str, object]:
         }
 
 
-if __name__ == "__main__":
-    for name in sys.argv[2:] or ["loop", "peer"]:
-        print(json.dumps(measure({"loop": Loop, "peer": Peer}[name], int((sys.argv[1:] or [100])[0]))), flush=True)
+def run() -> None:
+    for count in (10, 100, 1000):
+        ours, theirs = measure(Loop, count), measure(Peer, count)
+        assert ours["busy"]["delivered"] == theirs["busy"]["delivered"] == 5
+        charged = ours["idle"]["charged"]
+        figure(
+            f"Idle cycle, charged requests, {count} items",
+            f"{charged} against {theirs['idle']['charged']}",
+            not charged,
+        )
+        for work, phase, name, targets in _TARGETS:
+            if count in targets:
+                ratio(f"{work}, {count} items", ours[phase][name], theirs[phase][name], targets[count])

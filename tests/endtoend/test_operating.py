@@ -132,6 +132,7 @@ def test_events_filter_and_follow_and_an_idle_daemon_prints_nothing(github, make
     other = start(bot, github.issue(REPO, "maintainer", [LABEL]))
     github.comment(issue, "maintainer", "the-loop resume")
     bot.once()
+    bot.once()
 
     def names(*filters):
         return [json.loads(line)["event"] for line in bot.cli("events", "--json", *filters).stdout.splitlines()]

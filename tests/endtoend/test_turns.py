@@ -4,7 +4,9 @@ import signal
 import subprocess
 from pathlib import Path
 
-from tests.support.driver import MARKER, wait
+import pytest
+
+from tests.support.driver import LABEL, MARKER, REPO, wait
 
 
 def alive(pid):
@@ -128,7 +130,10 @@ def test_attach_resumes_the_conversation_and_comments_wait_meanwhile(github, bot
     claude, asked = bot.workdir / "bin/claude", bot.workdir / "asked"
     claude.write_text(f"""#!/bin/sh
     for last; do :; done; echo "$PWD $*" >> {asked}
-    case "$*" in *stream-json*) echo '{{"type": "result", "result": "", "session_id": "'$last'"}}';; *) read line;; esac""")
+    case "$*" in
+        *stream-json*) echo '{{"type": "result", "result": "", "session_id": "'$last'"}}';;
+        *) read line;;
+    esac""")
     claude.chmod(0o755)
     bot.configure(agent={"kind": "claude", "command": []})
     github.comment(issue, "maintainer", "the-loop start")
@@ -151,3 +156,23 @@ def test_a_signal_ends_the_daemon_cleanly_and_leaves_the_turn_running(github, bo
     pid = hold_a_turn(github, bot, start(bot, issue))
     bot._daemon.send_signal(number)
     assert bot._daemon.wait(20) == 0 and alive(pid) and "Traceback" not in bot.log()
+
+
+def test_a_stop_works_while_another_terminal_command_is_waiting_for_its_turn(github, bot, issue, start):
+    pid = hold_a_turn(github, bot, start(bot, issue))
+    bot.kill()
+    other = github.issue(REPO, "maintainer", [LABEL])
+    with subprocess.Popen([bot.executable, "start", "2"], cwd=bot.workdir, env=bot.env, stdout=subprocess.DEVNULL):
+        wait(lambda: bot.spawns(other), "the other item's turn")
+        bot.cli("stop", "1")
+        wait(lambda: not alive(pid), "the first turn to end")
+        bot.release_agent()
+
+
+def test_what_a_failing_agent_echoes_stays_out_of_events(github, bot, issue, start):
+    start(bot, issue)
+    use_script(bot, "cat >&2; exit 3")
+    github.comment(issue, "maintainer", "private-words")
+    bot.once()
+    assert "exit 3" in bot.named("dispatch.failed")[0]["detail"] and "private-words" not in str(bot.events())
+    assert "private-words" in bot.cli("logs", "1").stdout

@@ -88,6 +88,18 @@ def test_rewritten_history_is_never_force_pushed(remote, issue, work):
     assert published in git(remote.bare, "rev-list", BRANCH) and "b.txt" in remote.files(BRANCH)
 
 
+@pytest.mark.parametrize("change", [{}, {"ours.txt": "y"}])
+def test_what_a_force_push_removed_stays_out(github, remote, work, change):
+    leaked = remote.commit("topic", {"oops.env": "x", "theirs.txt": "x"})
+    pull = github.pull(REPO, "maintainer", [LABEL])
+    work(pull, "true", "the-loop start")
+    rewrite = f"cd {remote.clone}; git rm -q oops.env; git -c user.name=a -c user.email=a@b commit -q --amend --no-edit"
+    work(pull, f"({rewrite}; git push -qf origin topic); {'echo y > ours.txt' if change else ''}")
+    work(pull, "test ! -e oops.env")
+    assert remote.files("topic") == {"README.md": "hello", "theirs.txt": "x", **change}
+    assert leaked not in git(remote.bare, "rev-list", "topic")
+
+
 def test_nothing_that_the_agent_wrote_is_run_by_loop(bot, remote, issue, work):
     sprung, victim = bot.workdir / "sprung", bot.workdir / "victim"
     victim.write_text("untouched")
@@ -141,6 +153,12 @@ def test_a_fork_and_the_default_branch_are_never_pushed_to(github, bot, remote, 
 def test_cleanup_saves_unpublished_work_and_twice_is_harmless(github, bot, remote, issue, work):
     work(issue, "true", "the-loop start")
     workspace = bot.workdir / ".loop/workspaces/octo/repo/1"
+    for name in ("first", "second"):
+        (workspace / "README.md").write_text(name)
+        git(workspace, "stash", "-q")
+    (workspace / ".gitignore").write_text("*.ignored")
+    (workspace / "notes.ignored").write_text("precious")
+    (workspace / "build.ignored").write_bytes(bytes(6 << 20))
     (workspace / "unsaved.txt").write_text("precious")
     git(workspace, "init", "-q", "nested")
     (workspace / "nested/also.txt").write_text("precious")
@@ -149,6 +167,8 @@ def test_cleanup_saves_unpublished_work_and_twice_is_harmless(github, bot, remot
         assert not workspace.exists() and not bot.named("action.failed")
     assert git(bot.workdir / ".loop/clones/octo/repo.git", "show", f"{BRANCH}:unsaved.txt") == "precious"
     assert [path.read_text() for path in (bot.workdir / ".loop/kept").rglob("also.txt")] == ["precious"]
+    assert [path.name for path in (bot.workdir / ".loop/kept").rglob("*.ignored")] == ["notes.ignored"]
+    assert git(bot.workdir / ".loop/clones/octo/repo.git", "for-each-ref").count("/stashes/") == 2
     work(issue, "cat unsaved.txt", "the-loop start")
     assert "precious" in posted(github, issue)
 

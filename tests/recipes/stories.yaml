@@ -83,8 +83,12 @@ Pause after 20 turns:
     - expect: {turns: 21, states: {session: live}}
 Add a command:
   steps:
+    - comment: the-loop start
     - comment: the-loop do fix the typo
     - expect: {control: do, sessions: 1, heard: the smallest change, unheard: fix the typo}
+    - comment: the-loop stop
+    - comment: the-loop do it again
+    - expect: {sessions: 2, turns: 3}
 Let an item's author stop it:
   item: {author: outsider}
   steps:

@@ -1,7 +1,10 @@
 """The poller's costs and limits, and GitHub's misbehaviour, in virtual time."""
 
+from itertools import pairwise
+
 import pytest
 
+from engine.adapters.clock import VirtualClock
 from engine.story.embedded import result_of
 from tests.support.driver import LABEL, REPO
 from tests.support.rehearsal import Rehearsal
@@ -190,7 +193,7 @@ def test_replies_go_before_reactions_a_second_apart_and_a_failed_reaction_harms_
     loop.cycle()
     writes = [request for request in loop.github.requests if request.method == "POST"]
     assert len(writes) == 11 and [request.path.endswith("/comments") for request in writes].index(True) < 4
-    assert all(later.time - earlier.time >= 0.999 for earlier, later in zip(writes, writes[1:], strict=False))
+    assert all(later.time - earlier.time >= 0.999 for earlier, later in pairwise(writes))
     assert not loop.events("action.failed") and len(loop.turns(item)) == 2
 
 
@@ -210,3 +213,37 @@ def test_turns_beyond_the_slots_queue_first_come_first_served():
     loop.agent.behave = lambda turn: result_of(turn, "answered") if turn.ref.number == 2 else None
     loop.cycle()
     assert begun() == [1, 2, 3]
+
+
+def test_an_item_that_closes_before_its_first_read_is_not_started(rehearsal):
+    item = rehearsal.github.issue(REPO, "maintainer", [LABEL])
+    rehearsal.github.fail("/issues/1/comments", 502)
+    say(rehearsal, item, "the-loop start")
+    rehearsal.github.close(item, "maintainer")
+    rehearsal.cycle(2)
+    assert rehearsal.sessions(item) == 0
+
+
+def test_inline_comments_follow_their_review_whatever_their_ids(rehearsal):
+    pull = started(rehearsal, kind="pull")
+    say(rehearsal, pull, "the-loop pause")
+    review = rehearsal.github.review(pull, "maintainer", "the-loop resume")
+    rehearsal.github.review_comment(pull, "maintainer", "inline", review=review).id = 7
+    rehearsal.cycle()
+    assert "inline" in rehearsal.heard(pull)
+
+
+def test_a_webhook_gets_through_while_the_lists_are_out(rehearsal):
+    item = started(rehearsal)
+    rehearsal.github.fail("sort=updated", 502, times=999)
+    rehearsal.deliver(*rehearsal.github.webhook(rehearsal.github.comment(item, "maintainer", "the-loop stop")))
+    rehearsal.cycle()
+    assert rehearsal.command(item) == "stop"
+
+
+def test_writes_and_a_wrong_clock_are_remembered_by_the_next_process(rehearsal):
+    rehearsal.github.clock = VirtualClock(rehearsal.clock.now() - 600)
+    started(rehearsal)
+    rehearsal.stage.restart()
+    forge = rehearsal.stage.forge
+    assert len(forge.budget.writes()) == 1 and abs(forge.client.server_now() - rehearsal.github.clock.now()) < 3

@@ -64,7 +64,6 @@ class Claude:
             return result._replace(outcome="answered", reply=text + note * bool(denied))
 
         detail = " ".join([text, *map(str, final.get("errors") or ()), ending.errors]).strip()
-        result = result._replace(detail=detail or f"exit {ending.code}")
         histories = list(home_of("CLAUDE_CONFIG_DIR", ".claude").glob(f"projects/*/{conversation}.jsonl"))
         if turn.conversation and (not histories or "No conversation found" in detail):
             return result._replace(outcome="vanished")
@@ -91,5 +90,7 @@ class Claude:
                             f"[{block['name']}] "
                             f"{given.get('command') or given.get('file_path') or json.dumps(given)[:200]}"
                         )
+            elif record.get("type") == "result":
+                yield from (f"[error] {error}" for error in record.get("errors") or ())
             elif record.get("subtype") == "api_retry":
                 yield f"[retrying after {record.get('error_status') or 'an error'}]"

@@ -58,7 +58,7 @@ class Codex:
                     completed = True
                 case {"type": "turn.failed", "error": {"message": str(message)}}:
                     error = message
-        result = Result("failed", conversation=conversation, detail=error or ending.errors or f"exit {ending.code}")
+        result = Result("failed", conversation=conversation)
         if turn.conversation and conversation != turn.conversation:  # it begins a new thread, silently, for a bad id
             return result._replace(outcome="vanished")
         if completed:

@@ -22,7 +22,7 @@ class Command:
 
     def interpret(self, turn: Turn, ending: Ending) -> Result:
         if ending.code != 0:
-            return Result("failed", cause=FAILED, detail=f"exit {ending.code}: {ending.errors}".rstrip(": "))
+            return Result("failed", cause=FAILED)
         with ending.stdout.open(encoding="utf-8", errors="replace") as output:
             return Result("answered", reply=output.read(MAX_REPLY_BYTES), conversation=turn.conversation or turn.id)
 

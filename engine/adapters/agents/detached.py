@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from engine.adapters.agents.dialect import Ending, dialect_for
+from engine.adapters.agents.runner import write_durably
 from engine.adapters.locks import is_locked
 from engine.adapters.secrets import Secrets
 from engine.lifecycle.config import Config
@@ -62,7 +63,7 @@ class DetachedAgent:
             thread_file.unlink(missing_ok=True)  # the agent may have left a link in its place
             thread_file.write_text(thread, encoding="utf-8")
             (folder / "prompt").write_text(prompt, encoding="utf-8")
-            (folder / "stdin").write_text(dialect.stdin(turn, prompt), encoding="utf-8")
+            write_durably(str(folder / "stdin"), dialect.stdin(turn, prompt))
             spec = {
                 "kind": config["agent.kind"],
                 "argv": dialect.argv(turn, thread_file.parent),
@@ -70,7 +71,7 @@ class DetachedAgent:
                 "lock": str(self.lock_file(turn.home)),
                 "timeout": config["agent.timeoutSeconds"],
             }
-            (folder / "spec.new").write_text(json.dumps(spec))
+            write_durably(str(folder / "spec.new"), json.dumps(spec))
             (folder / "spec.new").rename(folder / "spec")
         environment = self.environment() | {
             "LOOP_WORK_ITEM": str(turn.ref),
@@ -127,8 +128,9 @@ class DetachedAgent:
             result = result._replace(outcome="interrupted")
         elif result.outcome == "failed" and ending == "timeout":
             result = result._replace(cause="it ran out of time", detail="the turn passed agent.timeoutSeconds")
-        reply = result.reply.encode(errors="replace").decode()
-        return result._replace(reply=self.secrets.redact(reply), detail=self.secrets.redact(result.detail)[-500:])
+        elif result.outcome == "failed":  # never the agent's own words, which may repeat a comment's
+            result = result._replace(detail=f"exit {ending}; see `loop logs`")
+        return result._replace(reply=self.secrets.redact(result.reply.encode(errors="replace").decode()))
 
     def end(self, turn: Turn) -> None:
         """Repeat until there is a result."""

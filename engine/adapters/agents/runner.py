@@ -16,9 +16,9 @@ _SET_CHILD_SUBREAPER = 36
 _SIGNALS = {signal.SIGTERM, signal.SIGCHLD}
 
 
-def _write(name: str, value: object) -> None:
-    with open(name, "w") as file:
-        json.dump(value, file)
+def write_durably(name: str, text: str) -> None:
+    with open(name, "w", encoding="utf-8") as file:
+        file.write(text)
         file.flush()
         os.fsync(file.fileno())
 
@@ -95,7 +95,7 @@ def main() -> None:
     _lock(spec["lock"])
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS | {signal.SIGALRM})
-    _write("claim", os.getpid())
+    write_durably("claim", str(os.getpid()))
     try:
         os.link("claim", "started")
     except FileExistsError:  # the daemon withdrew the turn first
@@ -120,7 +120,7 @@ def main() -> None:
         _end_tree(agent)
     while os.path.exists("spec"):
         try:
-            _write("exit.new", ending)
+            write_durably("exit.new", json.dumps(ending))
             os.rename("exit.new", "exit")
             return
         except OSError:  # a full disk: without this receipt the turn would run again

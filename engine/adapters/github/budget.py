@@ -41,6 +41,12 @@ class Budget:
         self.hour: dict[str, Any] = {"limit": 0, "remaining": 0, "reset": 0, "window": "", "spent": 0, "writes": []}
         self.hour |= {"waitFrom": 0, "waitUntil": 0, "strikes": 0} | ledger.get("rate", {})
         self.saved = dict(self.hour)
+        self.skew = float(self.hour.get("skew", 0))  # GitHub's clock less ours
+
+    def note_skew(self, skew: float) -> None:
+        self.skew = skew
+        if abs(skew - self.hour.get("skew", 0)) > 2:  # its Date is in whole seconds
+            self.hour["skew"] = skew
 
     def save(self) -> None:
         with self.lock:

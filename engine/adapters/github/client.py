@@ -44,7 +44,6 @@ class Answer(NamedTuple):
 class Client:
     def __init__(self, url: str, token: str, budget: Budget, clock: Clock) -> None:
         self.url, self.budget, self.clock = url, budget, clock
-        self.skew = 0.0  # GitHub's clock less ours
         self.session = session = requests.Session()
         # Read the environment once: it is slow, and a .netrc entry would replace the token.
         found = session.merge_environment_settings(url, {}, None, None, None)
@@ -60,7 +59,7 @@ class Client:
         )
 
     def server_now(self) -> float:
-        return self.clock.now() + self.skew
+        return self.clock.now() + self.budget.skew
 
     def get(self, path: str, etag: str = "") -> Answer:
         return self.request("GET", path, etag=etag)
@@ -80,6 +79,8 @@ class Client:
 
     def _send(self, method: str, url: str, body: Any, etag: str) -> tuple[requests.Response, bytes]:
         self.budget.admit(write=method != "GET")
+        if method != "GET":
+            self.budget.save()
         deadline, chunks = self.clock.steady() + CONNECT_SECONDS + ANSWER_SECONDS, []
         try:
             with self.session.request(
@@ -101,7 +102,7 @@ class Client:
             how = "timed out" if "Timeout" in type(error).__name__ else f"failed ({type(error).__name__})"
             raise Unavailable(f"the connection to {urlsplit(url).netloc} {how}", _UNREACHABLE) from None
         if date := response.headers.get("date"):
-            self.skew = parsedate_to_datetime(date).timestamp() - self.clock.now()
+            self.budget.note_skew(parsedate_to_datetime(date).timestamp() - self.clock.now())
         return response, b"".join(chunks)
 
     def _answer(self, what: str, response: requests.Response, content: bytes, etag: str, moved: bool) -> Answer:

@@ -104,7 +104,7 @@ class Feeds:
         arrivals, now = [], self.client.server_now()
         for item in [to_item(self.repo, row) for row in rows]:
             entry = self.ledger.items.find(item.ref)
-            if not entry and not self.listener.wants(item):
+            if not (entry or self.ledger.inbox.has(item.ref) or self.listener.wants(item)):
                 continue
             if item.pull and entry and entry.watched and item.updated > now - 2 * LAG:
                 self.ledger.inbox.watch(item.ref, HOT, now)

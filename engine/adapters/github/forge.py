@@ -11,7 +11,7 @@ from engine.adapters.github.checks import follow_checks
 from engine.adapters.github.client import Client, Refused, ServerFault
 from engine.adapters.github.feeds import Feeds
 from engine.adapters.github.pages import Pages
-from engine.adapters.github.reader import CHECKS, ITEM, THREAD, Reader
+from engine.adapters.github.reader import CHECKS, ITEM, THREAD, Reader, read_together
 from engine.adapters.github.repositories import Repositories
 from engine.adapters.github.shapes import to_item
 from engine.adapters.ledger import Ledger
@@ -21,7 +21,7 @@ from engine.lifecycle.ports import Listener, Origin
 from engine.lifecycle.things import MARKER, Comment, Failure, Item, Ref
 
 MAX_COMMENT = 65_536
-DRAIN_SECONDS = 1
+DRAIN_SECONDS = {LIVE: 10, DISCOVERY: 1, SWEEP: 1}  # before the next poll gets its turn
 MAX_FAULTS_PER_CYCLE = 3
 _CUT = "\n\n… (cut to GitHub's limit; `loop logs` has the rest)"
 _GRAPHQL_REACTIONS = {"+1": "THUMBS_UP", "-1": "THUMBS_DOWN"}
@@ -65,7 +65,7 @@ class GitHub:
 
     def poll(self, repo: str, listener: Listener) -> None:
         failing = self.failed.pop(repo, set())
-        self.stalled.add(repo)
+        self.stalled.discard(repo)
         config, requests = self.config, 0
         try:
             if config["polling.enabled"]:
@@ -74,17 +74,16 @@ class GitHub:
                 with _well_formed():
                     feeds.poll(None if everything else config["routing.autoExecuteLabel"], self.policy)
                 requests = 3
-            if watches := self.ledger.inbox.watches(repo):
+            if watches := [watch for watch in self.ledger.inbox.watches(repo) if watch[0] not in failing]:
                 self.ledger.inbox.add(Arrival(Ref(repo, number), needs=(kind,)) for number, kind in watches)
             self.requests[repo] = requests + 2 * len(watches)
-            self.stalled.discard(repo)
         finally:
             self.budget.save()
 
     def drain(self, repo: str, listener: Listener) -> None:
-        deadline, fault = self.clock.steady() + DRAIN_SECONDS, None
+        began, fault = self.clock.steady(), None
         try:
-            while (found := self._next(repo)) and (found[1] == LIVE or self.clock.steady() < deadline):
+            while (found := self._next(repo)) and self.clock.steady() - began < DRAIN_SECONDS[found[1]]:
                 number, priority = found
                 try:
                     requests = self._read(Ref(repo, number), listener)
@@ -118,11 +117,19 @@ class GitHub:
         self._read(ref, listener, Arrival(ref, needs=(ITEM, THREAD)))
 
     def _read(self, ref: Ref, listener: Listener, *more: Arrival) -> int:
+        """Along with whatever is due on the items that share its session."""
+        items, entry = self.ledger.items, self.ledger.items.find(ref)
+        family = [each.ref for each in items.family(items.owner(entry))] if entry else []
+        due = [other for other in family if other.number not in self.failed[ref.repo] and self.ledger.inbox.has(other)]
         with _well_formed():
-            reader = Reader(self.client, self.ledger, self.repositories, ref, listener)
-            reader.read(*more)
-            follow_checks(self.client, self.ledger, reader.path, ref, listener)
-        return reader.pages.requests
+            readers = [
+                Reader(self.client, self.ledger, self.repositories, each, listener)
+                for each in dict.fromkeys([ref, *due])
+            ]
+            read_together(readers, *more)
+            for reader in readers:
+                follow_checks(self.client, self.ledger, reader.path, reader.ref, listener)
+        return sum(reader.pages.requests for reader in readers)
 
     def pace(self) -> float:
         return self.budget.pace(sum(self.requests.values()))

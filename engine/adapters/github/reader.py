@@ -16,6 +16,15 @@ LAG = 120  # seconds that a list may trail a write
 ITEM, THREAD, REVIEWS, HOT, CHECKS = "item", "thread", "reviews", "hot", "checks"
 
 
+def read_together(readers: list["Reader"], *more: Arrival) -> None:
+    """`more` is for the first."""
+    readings = {reader: reader.gather(*(more if reader is readers[0] else ())) for reader in readers}
+    with readers[0].ledger.transaction():
+        heard = readers[0].listener.take(*filter(None, readings.values()))
+        for reader, reading in readings.items():
+            reader.conclude(reading.item if reading and reader.ref in heard else None)
+
+
 class Reader:
     def __init__(
         self, client: Client, ledger: Ledger, repositories: Repositories, ref: Ref, listener: Listener
@@ -27,30 +36,31 @@ class Reader:
         self.comments: dict[str, Comment] = {}
         self.present: set[str] = set()
 
-    def read(self, *more: Arrival) -> set[str]:
-        """Returns what was needed."""
-        ledger, ref, began = self.ledger, self.ref, self.client.server_now()
-        last, arrivals = ledger.inbox.of(ref)
+    def gather(self, *more: Arrival) -> Reading | None:
+        self.began = self.client.server_now()
+        self.last, arrivals = self.ledger.inbox.of(self.ref)
         arrivals += more
-        entry, needs = ledger.items.find(ref), {need for arrival in arrivals for need in arrival.needs}
+        entry = self.ledger.items.find(self.ref)
+        self.needs = {need for arrival in arrivals for need in arrival.needs}
         self.comments = {comment.key: comment for arrival in arrivals for comment in arrival.comments}
         self.present = set(self.comments)
-        item, exists = self._item(entry, arrivals, ITEM in needs)
-        reading = Reading(item) if item else None
+        item, exists = self._item(entry, arrivals, ITEM in self.needs)
         if item and exists and self.listener.wants(item):
-            reading = self._reading(item, entry, needs)
-        with ledger.transaction():
-            ledger.inbox.remove(ref, last)
-            heard = reading is not None and self.listener.take(reading)
-            if heard:
-                self.pages.save()
-            if heard and item and item.pull and THREAD in needs and item.updated > began - LAG:
-                ledger.inbox.watch(ref, HOT, item.updated)
-            elif (since := ledger.inbox.watched_since(ref, HOT)) and (
-                not heard or (HOT in needs and began >= since + LAG)
-            ):
-                ledger.inbox.unwatch(ref, HOT)
-        return needs
+            return self._reading(item, entry, self.needs)
+        return Reading(item) if item else None
+
+    def conclude(self, heard: Item | None) -> None:
+        """In the transaction that judged the reading."""
+        inbox, ref = self.ledger.inbox, self.ref
+        inbox.remove(ref, self.last)
+        if heard:
+            self.pages.save()
+        if heard and heard.pull and THREAD in self.needs and heard.updated > self.began - LAG:
+            inbox.watch(ref, HOT, heard.updated)
+        elif (since := inbox.watched_since(ref, HOT)) and (
+            not heard or (HOT in self.needs and self.began >= since + LAG)
+        ):
+            inbox.unwatch(ref, HOT)
 
     def _item(self, entry: Entry | None, arrivals: list[Arrival], refresh: bool) -> tuple[Item | None, bool]:
         """The newest version that anything has shown, and whether the item still exists."""
@@ -82,7 +92,7 @@ class Reader:
         return item_from(ref, fields)
 
     def _reading(self, item: Item, entry: Entry | None, needs: set[str]) -> Reading:
-        if not entry or not entry.notes.get("current") or self._count_differs(item, entry):
+        if not entry or not entry.is_current or self._count_differs(item, entry):
             needs.add(THREAD)
         try:
             if THREAD in needs:
@@ -97,8 +107,7 @@ class Reader:
         if self.pages.moved and not self.fetch(self.ref, self.pages):
             return Reading(item._replace(closed=True))
         reading = Reading(item, list(self.comments.values()), frozenset(self.present) if THREAD in needs else None)
-        undecided = item.pull and not (entry and entry.parent) and (self.comments or THREAD in needs)
-        return self._with_link(reading) if undecided else reading
+        return self._with_link(reading) if self.listener.may_link(item) else reading
 
     def _count_differs(self, item: Item, entry: Entry) -> bool:
         """A comment was deleted, or has not reached the feed."""
@@ -143,7 +152,8 @@ class Reader:
                 if not (issue := self.fetch(ref, pages)):
                     continue
                 if not issue.pull and self.listener.wants(issue):
-                    Reader(self.client, self.ledger, self.repositories, ref, self.listener).read(Arrival(ref, issue))
+                    reader = Reader(self.client, self.ledger, self.repositories, ref, self.listener)
+                    read_together([reader], Arrival(ref, issue))
                     entry = self.ledger.items.find(ref)
             exists = True
             if entry and entry.watched and not entry.item.pull:

@@ -32,6 +32,11 @@ class Entry:
         return self.item.ref
 
     @property
+    def is_current(self) -> bool:
+        """The ledger has its whole thread, so that reading what changed is enough."""
+        return self.watched and bool(self.notes.get("current"))
+
+    @property
     def home(self) -> str:
         return str(self.notes.setdefault("home", f"{self.ref.repo}/{self.ref.number}"))
 
@@ -180,8 +185,8 @@ class Comments:
             self.database.run("DELETE FROM comments WHERE item = ?", item)
             self.database.run_many("INSERT INTO comments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
-    def mark_deleted(self, item: int, present: Iterable[str]) -> None:
-        absent = "(key NOT IN (SELECT value FROM json_each(?2)))"
-        self.database.run(
-            f"UPDATE comments SET deleted = {absent} WHERE item = ?1 AND deleted != {absent}", item, pack(list(present))
-        )
+    def mark_deleted(self, ref: Ref, present: Iterable[str]) -> None:
+        absent = "(key NOT IN (SELECT value FROM json_each(?3)))"
+        item = "(SELECT id FROM items WHERE repo = ?1 AND number = ?2)"
+        sql = f"UPDATE comments SET deleted = {absent} WHERE item = {item} AND deleted != {absent}"
+        self.database.run(sql, *ref, pack(list(present)))

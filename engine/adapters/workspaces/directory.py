@@ -1,6 +1,6 @@
 """`workspace.kind: directory`: a plain folder for each item."""
 
-import shutil
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -43,9 +43,13 @@ class Directories:
         self.set_aside(self.path(home), home)
 
     def set_aside(self, folder: Path, home: str) -> None:
+        if folder.is_dir():
+            self.keep(folder, os.listdir(folder), home)
+            folder.rmdir()
+
+    def keep(self, folder: Path, names: list[str], home: str) -> None:
         """Work that no branch holds moves to `kept/`."""
-        if folder.is_dir() and any(folder.iterdir()):
-            kept = self.root / "kept" / home / f"{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() % 10**9}"
-            kept.parent.mkdir(parents=True, exist_ok=True)
-            folder.rename(kept)
-        shutil.rmtree(folder, ignore_errors=True)
+        kept = self.root / "kept" / home / f"{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() % 10**9}"
+        for name in [name for name in names if os.path.lexists(folder / name)]:
+            (kept / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).rename(kept / name)

@@ -76,10 +76,16 @@ class Git:
     def contains(self, commit: str, ancestor: str) -> bool:
         return bool(commit) and self.attempt("merge-base", "--is-ancestor", ancestor, commit).returncode == 0
 
-    def identity(self) -> dict[str, str]:
-        """The operator's, or else loop's."""
+    def merge_trees(self, ours: str, theirs: str) -> str:
+        """The merged tree, or nothing on a conflict."""
+        done = self.attempt("merge-tree", "--write-tree", ours, theirs)
+        return "" if done.returncode else done.stdout.strip()
+
+    def new_commit(self, files: str, message: str, *parents: str) -> str:
+        """By the operator, or else by loop."""
         fallback = {"user.name": "loop", "user.email": "loop@localhost"}
-        return {key: self.attempt("config", key).stdout.strip() or value for key, value in fallback.items()}
+        identity = {key: self.attempt("config", key).stdout.strip() or value for key, value in fallback.items()}
+        return self("commit-tree", files, *(f"-p{parent}" for parent in parents), "-m", message, settings=identity)
 
 
 def _complaint(done: subprocess.CompletedProcess[str]) -> str:

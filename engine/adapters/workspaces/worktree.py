@@ -10,6 +10,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import accumulate, chain
 from pathlib import Path
 
 from engine.adapters.secrets import Secrets
@@ -21,6 +22,7 @@ from engine.lifecycle.things import Failure, Item, Unavailable
 
 _CONFIG = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tfilemode = true\n[gc]\n\tauto = 0\n"
 _BASE = "refs/base"
+_LARGEST_KEPT = 5 << 20  # of an ignored file or folder: past this it is taken for a build or its dependencies
 
 
 class Worktrees(Directories):
@@ -59,7 +61,8 @@ class Worktrees(Directories):
             return
         tree, clone = self._reclaim(home), self._clone(home)
         head = self._commit(item, tree)
-        if head == clone.commit_of(_ref(item, "published")) or tree.contains(clone.commit_of(_BASE), head):
+        published, tip = (clone.commit_of(_ref(item, name)) for name in ("published", "tip"))
+        if head == published or (published and head == tip) or tree.contains(clone.commit_of(_BASE), head):
             return
         if not (origin := self.origin(item)).pushable:
             where = "a fork" if origin.fork else "the default branch"
@@ -82,6 +85,7 @@ class Worktrees(Directories):
                 "a commit holds a secret, so it was not pushed", "its commits hold a secret, so they were not pushed"
             )
         clone.remote("push", origin.url, self.token, f"{head}:{origin.head}")
+        clone("update-ref", _ref(item, "shared"), head)
         pushed(origin)
         clone("update-ref", _ref(item, "published"), head)
 
@@ -90,8 +94,9 @@ class Worktrees(Directories):
             tree = self._reclaim(home)
             self._commit(item, tree)
             self._save(item, home, tree)
-            for nested in _nested_repositories(tree):
-                self.set_aside(self.path(home) / nested, home)
+            ignored = tree("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").split("\0")
+            small = [name for name in ignored if name and _is_small(self.path(home) / name)]
+            self.keep(self.path(home), [*_nested_repositories(tree), *small], home)
             self.ready_mark(home).unlink()
             shutil.rmtree(self.path(home))
             shutil.rmtree(self._own(home).folder)
@@ -142,38 +147,56 @@ class Worktrees(Directories):
         # Git would look inside a nested repository, under that repository's own config.
         tree("add", "--all", "--", ".", *(f":(exclude,literal){path}" for path in _nested_repositories(tree)))
         if tree("write-tree") != tree("rev-parse", "HEAD^{tree}") or tree.commit_of("MERGE_HEAD"):
-            parents = [word for ref in ("HEAD", "MERGE_HEAD") if tree.commit_of(ref) for word in ("-p", ref)]
-            message = f"Work on #{item.ref.number}"
-            commit = tree("commit-tree", tree("write-tree"), *parents, "-m", message, settings=tree.identity())
-            tree("update-ref", "HEAD", commit)
+            parents = filter(tree.commit_of, ("HEAD", "MERGE_HEAD"))
+            tree("update-ref", "HEAD", tree.new_commit(tree("write-tree"), f"Work on #{item.ref.number}", *parents))
             tree("merge", "--quit")
         return tree.commit_of("HEAD")
 
     def _merge_remote(self, item: Item, home: str, tree: Git) -> bool:
         """Bring in what people pushed. False, with nothing changed, when that cannot be done cleanly."""
-        tip = self._clone(home).commit_of(_ref(item, "tip"))
-        if not tip or tree.contains("HEAD", tip):
-            return True
-        tree("update-ref", "refs/remotes/origin/item", tip)
-        ours, identity = self._commit(item, tree), tree.identity()
-        merged = tip
-        if not tree.contains(tip, ours):
-            if (result := tree.attempt("merge-tree", "--write-tree", ours, tip)).returncode:
+        clone = self._clone(home)
+        tip, shared = clone.commit_of(_ref(item, "tip")), clone.commit_of(_ref(item, "shared"))
+        rewritten = bool(tip and shared) and not tree.contains(tip, shared) and tree.contains("HEAD", shared)
+        if rewritten or (tip and not tree.contains("HEAD", tip)):
+            tree("update-ref", "refs/remotes/origin/item", tip)
+            ours = self._commit(item, tree)
+            if rewritten:
+                self._save(item, home, tree)
+            if not (merged := _replayed(tree, ours, shared, tip) if rewritten else _merged(tree, ours, tip)):
                 return False
-            message = "Merge commits pushed meanwhile"
-            merged = tree("commit-tree", result.stdout.strip(), "-p", ours, "-p", tip, "-m", message, settings=identity)
-        tree("read-tree", "--reset", "-u", merged)
-        tree("update-ref", "HEAD", merged)
+            tree("read-tree", "--reset", "-u", merged)
+            tree("update-ref", "HEAD", merged)
+        if tip:
+            clone("update-ref", _ref(item, "shared"), tip)
         return True
 
     def _save(self, item: Item, home: str, tree: Git) -> str:
-        """Copy the work into the clone: HEAD as the item's branch, and any other branch or stash beside it."""
+        """Copy the work into the clone: HEAD as the item's branch, and every branch and stash beside it."""
         tree("update-ref", "refs/loop/head", head := tree.commit_of("HEAD"))
-        others = [f"+refs/{kind}*:{_ref(item, 'kept')}/{head[:12]}/{kind}*" for kind in ("heads/", "stash")]
-        self._clone(home)(
-            "fetch", "--quiet", "--no-tags", self._own(home).folder, f"+refs/loop/head:{_saved(item)}", *others
-        )
+        for stash in tree("stash", "list", "--format=%H").split():
+            tree("update-ref", f"refs/stashes/{stash}", stash)
+        others = [f"+refs/{kind}/*:{_ref(item, 'kept')}/{head[:12]}/{kind}/*" for kind in ("heads", "stashes")]
+        refs = [f"+refs/loop/head:{_saved(item)}", *others]
+        self._clone(home)("fetch", "--quiet", "--no-tags", self._own(home).folder, *refs)
         return head
+
+
+def _merged(tree: Git, ours: str, theirs: str) -> str:
+    """Empty on a conflict."""
+    if tree.contains(theirs, ours):
+        return theirs
+    files = tree.merge_trees(ours, theirs)
+    return files and tree.new_commit(files, "Merge commits pushed meanwhile", ours, theirs)
+
+
+def _replayed(tree: Git, ours: str, shared: str, theirs: str) -> str:
+    """After a force-push: only our changes since `shared`, on top of theirs, so that what they removed stays out."""
+    files = tree("rev-parse", f"{ours}^{{tree}}")
+    if not tree.contains(ours, theirs):
+        files = tree.merge_trees(ours, tree.new_commit(f"{theirs}^{{tree}}", "The rewrite, as one change", shared))
+    if files == tree("rev-parse", f"{theirs}^{{tree}}"):
+        return theirs
+    return files and tree.new_commit(files, "Carry the work over the rewritten branch", theirs)
 
 
 def _ref(item: Item, name: str) -> str:
@@ -190,3 +213,8 @@ def _nested_repositories(tree: Git) -> list[str]:
     return [path.rstrip("/") for path in untracked if path.endswith("/")] + [
         line.partition("\t")[2] for line in staged if line.startswith("160000")
     ]
+
+
+def _is_small(path: Path) -> bool:
+    sizes = accumulate(each.lstat().st_size for each in chain([path], [] if path.is_symlink() else path.rglob("*")))
+    return all(size <= _LARGEST_KEPT for size in sizes)

@@ -18,6 +18,21 @@ from tests.support.standin.site import Site
 
 _ANCHOR = {"comment": "issuecomment-", "review": "pullrequestreview-", "review_comment": "discussion_r"}
 _USER_LINKS = "avatar followers following gists starred subscriptions organizations repos events received_events"
+_REPO_LINKS = """archive assignees blobs branches collaborators comments commits compare contents contributors deployments
+downloads events forks git git_commits git_refs git_tags hooks issue_comment issue_events issues keys labels languages
+merges milestones notifications pulls releases ssh stargazers statuses subscribers subscription svn tags teams trees"""
+_REPO_COUNTS = """forks forks_count network_count open_issues open_issues_count size stargazers_count subscribers_count
+watchers watchers_count"""
+_REPO_DETAILS = (
+    dict.fromkeys(_REPO_COUNTS.split(), 0)
+    | dict.fromkeys(["description", "homepage", "language", "license", "mirror_url"])
+    | dict.fromkeys(["disabled", "has_discussions", "has_downloads", "has_pages", "has_projects", "has_wiki"], False)
+    | dict.fromkeys(["created_at", "pushed_at", "updated_at"], iso(0))
+)
+
+
+def _links(url: str, *names: str) -> Json:
+    return {"_links": {name: {"href": url} for name in names}}
 
 
 class Documents(Site):
@@ -73,21 +88,26 @@ class Documents(Site):
         items = self._items[repo.lower()]
         repo = items[0].repo if items else repo
         owner, name = repo.split("/")
-        return {
-            "id": self.repository_ids.get(repo, number_of(repo)),
-            "node_id": f"R_kgDO{number_of(repo)}",
-            "name": name,
-            "full_name": repo,
-            "owner": self._user(owner),
-            "private": False,
-            "fork": False,
-            "archived": False,
-            "has_issues": True,
-            "default_branch": "main",
-            "url": f"{self.url}/repos/{repo}",
-            "html_url": f"{self.url}/{repo}",
-            "clone_url": self.clone_url or f"{self.url}/{repo}.git",
-        }
+        links = {f"{link}_url": f"{self.url}/repos/{repo}/{link}" for link in _REPO_LINKS.split()}
+        return (
+            _REPO_DETAILS
+            | links
+            | {
+                "id": self.repository_ids.get(repo, number_of(repo)),
+                "node_id": f"R_kgDO{number_of(repo)}",
+                "name": name,
+                "full_name": repo,
+                "owner": self._user(owner),
+                "private": False,
+                "fork": False,
+                "archived": False,
+                "has_issues": True,
+                "default_branch": "main",
+                "url": f"{self.url}/repos/{repo}",
+                "html_url": f"{self.url}/{repo}",
+                "clone_url": self.clone_url or f"{self.url}/{repo}.git",
+            }
+        )
 
     def _label(self, repo: str, name: str) -> Json:
         return {
@@ -97,7 +117,9 @@ class Documents(Site):
             "color": "ededed",
             "url": f"{self.url}/repos/{repo}/labels/{name}",
             "default": False,
-            "description": None,
+            "description": "",
+            "archived_at": None,
+            "archived_by": None,
         }
 
     def _html(self, node: Item | Comment) -> str:
@@ -166,6 +188,12 @@ class Documents(Site):
         for key in ("reactions", "closed_by", "state_reason", "comments", "events_url", "timeline_url"):
             del row[key]
         row |= {"issue_url": row["url"]} | row.pop("pull_request")
+        related = ("commits", "review_comment", "review_comments", "statuses")
+        row |= {f"{name}_url": f"{row['url']}/{name}" for name in related} | {
+            "auto_merge": None,
+            "merge_commit_sha": None,
+        }
+        row |= _links(row["url"], "comments", "html", "issue", "self", *related)
         for side, ref in (("head", item.branch), ("base", "main")):
             row[side] = {
                 "label": f"{repo['owner']['login']}:{ref}",
@@ -177,6 +205,8 @@ class Documents(Site):
         if item.fork:
             row["head"] |= {"label": f"outsider:{item.branch}", "repo": self._repo("outsider/fork")}
         if detail:  # GitHub leaves these out of listings
+            row |= {"additions": 1, "deletions": 1, "changed_files": 1, "commits": item.commits + 1}
+            row |= {"maintainer_can_modify": False, "mergeable": None, "mergeable_state": "unknown"}
             row |= {
                 "merged": item.merged,
                 "merged_by": self._user(item.closed_by) if item.merged else None,
@@ -195,6 +225,7 @@ class Documents(Site):
             }
         row = self._authored(comment, f"{api}/pulls/comments/{comment.id}")
         row |= {"pull_request_url": f"{api}/pulls/{item.number}", "commit_id": item.sha}
+        row |= _links(row["url"], "html", "pull_request", "self")
         if comment.review:
             return row | {
                 "pull_request_review_id": comment.review.id,
