@@ -87,8 +87,7 @@ states:
     final: true
 
   settled:
-    means: Refused, or consumed as a command. It is never replayed.
-    next: If it was refused, start or resume the item; the agent then reads it in the thread.
+    means: Finished with on purpose, as a refusal or a command. It is never replayed, but the agent can read it.
     final: true
 
   delivered:

@@ -15,7 +15,6 @@ states:
         - when: [closed]
           to: closed
           do: [{clear: watched}]
-          send: [session.end]
           why: A closed item is not watched.
         - {when: [requireStart], why: The label alone starts nothing.}
         - {when: [not spawnAllowed], why: The spawn policy forbids a session.}

@@ -21,7 +21,6 @@ states:
         - {send: [delivery.refuse], why: Nobody has started the item.}
       proceed:
         - {when: [not some delivery.queued], why: Nothing waits.}
-        - {when: [not item.armed], why: What waits needs a start.}
         - {when: [not spawnAllowed], send: [turn.forbidden], why: The spawn policy forbids a session.}
         - to: live
           do: [{clear: openingFailed}]

@@ -28,7 +28,7 @@ states:
     next: Slots are set by routing.maxConcurrentDispatches.
     on:
       ready:
-        - {when: [opening], to: running, send: [turn.launch], why: Comments wait behind the opening turn.}
+        - {when: [opening], to: running, send: [turn.launch], why: The opening turn goes before any comment.}
         - {to: running, send: [every delivery.dispatch, turn.launch], why: The turn takes all that is queued.}
       unready:
         - when: [opening]

@@ -130,6 +130,7 @@ Feature: Commands
   Scenario: Closing and reopening disarms an item that never began
     Given an issue that loop has seen
     When the issue is closed
+    And maintainer says "thanks"
     Then the item is in state closed
     When the issue is reopened
     And routing.control.requireStartCommand is now false

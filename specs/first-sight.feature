@@ -75,7 +75,7 @@ Feature: First sight
     When loop runs
     Then "the-loop start" is baselined
     And the recorded command is stop
-    And the item is in state disarmed
+    And the item went to disarmed, and nowhere else
     And no session has opened
 
   Scenario: An old start that the spawn policy forbids leaves nothing standing

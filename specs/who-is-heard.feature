@@ -94,7 +94,7 @@ Feature: Who is heard
     And a labelled issue by <author>
     And maintainer comments "the-loop <command>"
     When loop runs
-    Then the item is in state disarmed
+    Then the item went to disarmed, and nowhere else
     When maintainer says "anything"
     Then no session has opened
 

@@ -10,7 +10,7 @@ from engine.cli.terminal import Part, event_parts, explain, say
 from engine.daemon.service import Service
 from engine.lifecycle.things import Ref
 
-_SHOWN_ANYWAY = ("machine.loaded", "machine.note", "work.published")
+_SHOWN_ANYWAY = ("machine.loaded", "machine.note", "thread.posted", "work.published")
 _LONG_FIRST_SIGHT = 50
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from engine.cli.terminal import progress
+from engine.cli.terminal import progress, say
 from engine.core.problems import Invalid
 from engine.lifecycle.config import Config, load_config
 from engine.lifecycle.things import Failure, Ref, parse_ref
@@ -25,7 +25,19 @@ class Context:
 
     @cached_property
     def config(self) -> Config:
-        return load_config(self.config_path)
+        """A typo must not disable `loop stop`, so beside a running daemon this falls back to the config that it has."""
+        try:
+            return load_config(self.config_path)
+        except Invalid as invalid:
+            from engine.daemon.activation import config_in_force
+
+            if not (config := config_in_force(self.config_path)):
+                raise
+            say(
+                (f"{invalid}\nThe daemon runs on the last good config, which this command uses too.", "yellow"),
+                err=True,
+            )
+            return config
 
     def rulebook(self) -> "Rulebook":
         from engine.lifecycle.rulebook import load_rulebook, read_sources

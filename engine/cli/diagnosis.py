@@ -15,7 +15,7 @@ from engine.cli.context import Context
 from engine.cli.initializing import lone_client
 from engine.core.problems import Invalid
 from engine.daemon.activation import proven_rulebook, stranded
-from engine.lifecycle.config import Config
+from engine.lifecycle.config import SCRIPT, Config, load_config
 from engine.lifecycle.facts import Facts
 from engine.lifecycle.rulebook import read_sources
 from engine.lifecycle.things import Failure, Limited
@@ -37,7 +37,7 @@ def _judge(subject: str, good: object, if_good: str, if_bad: str, fix: str, verd
 
 
 def diagnose(context: Context) -> Iterator[Finding]:
-    config = context.config
+    config = context.config = load_config(context.config_path)
     names = ", ".join(config["routing.authorizedUsers"])
     yield _judge(
         "allowlist", names, names, "it is empty, so nobody is heard", "list your login in routing.authorizedUsers"
@@ -145,6 +145,10 @@ def _program(name: str, argv: list[str], fix: str) -> Finding:
 def _agent(config: Config) -> Iterator[Finding]:
     kind, argv = config["agent.kind"], config["agent.command"]
     if kind == "command":
+        for script in [word for word in argv[1:2] if re.fullmatch(SCRIPT, word) and not os.path.exists(word)]:
+            yield Finding(
+                "agent", "warning", f"{script} is not beside {config.document.name}", "if it is a script, put it there"
+            )
         yield _judge(
             "agent",
             shutil.which(argv[0]),

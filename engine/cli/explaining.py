@@ -42,15 +42,15 @@ def explanation(context: Context, text: str) -> Json:
     if not answer["watched"]:
         answer["summary"] = "It is not watched, so nothing on it is recorded or executed."
     elif not entry.state:
-        answer |= {"summary": "It will be watched, but loop has not read it yet.", "next": ["Wait for the next cycle."]}
+        answer["summary"] = "It will be watched, but loop has not read it yet. The next cycle does."
     if key and (stored := ledger.comments.among(entry.id, [key]).get(key)):
         comment = why.about_comment(desk, entry, stored)
         answer |= {"comment": comment, "decisions": comment["decisions"], "summary": ""}
-        answer["next"] = answer["next"] if comment["waiting"] else [comment["next"]] * bool(comment["next"])
+        answer["next"] = [comment["next"]] if comment["next"] else answer["next"]
     elif key and not answer["summary"]:
         summary = f"loop has not seen that comment. Its last cycle was {health['lastCycle'] or 'never'}."
-        advice = "Wait for the next cycle. A pending or empty review, and a deleted comment, are never seen."
-        answer |= {"summary": summary, "decisions": [], "next": [advice]}
+        advice = "The next cycle reads it. A pending or empty review, and a deleted comment, are never seen."
+        answer |= {"summary": summary, "decisions": [], "states": [], "standing": [], "next": [advice]}
     return answer
 
 

@@ -32,7 +32,7 @@ def _events(program: Program) -> Iterator[str]:
     for rule in rules:
         if _name(rule) not in raised:
             own = [name.partition(".")[2] for name in raised if name.startswith(f"{rule.machine}.")]
-            yield f"{rule.where}: {unknown('event', rule.event, own)} (nothing raises or sends it)"
+            yield f"{rule.where}: {unknown('event', rule.event, own)} (no rule has 'send: [{_name(rule)}]')"
         for send in rule.send:
             if (name := f"{send.machine}.{send.event}") not in handled:
                 yield f"{rule.where}: {unknown('event', name, handled)} (no state handles it)"

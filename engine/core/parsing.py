@@ -46,8 +46,8 @@ def parse(name: str, content: bytes) -> Document:
 
 def validate(document: Document, schema: dict[str, Any]) -> None:
     errors = Draft202012Validator(schema).iter_errors(document.data)
-    if problems := [problem for error in errors for problem in _describe(document, error)]:
-        raise Invalid(*problems)
+    if problems := [problem for error in errors for problem in _describe(document, error, schema)]:
+        raise Invalid(*sorted(problems, key=lambda problem: int(problem[len(document.name) :].split(":")[1])))
 
 
 class _Builder:
@@ -106,7 +106,13 @@ class _Builder:
         return value if not isinstance(value, float) or abs(value) < 1e18 else event.value
 
 
-def _describe(document: Document, error: ValidationError) -> Iterator[str]:
+def _names(schema: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    """Every key with its section, to catch one that is indented wrongly."""
+    for key, inner in schema.get("properties", {}).items():
+        yield from (prefix + key, *_names(inner, f"{prefix}{key}."))
+
+
+def _describe(document: Document, error: ValidationError, whole: dict[str, Any]) -> Iterator[str]:
     trail = tuple(error.absolute_path)
     where, subject = document.where(*trail), ".".join(str(key) for key in trail[-3:] if isinstance(key, str))
     schema: Any = error.schema
@@ -116,13 +122,17 @@ def _describe(document: Document, error: ValidationError) -> Iterator[str]:
     match error.validator:
         case "additionalProperties":
             for key in [key for key in found if key not in schema["properties"]]:
-                yield f"{document.where(*trail, key)}: {unknown('key', key, schema['properties'])}"
+                near = [
+                    name for name in _names(whole) if key.lower() in name.rpartition(".")[2].lower() and "." in name
+                ]
+                hint = f"unknown key {key!r} here; did you mean {near[0]!r}?" if near and len(key) > 3 else ""
+                yield f"{document.where(*trail, key)}: {hint or unknown('key', key, schema['properties'])}"
         case "enum":
             yield f"{where}: {unknown(subject or 'value', found, map(str, rule))}"
+        case "type" | "pattern" if "examples" in schema:
+            yield f"{where}: {shown} is not valid for {subject}; write it like {schema['examples'][0]!r}"
         case "type":
             wanted = " or ".join(_KINDS[kind] for kind in ([rule] if isinstance(rule, str) else rule))
             yield f"{where}: {subject or 'the file'} must be {wanted}, not {'empty' if found is None else shown}"
-        case "pattern" if "examples" in schema:
-            yield f"{where}: {shown} is not valid for {subject}; write it like {schema['examples'][0]!r}"
         case _:
             yield f"{where}: {subject + ': ' if subject else ''}{error.message.replace(repr(found), shown)}"

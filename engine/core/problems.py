@@ -15,6 +15,6 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     text, choices = str(name)[:80], sorted(known)
-    if nearest := get_close_matches(text, choices, n=1, cutoff=0.4):
+    if nearest := get_close_matches(text, choices, n=1, cutoff=0.6):
         return f"unknown {kind} {text!r}; did you mean {nearest[0]!r}?"
     return f"unknown {kind} {text!r}" + (f"; choose from {', '.join(choices)}" if 0 < len(choices) <= 12 else "")

@@ -2,15 +2,22 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from engine import __version__
 from engine.adapters.ledger import Ledger
+from engine.adapters.ledger.database import Database
 from engine.adapters.ledger.items import GIVEN_UP
 from engine.core.document import Document
 from engine.core.interpreter import deadline
 from engine.core.problems import Invalid
 from engine.daemon.desk import Desk
+from engine.daemon.presence import running_pid
+from engine.lifecycle import bundled
+from engine.lifecycle.config import Config, make_config
 from engine.lifecycle.facts import Facts
+from engine.lifecycle.files import read_yaml
 from engine.lifecycle.rulebook import Rulebook, Sources, assemble, digest_of, load_rulebook, read_sources
 
 IN_FORCE = "rulebook"
@@ -31,6 +38,19 @@ def rulebook_in_force(ledger: Ledger) -> Rulebook | None:
     if not stored or stored["version"] != __version__:
         return None
     return assemble(stored["digest"], {name: Document(*parts) for name, parts in stored["documents"].items()})
+
+
+def config_in_force(path: Path) -> Config | None:
+    """The running daemon's, for when the file at `path` no longer loads."""
+    folder, root = (
+        path.absolute().parent,
+        bundled.schema("config")["properties"]["state"]["properties"]["root"]["default"],
+    )
+    with suppress(Invalid, KeyError, TypeError):
+        root = str(read_yaml(path).data["state"]["root"])
+    root = folder / Path(root).expanduser()
+    stored = running_pid(root) and Database.open(root, create=False).get("config")
+    return make_config(Document(*stored), folder) if stored else None
 
 
 def proven_rulebook(ledger: Ledger, sources: Sources, prover: Prover = prove) -> Rulebook:
@@ -81,7 +101,12 @@ def activate(desk: Desk, facts: Facts) -> None:
             desk.facts = facts
             accounts = ledger.get("accounts", {})
             facts.accounts = {login: key for login, key in accounts.items() if login in facts.config.authorized}
-            for key, value in (("accounts", facts.accounts), ("repositories", facts.config["repositories"])):
+            current = {
+                "accounts": facts.accounts,
+                "repositories": facts.config["repositories"],
+                "config": list(facts.config.document),
+            }
+            for key, value in current.items():
                 if ledger.get(key) != value:
                     ledger.put(key, value)
             if ledger.get("digest") != rulebook.digest:

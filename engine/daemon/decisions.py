@@ -8,8 +8,14 @@ def decision_of(fired: Fired, now: float) -> Decision | None:
     _, machine, state, event, key, rule, table, values = fired
     if not rule or not table:
         return None
-    tried = {name for other in table.rules[: table.rules.index(rule) + 1] for name, _ in other.when}
-    facts = [name if value else f"not {name}" for name, value in zip(table.names, values, strict=True) if name in tried]
+    held = set(zip(table.names, values, strict=True))
+    # What ruled out each earlier rule. Of those, "not this, not that" says little unless it is all there is.
+    earlier = table.rules[: table.rules.index(rule)]
+    against = [
+        next((name, not wanted) for name, wanted in other.when if (name, wanted) not in held) for other in earlier
+    ]
+    deciding = [*(literal for literal in against if literal[1]), *rule.when] or against
+    facts = [name if value else f"not {name}" for name, value in dict.fromkeys(deciding)]
     return Decision(now, key, machine, event, state, rule.to or state, rule.where, rule.why, facts)
 
 

@@ -124,7 +124,10 @@ class Performer:
                 if job.lane not in (REACTION, THREAD):
                     self.desk.tell(entry.id, [inputs.ACTION_FAILED], Circumstances(result=result))
         else:
-            outbox.remove(job)
+            with self.ledger.transaction():
+                outbox.remove(job)
+                if job.action == "post":
+                    self.ledger.history.log(now(), "thread.posted", entry.id, entry.ref, name=job.data["name"])
 
     def _perform(self, job: Job, entry: Entry) -> None:
         data = job.data

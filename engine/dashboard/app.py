@@ -12,7 +12,7 @@ from waitress.server import create_server
 from engine.adapters.ledger.items import Entry
 from engine.daemon.desk import Desk
 from engine.dashboard import diagram
-from engine.lifecycle.things import MARKER, Failure, Ref, epoch, iso
+from engine.lifecycle.things import MARKER, Failure, Ref, iso
 from engine.reference.states import in_reading_order
 from engine.views import status, turns, why
 
@@ -101,11 +101,9 @@ def _timeline(desk: Desk, entry: Entry, decisions: list[dict[str, Any]]) -> list
     for turn in ledger.history.turns(owner.id)[-TURNS_SHOWN:]:
         lines = deque((line[:TEXT_SHOWN] for line in turns.output(desk.facts.config, turn)), LINES_SHOWN)
         moments.append({"at": turn.began, "turn": turn, "lines": lines})
-    moments += [
-        {"at": epoch(d["at"]), "decision": d}
-        for d in decisions
-        if not d["comment"] and d["machine"] in ("item", "session")
-    ]
+    for decision in ledger.history.decisions(owner.id):
+        if not decision.comment and decision.machine in ("item", "session") and decision.source != decision.target:
+            moments.append({"at": decision.at, "decision": why.decision_json(decision)})
     return sorted(moments, key=lambda moment: moment["at"])
 
 

@@ -52,6 +52,7 @@ EVENTS = {
     "session.resumed": Kind("info", "A paused session is live again."),
     "session.closed": Kind("info", "A session ended."),
     "session.cleaned": Kind("info", "The workspace is to be released."),
+    "thread.posted": Kind("info", "A reply, or the notice of this name, is on the thread.", ("name",)),
     "work.published": Kind("info", "The item's branch was pushed.", ("detail",)),
     "action.failed": Kind("error", "An action such as a post or a push failed for good.", ("detail",)),
     "machine.note": Kind("info", "A rule's `note`.", ("detail",)),

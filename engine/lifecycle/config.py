@@ -15,6 +15,8 @@ from engine.lifecycle import bundled
 from engine.lifecycle.files import read_yaml
 from engine.lifecycle.things import REPOSITORY
 
+SCRIPT = r"[\w./-]{1,200}\.\w+"  # an argument that looks like a file
+
 
 @dataclass(frozen=True)
 class Config:
@@ -150,5 +152,5 @@ def _anchored(word: str, at: int, setting: str, folder: Path) -> str:
     if word.startswith("~/"):
         return str(Path(word).expanduser())
     program = at == 0 and setting != "agent.args" and "/" in word
-    script = at == 1 and setting == "agent.command" and re.fullmatch(r"[\w./-]{1,200}\.\w+", word)
+    script = at == 1 and setting == "agent.command" and re.fullmatch(SCRIPT, word)
     return str(folder / word) if program or (script and (folder / word).is_file()) else word

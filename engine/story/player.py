@@ -235,6 +235,9 @@ class Player:
 
 def _misnamed(story: Document, rulebook: Rulebook, trail: Trail, steps: list[dict[str, Any]]) -> Iterator[str]:
     program = rulebook.program
+    written = [
+        each["comment"] for step in story.data["steps"] for each in step.get("together", [step]) if "comment" in each
+    ]
     choices = {
         "terminal": [*rulebook.commands, "retry"],
         "import": list(rulebook.commands),
@@ -245,6 +248,12 @@ def _misnamed(story: Document, rulebook: Rulebook, trail: Trail, steps: list[dic
         where = story.where(*trail, at)
         if len(step.keys() & set(_VERBS)) != 1 or (len(trail) > 1 and "together" in step):
             yield f"{where}: a step does exactly one of: {', '.join(_VERBS)}"
-        for key, known in choices.items():
-            yield from (f"{where}: {unknown(key, name, known)}" for name in listed(step.get(key)) if name not in known)
+        expected = step.get("expect", {})
+        named = [(key, name, known) for key, known in choices.items() for name in listed(step.get(key))]
+        for machine, state in expected.get("states", {}).items():
+            found = program.machines.get(machine)
+            named.append(("state", state, list(found.states)) if found else ("machine", machine, choices["expire"]))
+        for text, state in expected.get("comments", {}).items():
+            named += [("comment", text, written), ("state", state, list(program.machines["comment"].states))]
+        yield from (f"{where}: {unknown(kind, name, known)}" for kind, name, known in named if name not in known)
         yield from _misnamed(story, rulebook, (*trail, at, "together"), step.get("together", []))

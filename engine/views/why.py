@@ -35,7 +35,7 @@ def about_item(desk: Desk, entry: Entry) -> Json:
     speaking = desk.snapshot(owner)
     states = [
         _state(desk, machine.name, speaking.cells[machine.slot], speaking.cells[machine.slot + 1])
-        for machine in program.machines.values()
+        for machine in sorted(program.machines.values(), key=lambda machine: machine.name not in _ALWAYS_SHOWN)
         if not machine.per_member and (machine.name in _ALWAYS_SHOWN or speaking.cells[machine.slot] != machine.initial)
     ]
     # What a read would decide now, without recording it: this is what explains that nothing happens.

@@ -43,7 +43,7 @@ def run():
     parser, times = Parser(rulebook().commands), {}
     for unit in UNITS:
         for before, after in (("the-loop start\n\n", f"\n{MARKER}"), ("", f"\n\nthe-loop start {MARKER}")):
-            body = before + (unit * 262_144)[: 262_144 - len(before + after)] + after
+            body = before + (unit * (262_144 // len(unit) + 1))[: 262_144 - len(before + after)] + after
             began = time.process_time()
             parser.parse(body), is_marked(body)
             times[time.process_time() - began] = unit

@@ -38,6 +38,18 @@ def test_a_running_daemon_takes_a_good_edit_and_outlives_a_bad_one(github, bot, 
     wait(lambda: "from a newcomer" in bot.heard(issue), "the newcomer's comment")
 
 
+def test_a_typo_in_the_config_leaves_the_daemon_visible_and_stoppable(bot, issue, start):
+    start(bot, issue)
+    bot.start()
+    wait(lambda: "Watching" in bot.log(), "the daemon")
+    bot.configure(polling={"intervalSecs": 1})
+    status = bot.cli("status")
+    assert "running, as pid" in status.stdout and "intervalSeconds" in status.stderr
+    assert bot.cli("stop", "1").returncode == 0 and bot.cli("doctor").returncode == 2
+    bot.stop()
+    assert bot.cli("status").returncode == 2
+
+
 def test_a_renamed_state_is_refused_with_a_count_until_its_records_have_a_place(github, bot, issue, start):
     start(bot, issue)
     bot.configure(polling={"maxRetries": 1})

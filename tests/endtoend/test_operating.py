@@ -78,8 +78,10 @@ def test_the_doctor_gives_each_failure_its_fix(github, bot, issue):
     (bot.workdir / "machines/x.yaml").write_text("machin: x")
     failed = {each["subject"]: each["fix"] for each in answer(bot, "doctor") if each["verdict"] == "failed"}
     assert set(failed) == {"allowlist", "label", "repository", "agent", "machines"} and all(failed.values())
+    bot.configure(agent={"command": ["sh", "missing.sh"]})
     github.token = "another"
     result = bot.cli("doctor")
+    assert "missing.sh is not beside" in result.stdout
     assert result.returncode == 1 and "refused the token" in result.stdout
 
 

@@ -171,3 +171,9 @@ def terminal_commands(world):
 @claim("the checks that the agent did not hear of are baselined")
 def unheard_checks(world):
     assert states_of(world, world.pull, "checks") == {"delivered", "baselined"}
+
+
+@claim(r"the item went to (?P<state>\w+), and nowhere else")
+def item_path(world, state):
+    decisions = world.loop.ledger.history.decisions(world.loop.entry(world.item).id)
+    assert [each.target for each in decisions if each.machine == "item" and each.source != each.target] == [state]

@@ -52,6 +52,7 @@ def test_a_config_as_people_save_it_is_the_same_config(content):
     ("content", "message"),
     [
         (CLEAN + "poling: {}\n", "loop.yaml:4: unknown key 'poling'; did you mean 'polling'?"),
+        (CLEAN + "authorizedUsers: [a]\n", "did you mean 'routing.authorizedUsers'?"),
         (CLEAN + "agent:\n  kind: claud\n", "loop.yaml:5: unknown agent.kind 'claud'; did you mean 'claude'?"),
         (CLEAN + "polling: {enabled: no}\n", "loop.yaml:4: polling.enabled must be true or false, not 'no'"),
         (CLEAN + "polling: {intervalSeconds: .nan}\n", "must be a number"),
@@ -183,6 +184,8 @@ def test_the_manuals_examples_work(tmp_path):
         ),
         ("[{comment: a, item: close}]", 2, "exactly one of"),
         ("[{terminal: strat}]", 2, "did you mean 'start'?"),
+        ("[{expect: {states: {sesion: live}}}]", 2, "did you mean 'session'?"),
+        ("[{wait: 5}]", 2, "write it like '24h'"),
         ("[{finish: answered}]", 1, "nothing is waiting"),
     ],
 )

@@ -18,9 +18,10 @@ from tests.support.standin.site import Site
 
 _ANCHOR = {"comment": "issuecomment-", "review": "pullrequestreview-", "review_comment": "discussion_r"}
 _USER_LINKS = "avatar followers following gists starred subscriptions organizations repos events received_events"
-_REPO_LINKS = """archive assignees blobs branches collaborators comments commits compare contents contributors deployments
-downloads events forks git git_commits git_refs git_tags hooks issue_comment issue_events issues keys labels languages
-merges milestones notifications pulls releases ssh stargazers statuses subscribers subscription svn tags teams trees"""
+_REPO_LINKS = """archive assignees blobs branches collaborators comments commits compare contents contributors
+deployments downloads events forks git git_commits git_refs git_tags hooks issue_comment issue_events issues keys labels
+languages merges milestones notifications pulls releases ssh stargazers statuses subscribers subscription svn tags
+teams trees"""
 _REPO_COUNTS = """forks forks_count network_count open_issues open_issues_count size stargazers_count subscribers_count
 watchers watchers_count"""
 _REPO_DETAILS = (
