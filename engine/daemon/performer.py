@@ -1,6 +1,8 @@
 """Performs one job from the outbox, and tells the machines what came of it. Any job may run twice."""
 
-from collections.abc import Callable
+import errno
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from engine.adapters import processes
 from engine.adapters.ledger.items import Entry, comment_from
@@ -15,6 +17,17 @@ from engine.lifecycle.things import Failure, Limited, Ref, Unavailable
 
 RUN_SECONDS = 60
 TRIES = 3  # of a job that holds its lane; a post is tried until it works
+
+
+@contextmanager
+def _file_errors_as_failures() -> Iterator[None]:
+    """A full disk passes, so its job is kept. Any other error would only hold the lane for ever."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise Failure(str(error)) from error
 
 
 def run_command(intake: Intake, secrets: Secrets) -> Callable[[list[str], Ref], None]:
@@ -64,7 +77,8 @@ class Performer:
             if self.agent.is_occupied(entry.home):
                 result = Result("occupied")
             elif not job.cancelled:
-                self.workspaces.prepare(entry.item, entry.home, lambda: self.ledger.outbox.is_cancelled(job))
+                with _file_errors_as_failures():
+                    self.workspaces.prepare(entry.item, entry.home, lambda: self.ledger.outbox.is_cancelled(job))
         except Limited as limited:
             self.ledger.outbox.postpone(job, limited.until)
             return
@@ -103,7 +117,8 @@ class Performer:
             return
         outbox.note_try(job)  # first, so that after a crash a post is looked for before it is repeated
         try:
-            self._perform(job, entry)
+            with _file_errors_as_failures():
+                self._perform(job, entry)
         except Limited as limited:
             outbox.postpone(job, limited.until)
         except Failure as failure:

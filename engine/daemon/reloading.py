@@ -3,6 +3,7 @@
 import signal
 import threading
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engine.core.problems import Invalid
 from engine.daemon.activation import activate, prove, proven_rulebook
@@ -12,26 +13,34 @@ from engine.lifecycle.config import load_config
 from engine.lifecycle.facts import Facts
 from engine.lifecycle.rulebook import Sources, read_sources
 
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
 _NEED_RESTART = ("state.", "webhook.", "github.apiUrl", "github.tokenEnv", "workspace.kind")
 
 
 def _prove_apart(sources: Sources) -> None:
     """In another process, so that delivery keeps its speed and the daemon its size."""
     import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
 
-    context, quiet = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
-    with ProcessPoolExecutor(1, context, signal.signal, quiet) as pool:
-        if problems := pool.submit(_problems, sources).result():
-            raise Invalid(*problems)
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe(duplex=False)
+    prover = context.Process(target=_send_problems, args=(sources, theirs), daemon=True)
+    prover.start()
+    theirs.close()
+    problems = ours.recv()
+    prover.join()
+    if problems:
+        raise Invalid(*problems)
 
 
-def _problems(sources: Sources) -> list[str]:
+def _send_problems(sources: Sources, pipe: "Connection") -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the daemon's, which then ends this process
     try:
         prove(sources)
+        pipe.send([])
     except Invalid as invalid:
-        return invalid.problems
-    return []
+        pipe.send(invalid.problems)
 
 
 def stamp(config: Path, machines: Path) -> list[tuple[Path, int, int]]:

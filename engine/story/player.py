@@ -11,39 +11,21 @@ from engine.adapters.ledger.history import Decision
 from engine.adapters.ledger.items import Entry
 from engine.check.telling import sentence
 from engine.core.compiler import seconds
-from engine.core.document import Document, Trail, listed
-from engine.core.parsing import validate
-from engine.core.problems import Invalid, unknown
+from engine.core.document import Document, listed
 from engine.daemon.effects import Circumstances
 from engine.daemon.records import import_records, record_of
-from engine.lifecycle import bundled, inputs
+from engine.lifecycle import inputs
 from engine.lifecycle.config import make_config
 from engine.lifecycle.facts import Facts
-from engine.lifecycle.files import read_yaml
 from engine.lifecycle.ports import Result
 from engine.lifecycle.rulebook import Rulebook
 from engine.lifecycle.things import CHECKS, Item, Ref, iso
 from engine.story.embedded import EmbeddedAgent, EmbeddedForge, Heard, result_of
+from engine.story.script import read_story
 from engine.story.stage import Stage
 
 DEMO = Path(__file__).with_name("demo.yaml")
 REF = Ref("octo/repo", 1)
-_VERBS = (
-    "say",
-    "comment",
-    "item",
-    "set",
-    "together",
-    "terminal",
-    "import",
-    "checks",
-    "agent",
-    "finish",
-    "loop",
-    "wait",
-    "expire",
-    "expect",
-)
 _LONG_AGO = 86400
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "routing": {"authorizedUsers": ["maintainer"]},
@@ -64,10 +46,7 @@ class Beat(NamedTuple):
 
 class Player:
     def __init__(self, path: Path, rulebook: Rulebook, now: float, root: Path | None = None) -> None:
-        self.story = story = read_yaml(path)
-        validate(story, bundled.schema("story"))
-        if problems := list(_misnamed(story, rulebook, ("steps",), story.data["steps"])):
-            raise Invalid(*problems)
+        self.story = story = read_story(path, rulebook)
         settings = story.data.get("config", {})
         settings = settings | {"repositories": [REF.repo], "state": {"root": str(root or ".")}}
         for section, defaults in _DEFAULTS.items():
@@ -231,29 +210,3 @@ class Player:
         for name, wanted in expected.items():
             if (wanted := listed(wanted) if isinstance(found[name], list) else wanted) != found[name]:
                 yield f"expected {name} to be {wanted!r}, but it is {found[name]!r}"
-
-
-def _misnamed(story: Document, rulebook: Rulebook, trail: Trail, steps: list[dict[str, Any]]) -> Iterator[str]:
-    program = rulebook.program
-    written = [
-        each["comment"] for step in story.data["steps"] for each in step.get("together", [step]) if "comment" in each
-    ]
-    choices = {
-        "terminal": [*rulebook.commands, "retry"],
-        "import": list(rulebook.commands),
-        "expire": list(program.machines),
-        "assume": list(program.facts),
-    }
-    for at, step in enumerate(steps):
-        where = story.where(*trail, at)
-        if len(step.keys() & set(_VERBS)) != 1 or (len(trail) > 1 and "together" in step):
-            yield f"{where}: a step does exactly one of: {', '.join(_VERBS)}"
-        expected = step.get("expect", {})
-        named = [(key, name, known) for key, known in choices.items() for name in listed(step.get(key))]
-        for machine, state in expected.get("states", {}).items():
-            found = program.machines.get(machine)
-            named.append(("state", state, list(found.states)) if found else ("machine", machine, choices["expire"]))
-        for text, state in expected.get("comments", {}).items():
-            named += [("comment", text, written), ("state", state, list(program.machines["comment"].states))]
-        yield from (f"{where}: {unknown(kind, name, known)}" for kind, name, known in named if name not in known)
-        yield from _misnamed(story, rulebook, (*trail, at, "together"), step.get("together", []))

@@ -113,7 +113,12 @@ def measure(kind: type[Loop] | type[Peer], count: int) -> dict:
 def run() -> None:
     for count in (10, 100, 1000):
         ours, theirs = measure(Loop, count), measure(Peer, count)
-        assert ours["busy"]["delivered"] == theirs["busy"]["delivered"] == 5
+        delivered = ours["busy"]["delivered"]
+        figure(
+            f"Of five new comments, delivered in that cycle, {count} items",
+            f"{delivered} against {theirs['busy']['delivered']}",
+            delivered == 5,
+        )
         charged = ours["idle"]["charged"]
         figure(
             f"Idle cycle, charged requests, {count} items",

@@ -179,3 +179,11 @@ def test_a_hung_connection_times_out(github, monkeypatch):
     with pytest.raises(Unavailable, match="timed out"):
         lone_client(config_with({"github.apiUrl": github.url})).get("/user")
     release.set()
+
+
+def test_a_workspace_that_cannot_be_made_is_given_up_and_not_retried_for_ever(github, bot, issue):
+    bot.configure(polling={"maxRetries": 1})
+    bot.once()
+    (bot.workdir / ".loop/workspaces").write_text("in the way")
+    github.comment(issue, "maintainer", "the-loop start")
+    assert bot.once().returncode == 0 and "could not start" in github.posted(issue)[0].body

@@ -12,7 +12,7 @@ from email.utils import formatdate
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-from tests.support.standin.documents import Documents
+from tests.support.standin.graphql import GraphQL
 from tests.support.standin.model import (
     Comment,
     Json,
@@ -32,7 +32,7 @@ def _select(rows: Iterable[Any], query: Mapping[str, str], direction: str) -> li
     return sorted(rows, key=lambda row: (getattr(row, stamp), row.id), reverse=direction == "desc")
 
 
-class Api(Documents):
+class Api(GraphQL):
     def answer(self, method: str, target: str, headers: Mapping[str, str], raw: bytes) -> tuple[int, Json, bytes]:
         """Answer one request, given lower-case header names."""
         for pattern, release in list(self.hangs.items()):
@@ -132,10 +132,7 @@ class Api(Documents):
                 budget = self._budget()  # REST and GraphQL share one here; GitHub keeps two
                 return 200, {"resources": {"core": budget, "graphql": budget}, "rate": budget}, {}
             case ["POST", "graphql"] | ["POST", "api", "graphql"]:
-                given = data["variables"]
-                content = {"THUMBS_UP": "+1", "THUMBS_DOWN": "-1"}.get(given["content"], given["content"].lower())
-                self._react(self._nodes[int(given["subjectId"].rpartition("AAAB")[2])], content)
-                return 200, {"data": {"addReaction": {"clientMutationId": None}}}, {}
+                return self._graphql(data["query"], data.get("variables") or {})
             case [_, "repos", owner, name, *rest]:
                 repo = f"{owner}/{name}".lower()
             case _:
