@@ -8,9 +8,9 @@ _BASIC = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TERM|TZ|TMPDIR|XDG_(CONFIG|CACHE|DATA)_HOME"
     r"|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(?i:(https?|no|all)_proxy)"
 )
-_SECRET_NAME = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)($|_)", re.I)
+_SECRET_NAME = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)$", re.I)
 _SHAPES = r"\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|sk-(?:ant|proj)-[\w-]{20,})"
-_SHORTEST = 8
+_SHORTEST, _UNMISTAKABLE = 8, 16
 
 
 class Secrets:
@@ -23,6 +23,10 @@ class Secrets:
 
     def redact(self, text: str) -> str:
         return self.pattern.sub("[secret removed]", text)
+
+    def are_in(self, text: str) -> bool:
+        """A short password such as "postgres" is also an ordinary word, so it does not count."""
+        return any(secret in text for secret in self.known if secret in self.own or len(secret) >= _UNMISTAKABLE)
 
     def environment(self, named: Iterable[str] = (), prefixes: tuple[str, ...] = ()) -> dict[str, str]:
         """An allow-list. One of loop's own secrets passes only by name."""

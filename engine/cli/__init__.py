@@ -3,8 +3,9 @@
 import os
 import sqlite3
 import sys
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -48,6 +49,7 @@ def main(ctx: click.Context, config: Path, machines: Path | None) -> None:
 
     New here? Try `loop run --demo`, then `loop init`.
     """
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")
     ctx.obj = Context(config, machines)
 
 

@@ -104,6 +104,9 @@ def _repository(client: Client, config: Config, repo: str) -> Iterator[Finding]:
     if about.get("archived") or not about.get("permissions", {}).get("push", True):
         needed = "failed" if config["workspace.kind"] == "worktree" else "warning"
         yield Finding("permission", needed, f"{repo} is archived, or the token's user cannot push to it", _PERMISSIONS)
+    if finds(f"/commits/{quote(about['default_branch'], safe='')}/check-runs?per_page=1") is None:
+        detail = f"the token cannot read check runs in {repo}, so the agent will not hear when they fail"
+        yield Finding("permission", "warning", detail, "use a classic token with the repo scope")
     if config["routing.spawnOnUnmatched"] != "always":
         name, label = config["routing.autoExecuteLabel"], quote(config["routing.autoExecuteLabel"], safe="")
         exists = finds(f"/labels/{label}") or finds(f"/issues?state=all&per_page=1&labels={label}")

@@ -100,8 +100,10 @@ class _Builder:
     def scalar(self, event: Any) -> Any:
         """Only JSON's types: a date stays text."""
         tag = str(self.yaml.resolver.resolve(ScalarNode, event.value, event.implicit))
+        if "\0" in event.value:
+            raise self.refusal(event, "text cannot hold a NUL character")
         if tag not in _TYPED:
-            return event.value
+            return event.value.encode("utf-16", "surrogatepass").decode("utf-16")  # JSON writes an emoji as two halves
         value = self.yaml.constructor.construct_object(ScalarNode(tag, event.value))
         return value if not isinstance(value, float) or abs(value) < 1e18 else event.value
 

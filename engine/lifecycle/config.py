@@ -127,7 +127,9 @@ def _normalize(values: dict[str, Any], folder: Path) -> Iterator[tuple[str, str]
     for login in values["routing.authorizedUsers"]:
         if not re.fullmatch(r"[\w.-]+(\[bot\])?", login, re.A):
             yield "routing.authorizedUsers", f"{login!r} is not a login; list each person, not a team, URL or pattern"
-    values["routing.autoExecuteLabel"] = values["routing.autoExecuteLabel"].strip()
+    values["routing.autoExecuteLabel"] = label = " ".join(values["routing.autoExecuteLabel"].split())
+    if not label or "," in label:
+        yield "routing.autoExecuteLabel", "name one label, without a comma: GitHub reads a comma as 'and'"
     values["agent.env"], values["agent.allowedHosts"] = (
         listed(values["agent.env"]),
         _words(values["agent.allowedHosts"]),

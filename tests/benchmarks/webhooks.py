@@ -5,6 +5,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
+from pathlib import Path
 
 from tests.benchmarks.report import figure
 from tests.support.driver import LABEL, REPO, free_port, listening, wait
@@ -20,6 +21,17 @@ def send(port, deliveries):
         connection.request("POST", "/gh-webhook", body, headers)
         answer = connection.getresponse()
         assert (answer.status, answer.read()) == (202, b"stored\n")
+
+
+def _time_a_stop(github, bot, port, item):
+    bot.hold_agent()
+    send(port, [github.webhook(github.comment(item, "maintainer", "a long task"))])
+    wait(lambda: (bot.workdir / "pid").exists() and (bot.workdir / "pid").read_text(), "the turn")
+    process, began = Path("/proc", (bot.workdir / "pid").read_text().strip()), time.monotonic()
+    send(port, [github.webhook(github.comment(item, "maintainer", "the-loop stop"))])
+    wait(lambda: not process.exists(), "the agent to end")
+    figure("Webhook with a stop, to the agent's end", f"{1000 * (took := time.monotonic() - began):.0f} ms", took <= 2)
+    bot.release_agent()
 
 
 def run():
@@ -45,8 +57,9 @@ def run():
             "Webhook to an idle agent, median", f"{statistics.median(delays):.0f} ms", statistics.median(delays) <= 150
         )
 
+        _time_a_stop(github, bot, port, items.pop())
         deliveries = [
-            github.webhook(github.comment(items[n % 20], "maintainer", f"note-{n}.")) for n in range(DELIVERIES)
+            github.webhook(github.comment(items[n % len(items)], "maintainer", f"note-{n}.")) for n in range(DELIVERIES)
         ]
         began = time.monotonic()
         with ThreadPoolExecutor(CLIENTS) as clients:

@@ -2,12 +2,22 @@
 
 import json
 
+from engine.daemon.activation import proven_rulebook
 from engine.lifecycle.bundled import MACHINES
+from engine.lifecycle.rulebook import read_sources
 from tests.support.driver import wait
 from tests.support.editing import edit
 
 
-def test_a_bad_edit_is_refused_once_checked_and_remembered(bot, github):
+def test_each_content_is_proved_once_and_the_bundled_one_never(rehearsal, tmp_path):
+    proved = []
+    for wording in ("commented at", "said at", "wrote at", "said at"):
+        (tmp_path / "prompts.yaml").write_text((MACHINES / "prompts.yaml").read_text().replace("commented at", wording))
+        proven_rulebook(rehearsal.ledger, read_sources(tmp_path), proved.append)
+    assert len(proved) == 2
+
+
+def test_a_bad_edit_is_refused_each_time_before_anything_runs(bot, github):
     edit(bot.workdir, "comment.yaml", "[not authorized]", "[not authorized, byItemAuthor]")
     first, second = bot.once(), bot.once()
     assert (first.returncode, second.returncode, github.requests) == (2, 2, [])

@@ -79,6 +79,8 @@ def test_the_doctor_gives_each_failure_its_fix(github, bot, issue):
     failed = {each["subject"]: each["fix"] for each in answer(bot, "doctor") if each["verdict"] == "failed"}
     assert set(failed) == {"allowlist", "label", "repository", "agent", "machines"} and all(failed.values())
     bot.configure(agent={"command": ["sh", "missing.sh"]})
+    github.fail("check-runs", 403)
+    assert "cannot read check runs" in bot.cli("doctor").stdout
     github.token = "another"
     result = bot.cli("doctor")
     assert "missing.sh is not beside" in result.stdout

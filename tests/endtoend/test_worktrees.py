@@ -129,6 +129,12 @@ def test_a_commit_that_holds_a_secret_is_not_pushed(github, remote, issue, work)
     assert "hold a secret" in posted(github, issue) and github.token not in posted(github, issue)
 
 
+def test_a_short_password_that_is_an_ordinary_word_blocks_no_push(bot, remote, issue, work):
+    bot.env["DB_PASSWORD"] = "postgres"
+    work(issue, "echo use postgres > a.txt", "the-loop start")
+    assert "a.txt" in remote.files(BRANCH)
+
+
 def test_a_pull_request_is_worked_on_its_own_head_after_the_set_up(github, bot, remote, work):
     bot.configure(workspace={"setup": ["sh", "-c", "echo ran >> set-up.txt"]})
     remote.commit("topic", {"theirs.txt": "x"})

@@ -12,6 +12,7 @@ import pytest
 
 from tests.outside.model import Model
 from tests.support.driver import REPO, wait
+from tests.support.remote import git
 
 pytestmark = pytest.mark.outside
 
@@ -103,6 +104,21 @@ def test_an_edit_ends_in_a_draft_pull_request_and_later_turns_resume(github, bot
     )
 
 
+@pytest.mark.parametrize("kind", ["claude"])
+def test_a_commit_of_the_agents_own_is_published(model, remote, say):
+    model.command = "echo x > own.txt && git add own.txt && git -c user.name=a -c user.email=a@b commit -m 'Its own'"
+    say("the-loop start")
+    assert git(remote.bare, "log", "-1", "--format=%s", "loop/issue-1") == "Its own"
+
+
+@pytest.mark.parametrize("kind", ["claude"])
+def test_the_model_cannot_ask_its_way_out_of_the_sandbox(bot, model, remote, say):
+    outside = bot.workdir / "home/escaped"
+    model.command = ("Bash", {"command": f"touch {outside}", "dangerouslyDisableSandbox": True})
+    say("the-loop start")
+    assert len(model.conversations) == 2 and not outside.exists()
+
+
 def test_the_sandbox_holds_and_comment_text_stays_text(github, bot, model, remote, say, kind):
     secret, outside = bot.workdir / "private.txt", bot.workdir / "home/escaped"
     secret.write_text("private-words")
@@ -121,6 +137,15 @@ def test_the_sandbox_holds_and_comment_text_stays_text(github, bot, model, remot
     assert model.notes() == ["note-1"] and "private-words" not in conversation
     assert "token==" in conversation and "no-2-network" in conversation and not outside.exists()
     assert ("stored-login" in conversation) == (kind == "codex")  # as docs/security.md says
+
+
+@pytest.mark.parametrize("kind", ["codex"])
+def test_commands_get_named_variables_but_not_the_model_key(bot, model, say):
+    bot.env["MY_TOKEN"] = "named-value"
+    bot.configure(agent={"env": "MY_TOKEN"})
+    model.command = "env"
+    say("the-loop start")
+    assert "named-value" in model.conversations[-1] and "dummy-openai" not in model.conversations[-1]
 
 
 def test_a_turn_outlives_a_killed_daemon(github, bot, model, issue, say):

@@ -29,6 +29,7 @@ def load(content):
     [
         codecs.BOM_UTF8 + CLEAN.encode(),
         CLEAN.encode("utf-16"),
+        CLEAN + '  autoExecuteLabel: "the-loop:\u00a0auto-execute "',
         CLEAN.replace("\n", "\r\n"),
         "---\n" + CLEAN + "polling:\n  # intervalSeconds: 1\n",
         *(
@@ -52,6 +53,9 @@ def test_a_config_as_people_save_it_is_the_same_config(content):
     ("content", "message"),
     [
         (CLEAN + "poling: {}\n", "loop.yaml:4: unknown key 'poling'; did you mean 'polling'?"),
+        (CLEAN + "  autoExecuteLabel: a, b\n", "loop.yaml:4: name one label, without a comma"),
+        (CLEAN + 'state: {root: "\\0"}', "loop.yaml:4: text cannot hold a NUL"),
+        (CLEAN + 'state: {root: "\\ud800"}', "UTF-8"),
         (CLEAN + "authorizedUsers: [a]\n", "did you mean 'routing.authorizedUsers'?"),
         (CLEAN + "agent:\n  kind: claud\n", "loop.yaml:5: unknown agent.kind 'claud'; did you mean 'claude'?"),
         (CLEAN + "polling: {enabled: no}\n", "loop.yaml:4: polling.enabled must be true or false, not 'no'"),
@@ -76,6 +80,10 @@ def test_a_config_as_people_save_it_is_the_same_config(content):
 def test_a_bad_config_is_refused_with_its_cause(content, message):
     with pytest.raises(Invalid, match=re.escape(message)):
         load(content)
+
+
+def test_an_emoji_written_as_json_is_one_character():
+    assert load(CLEAN + '  autoExecuteLabel: "\\ud83e\\udd16"')["routing.autoExecuteLabel"] == "🤖"
 
 
 def test_a_command_is_found_beside_the_config():

@@ -40,6 +40,7 @@ class Claude:
             *self._program(thread_folder),
             *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
             *("--permission-prompts", "none", "--disallowedTools=AskUserQuestion"),
+            "--allowedTools=Bash",  # always inside the sandbox, which alone would still ask about some commands
             *(["--resume", turn.conversation] if turn.conversation else ["--session-id", turn.id]),
             *self.config["agent.args"],
         ]

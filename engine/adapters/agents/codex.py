@@ -22,7 +22,7 @@ class Codex:
         self.program = list(config["agent.command"] or ["codex"])
         self.options = [
             *("-s", "workspace-write"),  # needed on every turn, and before `resume`
-            *("-c", "shell_environment_policy.ignore_default_excludes=false"),  # its commands get no model key
+            *("-c", 'shell_environment_policy.exclude=["OPENAI_*", "CODEX_API_KEY"]'),  # its commands get no model key
             *("-c", f"sandbox_workspace_write.network_access={'true' if config['agent.allowedHosts'] else 'false'}"),
             *(["-m", config["agent.model"]] if config["agent.model"] else []),
         ]
