@@ -26,7 +26,10 @@ memory:
       until: [[halted], [did emit session.closed, not did emit poll.spawn_failed]]
     begun: {from: [[wanted], [halted]]}
     abandoned: {from: [did emit poll.spawn_failed], until: [[session], [not wanted]]}
-    kept: {means: Its label came off during a session., from: [on item.observed, session, not selected], until: [[selected], [closed]]}
+    kept:
+      means: Its label came off during a session.
+      from: [on item.observed, session, not selected]
+      until: [[selected], [closed]]
     preparing:
       from: [did prepare]
       until: [[on turn.ready], [on turn.unready], [on turn.occupied], [did endTurn]]
@@ -61,7 +64,9 @@ memory:
       until: [[did runTurn], [did openConversation], [not session], [did post turn-failed]]
     bare: {from: [[did runTurn, not did include, not did mention], [did openConversation]], until: [not working]}
     retried: {from: [on retry], until: [on item.caughtUp]}
-    backingOff: {from: [[on turn.failed, not suspended], [on turn.unready]], until: [[on turn.timeout], [did prepare], [suspended]]}
+    backingOff:
+      from: [[on turn.failed, not suspended], [on turn.unready]]
+      until: [[on turn.timeout], [did prepare], [suspended]]
     rationed: {from: [on turn.limited], until: [[on turn.timeout], [did prepare]]}
     displaced: {from: [on turn.occupied], until: [[on turn.timeout], [did prepare], [not session]]}
     freed: {from: [on freed, displaced], until: [on item.caughtUp]}
@@ -241,7 +246,8 @@ invariants:
     never: [[did runTurn, told reread, not was behind, not was repeating], [did runTurn, was repeating, not told reread]]
   - name: a retry or a detach ends the wait
     never:
-      - [on item.caughtUp, was retried, some waiting, session, not suspended, not working, not preparing, not displaced, not hourSpent]
+      - [on item.caughtUp, was retried, some waiting, session, not suspended, not working, not preparing,
+         not displaced, not hourSpent]
       - [on item.caughtUp, was freed, not suspended, not preparing, not hourSpent]
       - [on item.caughtUp, was retried, was abandoned, spawnAllowed, not session]
   - name: a comment that waits on a live session is not kept waiting without cause

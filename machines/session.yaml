@@ -43,7 +43,7 @@ states:
       announce:
         - {when: [announced], why: It was reported before.}
         - do: [{set: announced}, {emit: session.spawned}, announce]
-          why: The thread learns that a session began.
+          why: Its beginning is reported once.
       pause:
         - to: paused
           do: [{emit: session.paused}]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.driver import LABEL, MARKER, REPO, wait
+from tests.support.remote import git
 
 
 def alive(pid):
@@ -176,3 +177,11 @@ def test_what_a_failing_agent_echoes_stays_out_of_events(github, bot, issue, sta
     bot.once()
     assert "exit 3" in bot.named("dispatch.failed")[0]["detail"] and "private-words" not in str(bot.events())
     assert "private-words" in bot.cli("logs", "1").stdout
+
+
+def test_git_in_a_plain_workspace_does_not_find_the_operators_clone(github, bot, issue):
+    git(bot.workdir, "init", "-q")
+    use_script(bot, "git rev-parse --git-dir || echo no repository")
+    github.comment(issue, "maintainer", "the-loop start")
+    bot.once()
+    assert github.posted(issue)[0].body.endswith("no repository")

@@ -77,6 +77,7 @@ class DetachedAgent:
             "LOOP_WORK_ITEM": str(turn.ref),
             "LOOP_TURN": "next" if turn.conversation else "first",
             "LOOP_THREAD_FILE": str(thread_file),
+            "GIT_CEILING_DIRECTORIES": str(workspace.parent),  # the state root often lies inside the operator's clone
         }
         runner = self.runners[turn.id] = subprocess.Popen(
             [sys.executable, "-I", "-S", _RUNNER, folder],
