@@ -160,7 +160,7 @@ invariants:
     never: [[not resolved, not wanted], [did settle awaiting-start, suspended]]
   - name: a paused session refuses comments
     about: comment
-    never: [[waiting, suspended, not on turn.limited, not on turn.occupied], [did settle session-paused, not suspended]]
+    never: [[waiting, suspended], [did settle session-paused, not suspended]]
   - name: a comment is refused only for those reasons
     about: comment
     never: [[refused, session, not suspended], [refused, not was session, wanted]]

@@ -78,12 +78,12 @@ states:
       limited:
         - to: limited
           do: [{drop: usage-limit}]
-          send: [turn.unanswered, every delivery.requeue]
+          send: [turn.unanswered, every delivery.requeue, session.proceed]
           why: A usage limit is not a failure.
       occupied:
         - to: occupied
           do: [{drop: session-occupied}]
-          send: [turn.unanswered, every delivery.requeue]
+          send: [turn.unanswered, every delivery.requeue, session.proceed]
           why: Something else holds the conversation.
       vanished:
         - to: idle

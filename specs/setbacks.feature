@@ -43,6 +43,12 @@ Feature: Setbacks
     And the operator runs loop retry
     Then "task" is delivered
 
+  Scenario: A pause settles a comment that a usage limit then turns back
+    Given maintainer says "task"
+    And maintainer says "the-loop pause"
+    When the turn ends as limited
+    Then "task" settled as session-paused
+
   Scenario: Comments wait while the operator holds the conversation
     Given the agent answers
     And the operator attaches

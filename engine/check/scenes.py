@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from engine.lifecycle.inputs import TURN_OUTCOMES
+
 MAX_DEPTH = 3
 COUNTER_LIMIT = 2
 
@@ -69,7 +71,13 @@ SCENES = (
         "a prompt taken but unanswered, a usage limit, an occupied agent, a lost conversation",
         (ORDINARY, WITH_TEXT, "stop"),
         frozenset({"received", "occupied", "retry"}),
-        outcomes=("failed", "interrupted", "limited", "occupied", "vanished"),
+        outcomes=TURN_OUTCOMES[1:],
+    ),
+    Scene(
+        "pauses",
+        "a pause that meets each way in which a turn can end",
+        (ORDINARY, "start", "pause"),
+        outcomes=TURN_OUTCOMES[1:],
     ),
     Scene("brake", "the hourly limit on turns", _CONTROL, counting=frozenset({"turns"})),
     Scene("checks", "checks that fail and pass", _CONTROL, frozenset({"checks"}), counting=frozenset({"fixes"})),
