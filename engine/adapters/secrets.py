@@ -16,7 +16,12 @@ _SHORTEST, _UNMISTAKABLE = 8, 16
 class Secrets:
     def __init__(self, *own: str) -> None:
         """`own` are loop's: the token and the webhook secret. Variables with secret names are known too."""
-        self.own = {secret for secret in own if secret}
+        self.own: set[str] = set()
+        self.add(*own)
+
+    def add(self, *own: str) -> None:
+        """A renewed token joins the old one."""
+        self.own = self.own | {secret for secret in own if secret}
         named = {value for name, value in os.environ.items() if _SECRET_NAME.search(name) and value[:1] != "/"}
         self.known = sorted((value for value in self.own | named if len(value) >= _SHORTEST), key=len, reverse=True)
         self.pattern = re.compile("|".join([*map(re.escape, self.known), _SHAPES]))
@@ -24,9 +29,16 @@ class Secrets:
     def redact(self, text: str) -> str:
         return self.pattern.sub("[secret removed]", text)
 
-    def are_in(self, text: str) -> bool:
+    def are_in(self, chunks: Iterable[bytes]) -> bool:
         """A short password such as "postgres" is also an ordinary word, so it does not count."""
-        return any(secret in text for secret in self.known if secret in self.own or len(secret) >= _UNMISTAKABLE)
+        sought = [os.fsencode(secret) for secret in self.known if secret in self.own or len(secret) >= _UNMISTAKABLE]
+        overlap = max(map(len, sought), default=1)
+        window = b""
+        for chunk in chunks:
+            window = window[-overlap:] + chunk
+            if any(secret in window for secret in sought):
+                return True
+        return False
 
     def environment(self, named: Iterable[str] = (), prefixes: tuple[str, ...] = ()) -> dict[str, str]:
         """An allow-list. One of loop's own secrets passes only by name."""

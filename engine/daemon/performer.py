@@ -55,7 +55,7 @@ class Performer:
     def advance_turn(self, job: Job) -> bool:
         """Never blocks. True once the turn is over."""
         entry, agent = self.ledger.items.get(job.item), self.agent
-        turn = Turn(job.data["id"], entry.ref, entry.home, job.data["conversation"])
+        turn = Turn(job.data["id"], entry.ref, entry.home, job.data["conversation"], entry.home)
         if job.cancelled:
             agent.end(turn)
         elif not agent.has_begun(turn):

@@ -73,6 +73,7 @@ class Turn(NamedTuple):
     ref: Ref
     home: str  # the item's own relative folder, which a rename leaves alone
     conversation: str | None  # None opens a new one
+    checkout: str  # the home of the workspace that it runs in: the item's own, or a linked pull request's
 
 
 class Result(NamedTuple):

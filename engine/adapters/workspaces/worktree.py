@@ -80,7 +80,7 @@ class Worktrees(Directories):
         head = self._save(item, home, tree)
         known = filter(None, [clone.commit_of(_BASE), clone.commit_of(_ref(item, "tip"))])
         changes = clone("log", "--patch", "--text", "--cc", "--no-ext-diff", "--no-textconv", head, "--not", *known)
-        if self.secrets.are_in(changes):
+        if self.secrets.are_in([changes.encode(errors="surrogateescape")]):
             raise Failure(
                 "a commit holds a secret, so it was not pushed", "its commits hold a secret, so they were not pushed"
             )
