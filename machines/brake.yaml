@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=../schemas/machine.json
+format: 2
 machine: brake
 means: The brake on runaway cost. An hour begins with its first turn.
 initial: rested

@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=../schemas/machine.json
+format: 2
 machine: checks
 means: How often in a row the agent is told of failed checks on a pull request that its session owns.
 initial: trying

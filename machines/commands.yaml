@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=../schemas/machine.json
 # A command is the fact `command.NAME` in item.yaml. `routing.control.keywords` replaces its spellings.
+format: 2
 commands:
   start:
     means: Arms the item, and a session begins. On a paused session it is a resume.

@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=../schemas/machine.json
+format: 2
 machine: comment
 means: Whether a comment is heard, and how it ends. Each comment is judged once, by its own author.
 per: comment
@@ -16,6 +17,17 @@ states:
           to: baselined
           send: [checks.recovered]
           why: Passing checks renew that budget.
+        - when: [setback]
+          to: pending
+          send: [publishing.blocked]
+          why: A conflict or a refused push takes a comment's path, within its own budget.
+        - when: [afterClose, not command.cleanup]
+          to: baselined
+          why: On a closed item, only a cleanup is heard.
+        - when: [repeatedPost, not firstSight, not imported]
+          to: baselined
+          do: [retract]
+          why: GitHub's list hid the first copy for longer than loop waited.
         - when: [selfAuthored]
           to: baselined
           why: What loop posts is never its input.
@@ -27,13 +39,17 @@ states:
           why: An imported give-up stays one.
         - when: [imported]
           to: baselined
-          why: An import replays nothing.
+          why: An earlier ledger dealt with it, as an import or loop's own posts show.
         - when: [firstSight, not command]
           to: baselined
           why: It was there at first sight, and the agent reads the thread itself.
         - when: [firstSight, hasControlRecord]
           to: baselined
           why: First sight may begin a control record, but never replays over one.
+        - when: [ambiguous, overlong]
+          to: settled
+          do: [{emit: control.ambiguous}, {settle: control-ambiguous}, {post: overlong}]
+          why: A keyword lies past the lines that are read, so nobody can tell whether it is a command.
         - when: [ambiguous]
           to: settled
           do: [{emit: control.ambiguous}, {settle: control-ambiguous}, {post: ambiguous}]
@@ -43,7 +59,7 @@ states:
           send: [item.command]
           why: A command is for loop, and is never forwarded.
         - to: pending
-          send: [checks.recovered, delivery.open]
+          send: [checks.recovered, publishing.renewed, delivery.open]
           why: An authorized person wrote it, so it is offered to the session.
 
   pending:
@@ -73,7 +89,7 @@ states:
           do: [{drop: awaiting-start}, {settle: awaiting-start}]
           why: The item is not started. A refusal is a decision, so it is never retried.
       ignored:
-        - {to: baselined, why: Nobody is told of these checks.}
+        - {to: baselined, why: The agent is not told of it.}
       answered:
         - {to: delivered, do: [{react: rocket}], why: The agent finished its turn.}
       exhausted:
@@ -109,3 +125,7 @@ states:
           do: [{emit: poll.rearmed}]
           send: [delivery.open]
           why: The operator asked.
+
+on:
+  withdrawn:
+    - {to: settled, do: [{settle: withdrawn}], why: 'Its author is no longer heard, or the thread shows its answer.'}

@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=../schemas/machine.json
+format: 2
 machine: delivery
 means: One comment's way to the agent.
 per: comment
@@ -7,17 +8,22 @@ counters:
   attempts: {limit: polling.maxRetries, means: Failed attempts at this comment.}
 flags:
   received: The comment is already in the agent's conversation.
+  recalled: It was withdrawn during its turn.
+  deferred: It sits out the turn that is beginning.
 states:
   unhandled:
     means: Not on its way.
     on:
       open:
         - {to: queued, do: [{reset: attempts}], send: [session.offered], why: It joins the queue.}
+      withdraw:
+        - {to: settled, send: [comment.withdrawn], why: A retry must not bring it back.}
 
   queued:
     means: Waits for the next turn, in thread order.
     on:
       dispatch:
+        - {when: [deferred], do: [{clear: deferred}], why: It goes in a later turn.}
         - when: [received]
           to: inflight
           do: [mention, {emit: poll.comment_forwarded}]
@@ -29,6 +35,10 @@ states:
         - {to: settled, send: [comment.refused], why: No session will take it.}
       blocked:
         - {to: inflight, send: [delivery.failed], why: A turn that cannot begin counts as an attempt.}
+      withdraw:
+        - {to: settled, send: [comment.withdrawn, turn.lapse], why: The agent has not got it.}
+      elsewhere:
+        - {do: [{set: deferred}], why: 'It, or one before it, is about another branch than this turn has.'}
 
   inflight:
     means: In the turn that is running.
@@ -37,7 +47,16 @@ states:
         - {do: [{set: received}], why: The agent's history shows the prompt.}
       answered:
         - {to: done, send: [comment.answered], why: The turn succeeded.}
+      withdraw:
+        - {do: [{set: recalled}], why: 'The agent has it, but it is not tried again.'}
+      unaffordable:
+        - {when: [recalled], to: settled, send: [comment.withdrawn], why: It was withdrawn meanwhile.}
+        - to: unhandled
+          do: [{count: attempts}]
+          send: [comment.exhausted]
+          why: Another attempt would meet the same bill.
       failed:
+        - {when: [recalled], to: settled, send: [comment.withdrawn], why: It was withdrawn meanwhile.}
         - when: [attempts.last]
           to: unhandled
           do: [{count: attempts}]
@@ -47,6 +66,7 @@ states:
           do: [{count: attempts}]
           why: It keeps its place, so nothing overtakes it.
       requeue:
+        - {when: [recalled], to: settled, send: [comment.withdrawn], why: It was withdrawn meanwhile.}
         - {to: queued, why: 'The turn did not fail, so no attempt is spent.'}
 
   done:

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../schemas/invariants.json
 # The promises that `loop check` proves. They speak only of what the world can see, never of a machine's state.
 # docs/machines.md explains the observations. To change a promise on purpose, give it an `unless`.
+format: 2
 memory:
   item:
     session:
@@ -15,7 +16,8 @@ memory:
         - [did record, command.cleanup]
         - [did record, command.pause, not session]
         - [on item.caughtUp, closed]
-      until: [did record, command.start]
+        - [on item.removed, was wanted]
+      until: [[did record, command.start], [on item.imported, command.resume]]
     wanted:
       means: A session was asked for, and nobody has said otherwise.
       from:
@@ -40,6 +42,7 @@ memory:
         - [on turn.failed]
         - [on turn.interrupted]
         - [on turn.limited]
+        - [on turn.spent]
         - [on turn.occupied]
         - [on turn.vanished]
         - [did endTurn]
@@ -64,13 +67,17 @@ memory:
       until: [[did runTurn], [did openConversation], [not session], [did post turn-failed]]
     bare: {from: [[did runTurn, not did include, not did mention], [did openConversation]], until: [not working]}
     retried: {from: [on retry], until: [on item.caughtUp]}
+    rebooted: {from: [on restarted], until: [on item.caughtUp]}
+    letGo: {from: [on dismissed], until: [on item.caughtUp]}
     backingOff:
       from: [[on turn.failed, not suspended], [on turn.unready]]
       until: [[on turn.timeout], [did prepare], [suspended]]
     rationed: {from: [on turn.limited], until: [[on turn.timeout], [did prepare]]}
     displaced: {from: [on turn.occupied], until: [[on turn.timeout], [did prepare], [not session]]}
     freed: {from: [on freed, displaced], until: [on item.caughtUp]}
-    stumbled: {from: [[on turn.failed], [on turn.unready]], until: [[on turn.answered], [not session]]}
+    stumbled:
+      from: [[on turn.failed], [on turn.unready], [on turn.spent]]
+      until: [[on turn.answered], [not session]]
     hourSpent: {from: [[did runTurn], [did openConversation]], until: [on brake.timeout], times: turns}
     brakeNoticed: {from: [did post braked], until: [on brake.timeout]}
     fixesSpent:
@@ -92,14 +99,67 @@ memory:
       from:
         - [on link.observed, reading, not closed, not closesIssue, not joined]
         - [on link.observed, reading, session, not joined]
+    tidy:
+      means: Its workspace was released for a merge.
+      from: [on item.merged, did release]
+      until: [not closed]
+    sending:
+      means: A step of publishing is under way.
+      from: [[did push], [did openPull], [did compare]]
+      until:
+        - [on publishing.pushed]
+        - [on publishing.barred]
+        - [on publishing.opened]
+        - [on publishing.mergeable]
+        - [on publishing.delayed]
+        - [on publishing.declined]
+        - [setback]
+    unpushed:
+      means: No push has begun since work was last saved.
+      from: [on publishing.saved, not did push]
+      until: [[did push], [did emit work.kept], [on publishing.unchanged, not sending]]
+    workKept:
+      from: [did emit work.kept]
+      until: [[did push], [did publish, on retry], [on publishing.unchanged], [on dismissed]]
+    unlanded:
+      means: Saved work has not reached a pull request.
+      from: [[did push], [on publishing.unsaved, not sending]]
+      until:
+        - [on publishing.opened]
+        - [on publishing.unchanged, not sending]
+        - [was workKept, not workKept]
+    outage:
+      from: [on publishing.delayed]
+      until: [[did push], [on publishing.unchanged], [on publishing.unsaved]]
+    repairsSpent:
+      from: [setback, did react eyes]
+      until:
+        - [authorized, not selfAuthored, not command, not ambiguous, not firstSight, not imported, not afterClose]
+        - [on publishing.mergeable, not did push]
+        - [on publishing.unchanged, not sending]
+        - [on retry, was workKept]
+      times: repairs
+    postStalled:
+      from: [[on posting.delayed], [on posting.throttled], [on posting.unsure], [on posting.refused, not did keepPost]]
+      until: [[did resendPost], [on posting.sent], [on posting.refused]]
+    doubted:
+      means: The stalled post may have arrived.
+      from: [on posting.unsure]
+      until: [not postStalled]
+    postKept: {from: [did keepPost], until: [[did restorePosts], [did dropPosts]]}
 
   comment:
     input:
       means: An authorized person wrote it for the agent, on a thread that loop already knew.
-      from: [on comment.seen, authorized, not selfAuthored, not command, not ambiguous, not firstSight, not imported]
+      from: [on comment.seen, authorized, not selfAuthored, not command, not ambiguous, not firstSight, not imported,
+             not afterClose]
     order:
       means: An authorized person gave it as a command, and it is new to loop.
-      from: [on comment.seen, authorized, not selfAuthored, command, not hasControlRecord, not imported]
+      from:
+        - [on comment.seen, authorized, not selfAuthored, command, not hasControlRecord, not imported, not afterClose]
+        - [on comment.seen, authorized, not selfAuthored, command.cleanup, not hasControlRecord, not imported]
+    revoked: {from: [on delivery.withdraw]}
+    setAside: {from: [on delivery.elsewhere], until: [was setAside, not on turn.ready]}
     refused: {from: [[did settle awaiting-start], [did settle session-paused]]}
     inTurn: {from: [[did include], [did mention]], until: [not working]}
     held: {means: It is in the agent's conversation., from: [inTurn, on turn.received], until: [not conversing]}
@@ -115,13 +175,28 @@ invariants:
   # Who is heard
   - name: nothing unauthorized reaches the agent
     about: comment
-    never: [did include, not authorized, not checksFailed]
+    never: [did include, not authorized, not checksFailed, not setback]
   - name: nobody unauthorized gives a command
     about: comment
     never: [[command, not authorized, did something], [ambiguous, not authorized, did something]]
   - name: loop never hears itself
     about: comment
-    never: [selfAuthored, did something]
+    never: [[selfAuthored, did something, not did retract], [did retract, not repeatedPost]]
+  - name: a second copy of a post is deleted
+    about: comment
+    never: [repeatedPost, not firstSight, not imported, not afterClose, not did retract]
+  - name: a withdrawn comment goes in no further turn
+    about: comment
+    never:
+      - [revoked, not inTurn, not resolved]
+      - [revoked, givenUp]
+      - [did settle withdrawn, not revoked]
+      - [revoked, resolved, not did settle withdrawn, not on turn.answered]
+  - name: on a closed item only a cleanup is heard
+    about: comment
+    never: [afterClose, not command.cleanup, did something]
+  - name: an outsider's text is pinned whenever an item is armed or linked
+    never: [[did brief, not was session, not did pin], [did link, not did pin], [did pin, was session]]
   - name: a command is never forwarded
     about: comment
     never: [[did include, command], [did include, ambiguous]]
@@ -143,14 +218,17 @@ invariants:
   - name: nothing is lost
     about: comment
     never:
-      - [input, resolved, not refused, not givenUp, not was inTurn]
-      - [input, resolved, not refused, not givenUp, not on turn.answered]
+      - [input, resolved, not refused, not givenUp, not was inTurn, not revoked]
+      - [input, resolved, not refused, not givenUp, not on turn.answered, not revoked]
       - [did mention, not held]
       - [inTurn, not working]
       - [was inTurn, on turn.answered, givenUp]
   - name: order holds
     about: comment
     never: [[did include, earlier waiting, not rearmed], [did include, not opened]]
+  - name: a comment is worked on in the workspace that it is about
+    about: comment
+    never: [[setAside, inTurn], [on turn.ready, was opened, was waiting, not setAside, not inTurn]]
   - name: nothing stays pending
     about: comment
     at: rest
@@ -169,10 +247,13 @@ invariants:
     never: [[refused, not resolved], [refused, givenUp], [refused, did include], [refused, did post]]
   - name: a comment is given up when its attempts are spent, and only then
     about: comment
-    never: [[spent, not resolved], [givenUp, not was shelved, not spent, not wasGivenUp]]
+    never:
+      - [spent, not resolved]
+      - [was inTurn, on turn.spent, not resolved]
+      - [givenUp, not was shelved, not spent, not wasGivenUp, not on turn.spent]
   - name: only an upgrade or a retry re-arms a give-up
     about: comment
-    never: [was shelved, not givenUp, not on upgraded, not on retry]
+    never: [was shelved, not givenUp, not on upgraded, not on retry, not revoked]
 
   # Commands
   - name: an authorized command is executed or rejected, at once and once only
@@ -233,9 +314,11 @@ invariants:
     at: rest
     never: [not requireStart, authorAuthorized, spawnAllowed, reading, not begun, not joined]
   - name: an opening turn is given up when its attempts are spent, and only then
-    never: [[openingSpent, not did emit poll.spawn_failed], [did emit poll.spawn_failed, not openingSpent]]
+    never: [[openingSpent, not did emit poll.spawn_failed], [did emit poll.spawn_failed, not openingSpent, not on turn.spent]]
   - name: a workspace is never released under a session
     never: [did release, session]
+  - name: a closed item whose work is merged is released, once
+    never: [[on item.merged, closed, not tidy], [on item.merged, did release, was tidy], [tidy, not closed]]
   - name: a running turn ends only with its session
     never: [did endTurn, was working, session]
   - name: an unfinished turn is continued
@@ -303,7 +386,57 @@ invariants:
       - [on link.observed, reading, closesIssue, vouched, not separate, not begun, not joined]
       - [on link.observed, reading, closesMissing, not was separate, not begun, not joined, not did drop work-item-not-found]
 
+  # Publishing and posting
+  - name: saved work reaches a pull request, or is kept for the operator
+    at: rest
+    never: [[unpushed], [unlanded, not workKept]]
+  - name: publishing takes one step at a time, and in order
+    never:
+      - [did push, was sending, not on publishing.mergeable, not setback]
+      - [did openPull, not on publishing.pushed, not on publishing.barred]
+      - [on publishing.opened, not did compare]
+  - name: an outage is waited out, until a timer, a retry or a restart
+    never:
+      - [on publishing.delayed, did push]
+      - [on publishing.delayed, workKept]
+      - [on item.caughtUp, was retried, outage]
+      - [on item.caughtUp, was rebooted, outage]
+      - [on posting.delayed, did resendPost]
+      - [on posting.throttled, did resendPost]
+      - [did keepPost, not on posting.refused]
+      - [on item.caughtUp, was retried, postStalled]
+      - [on item.caughtUp, was rebooted, postStalled, not doubted]
+  - name: a conflict or a refused push goes to a live session, within its budget
+    never:
+      - [setback, did react eyes, was repairsSpent]
+      - [setback, did react eyes, not session]
+      - [setback, session, not suspended, not was repairsSpent, not did push, not did react eyes]
+  - name: what is kept waits for the operator, and is tried again on a retry
+    never:
+      - [on item.caughtUp, was retried, workKept]
+      - [on item.caughtUp, was retried, postKept]
+      - [on item.caughtUp, was letGo, postKept]
+      - [did push, was workKept, not on retry, not on publishing.saved]
+      - [did restorePosts, not on retry]
+      - [did dropPosts, not on dismissed]
+  - name: no post stalls for good
+    at: rest
+    never: [postStalled]
+  - name: a post that may have arrived is sent again only after a wait, or on the operator's word
+    never: [did resendPost, was doubted, not on posting.timeout, not on retry]
+
   # What people are told
+  - name: work that is not published is explained
+    never:
+      - [pushRefused, did react eyes, not did post push-refused]
+      - [setback, not did push, not did react eyes, not did post unpublished, not did post conflicting]
+      - [on publishing.declined, not did post unpublished]
+      - [on publishing.barred, not did post barred]
+      - [on publishing.strayed, not did post strayed]
+      - [on item.hampered, not did post hampered]
+      - [on publishing.delayed, not did emit work.delayed]
+      - [did keepPost, not did emit thread.kept]
+      - [postStalled, not was postStalled, not did emit thread.delayed]
   - name: an answer is posted
     never: [on turn.answered, not did reply]
   - name: a give-up is reported, once, and only a give-up
@@ -314,7 +447,7 @@ invariants:
       - [did post gave-up, was shelved]
       - [did post gave-up, not did emit poll.comment_failed]
       - [did post gave-up, not did react confused]
-      - [was shelved, not givenUp, not did emit poll.rearmed]
+      - [was shelved, not givenUp, not did emit poll.rearmed, not revoked]
   - name: a comment's progress is shown and logged
     about: comment
     never:
@@ -333,9 +466,11 @@ invariants:
       - [did reject, not fromTerminal, not did settle control-rejected]
       - [did reject, not fromTerminal, not did post rejected]
       - [fromTerminal, did settle]
-      - [ambiguous, authorized, not selfAuthored, not firstSight, not imported, not did emit control.ambiguous]
+      - [ambiguous, authorized, not selfAuthored, not firstSight, not imported, not afterClose,
+         not did emit control.ambiguous]
       - [did emit control.ambiguous, not did settle control-ambiguous]
-      - [did emit control.ambiguous, not did post ambiguous]
+      - [did emit control.ambiguous, not overlong, not did post ambiguous]
+      - [did emit control.ambiguous, overlong, not did post overlong]
   - name: a session's changes are logged
     never:
       - [did emit session.spawned, not did announce]
@@ -348,6 +483,7 @@ invariants:
     never:
       - [on turn.failed, not did emit dispatch.failed]
       - [on turn.unready, not did emit dispatch.failed]
+      - [on turn.spent, not did emit dispatch.failed]
       - [on turn.limited, not did drop usage-limit]
       - [on turn.occupied, not did drop session-occupied]
       - [on turn.vanished, not did drop session-vanished]

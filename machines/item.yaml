@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=../schemas/machine.json
+format: 2
 machine: item
 means: Whether an issue or pull request is watched and armed, and what each command does to it.
 initial: waiting
@@ -6,6 +7,7 @@ flags:
   watched: The item's thread is read. Nothing on any other item is recorded.
   followed: Its label came off while it had a session.
   warned: The operator was told that its author withholds a start.
+  tidied: Its workspace was released after the merge.
 states:
   waiting:
     means: No command has armed or disarmed it.
@@ -27,8 +29,8 @@ states:
           do: [{set: warned}, {emit: poll.unauthorized}]
           why: An outsider's item starts only when an authorized person says so.
       imported:
-        - {when: [command.start], to: armed, do: [record], why: Its next authorized comment begins a session.}
-        - {when: [command.resume], to: armed, do: [record], why: Its next authorized comment begins a session.}
+        - {when: [command.start], to: armed, do: [record, pin], why: Its next authorized comment begins a session.}
+        - {when: [command.resume], to: armed, do: [record, pin], why: Its next authorized comment begins a session.}
         - {when: [command], to: disarmed, do: [record], why: Its last command disarmed it.}
         - when: [not requireStart, authorAuthorized]
           to: armed
@@ -42,6 +44,8 @@ states:
         - when: [openingFailed, spawnAllowed]
           send: [session.start]
           why: The operator asked for another opening turn.
+      removed:
+        - {to: disarmed, send: [session.end], why: Its repository is no longer watched.}
 
   disarmed:
     means: Stopped, cleaned up or reopened.
@@ -51,9 +55,13 @@ states:
     means: Closed, and not watched.
     next: Reopen it, then comment `the-loop start`.
     on:
+      observed:
+        - {when: [closed], do: [{set: watched}], why: 'It is read when it changes, since a cleanup may have come.'}
       caughtUp:
-        - {when: [closed], why: It stays closed.}
-        - {to: disarmed, why: A reopened item waits for a new start.}
+        - {when: [closed], do: [{clear: watched}], why: It stays closed.}
+        - {to: disarmed, do: [{clear: tidied}], why: A reopened item waits for a new start.}
+      merged:
+        - {when: [not tidied], do: [{set: tidied}], send: [session.release], why: 'Its work is merged, so its workspace goes.'}
 
 on:
   observed:
@@ -79,7 +87,7 @@ on:
       why: The item is closed or unlabelled, or routing.spawnOnUnmatched is never.
     - when: [command.start, session.none]
       to: armed
-      do: [brief]
+      do: [brief, pin]
       send: [comment.executed, session.start]
       why: A start arms the item.
     - when: [command.start]
@@ -119,3 +127,16 @@ on:
 
   actionFailed:
     - {do: [{post: action-failed}], why: Work that was not published or released must not go unnoticed.}
+  hampered:
+    - {do: [{post: hampered}], why: The agent works without part of the repository.}
+  merged: ignore
+
+  imported:
+    - when: [command.pause, not session.none]
+      do: [record]
+      send: [session.pause]
+      why: loop's own posts show a pause that this ledger lacks.
+    - {when: [not command.start, not command.resume], to: disarmed, do: [record], send: [session.end], why: Likewise a stop.}
+    - {when: [session.paused], do: [record], send: [session.start], why: Likewise a resume.}
+    - {when: [not session.none], do: [record], why: Its session goes on.}
+    - {to: armed, do: [record, pin], why: Its next authorized comment begins a session.}

@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=../schemas/machine.json
+format: 2
 machine: link
 means: Whether a pull request belongs to an issue's session. It is decided once.
 initial: undecided
@@ -16,15 +17,15 @@ states:
         - {when: [not session.none], to: alone, why: It has a session of its own.}
         - when: [authorAuthorized]
           to: linked
-          do: [link]
+          do: [link, pin]
           why: An authorized person wrote it to close a watched issue.
         - when: [vouched]
           to: linked
-          do: [link]
+          do: [link, pin]
           why: An authorized person said start on it.
         - {why: Anyone can write a closing keyword.}
       adopted:
-        - {to: linked, do: [link], why: loop opened it for the issue.}
+        - {to: linked, do: [link, pin], why: 'loop opened it for the issue, or an imported record links them.'}
 
   linked:
     means: Its comments and commands go to the issue's session.

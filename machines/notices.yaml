@@ -1,9 +1,13 @@
 # yaml-language-server: $schema=../schemas/machine.json
 # Jinja templates for what loop posts. Their variables are listed in docs/cli/vocabulary.md.
+format: 2
 notices:
   announce: An agent is now working on this. Comments from authorized people reach it; `{{ keywords.stop }}` ends it.
   terminal-command: The operator ran `loop {{ command }}` on this item.
   ambiguous: Nothing ran, because [that comment]({{ comments[0].url }}) holds more than one command. Send one at a time.
+  overlong: >-
+    Nothing ran, because [that comment]({{ comments[0].url }}) has a command's keyword past its first 2,000 lines, which
+    are all that loop reads for commands. Send a command on its own, or a long text without the keyword.
   rejected: >-
     [That `{{ command }}`]({{ comments[0].url }}) was not run:
     {% if reason == "stale" %}a newer command is already recorded.
@@ -27,3 +31,23 @@ notices:
   checks-stopped: >-
     Checks are still failing, so the agent is no longer told of them. Any authorized comment gives it more turns.
   action-failed: loop could not finish its work here, because {{ cause }}. The operator can see more with `loop events`.
+  hampered: The agent's checkout is not whole, because {{ cause }}.
+  strayed: |
+    The agent left work on another branch than this item's. It is saved on the operator's machine, and is not published:
+
+    {{ detail }}
+  barred: The agent's changes stay on the operator's machine, because {{ cause }}.
+  push-refused: |
+    The work was not pushed, because {{ cause }}. The agent is asked to mend that.
+
+    {{ detail }}
+  conflicting: |
+    The work is published, but cannot be merged, because {{ cause }}. A comment gives the agent more turns.
+
+    {{ detail }}
+  unpublished: |
+    The work is not published yet, because {{ cause }}.
+
+    {{ detail }}
+
+    It is saved on the operator's machine. `loop retry` tries again, and so does the agent's next turn.

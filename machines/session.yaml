@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=../schemas/machine.json
+format: 2
 machine: session
 means: The one conversation that an item has with its agent.
 initial: none

@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=../schemas/machine.json
+format: 2
 machine: turn
 means: The agent's process. An item runs one turn at a time.
 initial: idle
@@ -44,6 +45,8 @@ states:
         - {to: occupied, do: [{drop: session-occupied}], why: Something else holds the agent.}
       hold:
         - {to: idle, do: [endTurn, {reset: failures}], why: A turn that has not begun does not.}
+      lapse:
+        - {when: [not owed, not some delivery.queued], to: idle, do: [endTurn, {reset: failures}], why: Nothing waits now.}
 
   running:
     means: The agent is working.
@@ -80,6 +83,27 @@ states:
           do: [{drop: usage-limit}]
           send: [turn.unanswered, every delivery.requeue, session.proceed]
           why: A usage limit is not a failure.
+      spent:
+        - when: [session.paused]
+          to: idle
+          do: [{emit: dispatch.failed}]
+          send: [turn.unanswered, every delivery.requeue, session.proceed]
+          why: A paused session retries nothing.
+        - when: [opening]
+          to: idle
+          do: [{count: failures}, {clear: opening}, {clear: owed}, {emit: dispatch.failed}, {emit: poll.spawn_failed},
+               {post: opening-failed}]
+          send: [session.abandon]
+          why: Credit that is spent does not come back by waiting.
+        - when: [some delivery.inflight]
+          to: idle
+          do: [{reset: failures}, {emit: dispatch.failed}]
+          send: [turn.unanswered, every delivery.unaffordable, session.proceed]
+          why: Credit that is spent does not come back by waiting.
+        - to: idle
+          do: [{reset: failures}, {clear: owed}, {set: reread}, {emit: dispatch.failed}, {post: turn-failed}]
+          send: [session.proceed]
+          why: Credit that is spent does not come back by waiting.
       occupied:
         - to: occupied
           do: [{drop: session-occupied}]
@@ -126,9 +150,11 @@ states:
         - {to: idle, why: The operator ends the wait.}
       hold:
         - {to: idle, do: [{reset: failures}], why: A paused session retries nothing.}
+      lapse:
+        - {when: [not owed, not some delivery.queued], to: idle, do: [{reset: failures}], why: Nothing is left to retry.}
 
   limited:
-    means: Waits out the model's usage limit.
+    means: Waits out the model's usage limit, rate limit or overload.
     next: It tries again every ten minutes. `loop retry` ends the wait.
     after: 10m
     on:
@@ -162,5 +188,6 @@ on:
     - {to: idle, do: [endTurn, {clear: opening}, {clear: owed}], why: Its whole process tree ends.}
   hold:
     - {do: [{reset: failures}], why: 'A running turn finishes, and a resume begins with a fresh budget.'}
+  lapse: ignore
   wanted: ignore
   forbidden: ignore

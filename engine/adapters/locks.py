@@ -1,6 +1,8 @@
 """Advisory locks. These are bare `flock`s because an agent must inherit the descriptor, and a probe must not wait."""
 
 import fcntl
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
@@ -9,6 +11,13 @@ def try_lock(path: Path) -> IO[str] | None:
     """The lock lasts until the file that is returned closes."""
     path.parent.mkdir(parents=True, exist_ok=True)
     return _locked(path.open("a+"), fcntl.LOCK_EX)
+
+
+def wait_for_lock(path: Path, seconds: float, cancelled: Callable[[], bool]) -> IO[str] | None:
+    deadline = time.monotonic() + seconds
+    while not (lock := try_lock(path)) and time.monotonic() < deadline and not cancelled():
+        time.sleep(0.02)
+    return lock
 
 
 def is_locked(path: Path) -> bool:

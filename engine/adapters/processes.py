@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import IO
 
 from engine.lifecycle.things import Failure
 
@@ -19,6 +20,7 @@ def run(
     timeout: float,
     cause: str,
     cancelled: Callable[[], bool] = lambda: False,
+    stdin: IO[str] | None = None,
 ) -> None:
     """Raises Failure, with `cause`, unless it exits 0. Nothing in its process group outlives it."""
     deadline = time.monotonic() + timeout
@@ -28,7 +30,7 @@ def run(
                 argv,
                 cwd=folder,
                 env=environment,
-                stdin=subprocess.DEVNULL,
+                stdin=stdin or subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 process_group=0,
@@ -43,4 +45,4 @@ def run(
             os.killpg(process.pid, signal.SIGKILL)
         if process.wait():
             output.seek(max(0, output.seek(0, os.SEEK_END) - 500))
-            raise Failure(f"{argv[0]} {ending}: {output.read().decode(errors='replace').strip()}", cause)
+            raise Failure(f"the command {ending}: {output.read().decode(errors='replace').strip()}", cause)

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from engine.check.promises import Invariant, Promises, holds
-from engine.core.interpreter import Given, Input, Member, Outcome, Snapshot, timers
+from engine.core.interpreter import TIMEOUT, Given, Input, Member, Outcome, Snapshot, timers
 from engine.core.model import Action, Send
 from engine.lifecycle.inputs import is_watched
 
@@ -77,12 +77,12 @@ class Observer:
                 everything |= seen
             counts, remembered = self.remember("item", counts, everything)
             earlier = some = 0
+            aimed_at = subject.key if isinstance(subject, Member) else None if send.event == TIMEOUT else subject
             for key, seen, known in list(comments.values()):
                 for move in moves:
                     if move.cause == cause and move.key == key and move.rule and move.rule.to:
                         seen = seen & ~self.listing | self.listed[move.rule.to]
-                arrived = isinstance(subject, Member) and subject.key != key
-                view = (facts if arrived else moment) | remembered | seen | own.get(key, 0) | earlier
+                view = (moment if aimed_at in (None, key) else facts) | remembered | seen | own.get(key, 0) | earlier
                 known, recalled = self.remember("comment", known, view)
                 broken += self.judge("comment", "step", view | recalled)
                 comments[key] = Tracked(key, seen, known)

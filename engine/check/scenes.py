@@ -7,7 +7,7 @@ from engine.lifecycle.inputs import TURN_OUTCOMES
 MAX_DEPTH = 3
 COUNTER_LIMIT = 2
 
-ORDINARY, AMBIGUOUS, WITH_TEXT = "ordinary", "ambiguous", "start with text"
+ORDINARY, AMBIGUOUS, OVERLONG, WITH_TEXT = "ordinary", "ambiguous", "overlong", "start with text"
 EVERY_COMMAND = "every command"
 
 
@@ -30,7 +30,7 @@ SCENES = (
         "people",
         "every kind of comment by authorized, unauthorized, deleted and own authors, before and after first sight; "
         "either item author; requireStartCommand on and off",
-        (ORDINARY, AMBIGUOUS, EVERY_COMMAND),
+        (ORDINARY, AMBIGUOUS, OVERLONG, EVERY_COMMAND),
         frozenset({"strangers", "authors", "requireStart"}),
     ),
     Scene(
@@ -68,7 +68,7 @@ SCENES = (
     ),
     Scene(
         "setbacks",
-        "a prompt taken but unanswered, a usage limit, an occupied agent, a lost conversation",
+        "a prompt taken but unanswered, a usage limit, spent credit, an occupied agent, a lost conversation",
         (ORDINARY, WITH_TEXT, "stop"),
         frozenset({"received", "occupied", "retry"}),
         outcomes=TURN_OUTCOMES[1:],
@@ -86,6 +86,32 @@ SCENES = (
         "pull requests that name an issue or that loop opened; an action that fails",
         ("start",),
         frozenset({"links", "authors", "requireStart", "trip"}),
+    ),
+    Scene(
+        "publishing",
+        "each outcome of saving, pushing, opening and comparing, while turns go on; a retry, a restart, a dismissal",
+        (ORDINARY, "start", "stop"),
+        frozenset({"publishing", "retry", "restart", "dismiss"}),
+    ),
+    Scene(
+        "posting",
+        "each outcome of a post; a retry, a restart, a dismissal",
+        (),
+        frozenset({"posting", "retry", "restart", "dismiss"}),
+    ),
+    Scene(
+        "withdrawals",
+        "two comments that are withdrawn at any point, or are about different branches",
+        (ORDINARY, "start"),
+        frozenset({"withdrawals", "branches"}),
+        queue=2,
+        outcomes=("failed", "interrupted", "spent"),
+    ),
+    Scene(
+        "endings",
+        "a merge, a repository that is taken away, and a ledger that is behind loop's own posts",
+        (*_CONTROL, "cleanup"),
+        frozenset({"changes", "merges", "removal", "recall"}),
     ),
 )
 

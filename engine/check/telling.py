@@ -7,6 +7,7 @@ from typing import Any
 from engine.check.explorer import Violation
 from engine.check.world import Step
 from engine.core.model import Rule
+from engine.lifecycle.prose import MAX_LINES
 from engine.lifecycle.things import MARKER
 
 _MOVES_IN_FULL = 2  # the earlier ones only list their rules
@@ -16,6 +17,7 @@ _CHANGES = {
     "unlabel": "The label comes off",
     "close": "The item is closed",
     "reopen": "The item is reopened",
+    "merge": "The item's pull request is merged, which closes it",
 }
 _FINISHES = {
     "ready": "The workspace is ready",
@@ -24,6 +26,7 @@ _FINISHES = {
     "failed": "The turn fails",
     "interrupted": "A crash takes the turn with it",
     "limited": "The model's usage limit is hit",
+    "spent": "The model's credit is spent",
     "occupied": "Something else holds the agent",
     "vanished": "The conversation turns out to be gone",
 }
@@ -33,6 +36,29 @@ _HAPPENINGS = {
     "adopt": "loop opens the item as a pull request",
     "detach": "The operator leaves `loop attach`",
     "trip": "An action fails",
+    "hamper": "Part of the checkout cannot be fetched",
+    "remove": "The repository is taken out of the config",
+}
+_PUBLISHING = {
+    "saved": "The turn's work is saved",
+    "unchanged": "The turn changed nothing",
+    "unsaved": "The workspace cannot be committed",
+    "strayed": "The turn left work on another branch",
+    "pushed": "The push succeeds",
+    "barred": "The branch is one that loop never pushes to",
+    "opened": "The pull request is open",
+    "mergeable": "The branch merges cleanly",
+    "delayed": "Publishing meets an outage",
+    "declined": "Publishing is not permitted",
+    "conflict": "The work conflicts",
+    "refusal": "The push is refused",
+}
+_POSTING = {
+    "sent": "A post goes out",
+    "delayed": "A post meets an outage",
+    "throttled": "A post comes too quickly",
+    "unsure": "A post gets no answer",
+    "refused": "A post is refused",
 }
 
 
@@ -42,6 +68,7 @@ def sentence(step: Step) -> str:
         case {"comment": str(text)}:
             who = step.get("by", "maintainer") or "A deleted account"
             notes = ["with loop's marker"] * (MARKER in text) + ["late"] * bool(step.get("late"))
+            notes += ["after 2,000 lines"] if text.count("\n") >= MAX_LINES else []
             notes += [f"where {name} holds" for name in step.get("assume", ())]
             return ", ".join([f"{who} comments {text.replace(MARKER, '').strip()!r}", *notes])
         case {"import": name}:
@@ -57,6 +84,18 @@ def sentence(step: Step) -> str:
             return f"The operator runs `loop {name}`"
         case {"checks": verdict}:
             return f"Checks have {verdict} on a new commit"
+        case {"saving": name} | {"publishing": name}:
+            return _PUBLISHING[name]
+        case {"posting": name}:
+            return _POSTING[name]
+        case {"remote": manner}:
+            return f"From now on publishing {manner}"
+        case {"withdraw": place}:
+            return f"Unresolved comment {place} is withdrawn"
+        case {"elsewhere": place}:
+            return f"The workspace is ready, and unresolved comment {place} is about another branch"
+        case {"recall": name}:
+            return f"loop's own posts show the command {name}, which the ledger lacks"
         case {"expire": machine}:
             return f"The {machine} timer runs out"
         case {"wait": duration}:
@@ -104,6 +143,8 @@ def as_story(violation: Violation) -> dict[str, Any]:
     world, beginning = violation.world, violation.beginning
     assert world and beginning, "only a history makes a story"
     steps: list[Step] = [{"agent": "waits"}]
+    if "publishing" in world.scene.also:
+        steps.append({"remote": "waits"})
     into = steps
     for move in violation.moves:
         match move.step:

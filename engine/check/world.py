@@ -15,11 +15,13 @@ from engine.lifecycle import inputs
 from engine.lifecycle.commands import Said
 from engine.lifecycle.config import Config, make_config
 from engine.lifecycle.facts import Facts
-from engine.lifecycle.things import CHECKS, MARKER, TERMINAL, Comment, Item, Ref
+from engine.lifecycle.prose import MAX_LINES
+from engine.lifecycle.things import CHECKS, CONFLICT, MARKER, REFUSAL, TERMINAL, Comment, Item, Ref
 
 MAINTAINER, OUTSIDER = "maintainer", "outsider"
 Step = dict[str, Any]  # as in a story
 _NEW = "new"
+_STALLED, _SOUGHT = "stalled", "sought"
 
 
 class Outside(NamedTuple):
@@ -29,6 +31,9 @@ class Outside(NamedTuple):
     sighted: bool = False
     context: frozenset[str] | None = None  # what holds for the comments of a read that is under way
     awaited: str = ""  # "prepare", "turn" or nothing
+    saves: int = 0  # `publish` jobs that are outstanding; a preparation waits behind them
+    sending: str = ""  # the publishing machine's action that is outstanding
+    post: str = ""  # _STALLED, _SOUGHT or nothing
 
 
 class Situation(NamedTuple):
@@ -87,7 +92,8 @@ class World:
 
     def is_resting(self, situation: Situation) -> bool:
         outside = situation.outside
-        return not outside.awaited and outside.context is None and not self.observer.timers(situation.snapshot)
+        is_busy = outside.awaited or outside.saves or outside.sending or outside.post == _SOUGHT
+        return not is_busy and outside.context is None and not self.observer.timers(situation.snapshot)
 
     def moves(self, situation: Situation) -> list[Move]:
         outside = situation.outside
@@ -100,7 +106,20 @@ class World:
             Move({"expire": fire.send.machine}, (fire,), outside, given)
             for fire in self.observer.timers(situation.snapshot)
         ]
-        return self.known_moves[outside] + expiring
+        return [*self.known_moves[outside], *expiring, *self._on_waiting_comments(situation)]
+
+    def _on_waiting_comments(self, situation: Situation) -> Iterator[Move]:
+        outside, members = situation.outside, situation.snapshot.members
+        given, comment = self.given(outside.item), self.program.machines["comment"]
+        if "withdrawals" in self.scene.also:
+            for at, member in enumerate(members):
+                if "authorized" in member.facts:
+                    yield Move({"withdraw": at + 1}, (inputs.withdraw(member.key),), outside, given)
+        if "branches" in self.scene.also and outside.awaited == "prepare" and not outside.saves:
+            waiting = [m for m in members if "givenUp" not in comment.states[m.cells[comment.slot]].tags]
+            if len(waiting) > 1 and not inputs.is_opening(self.program, situation.snapshot):
+                said = (inputs.elsewhere(waiting[-1].key), *inputs.outcome("ready"))
+                yield Move({"elsewhere": members.index(waiting[-1]) + 1}, said, outside._replace(awaited=""), given)
 
     def play(self, situation: Situation, move: Move) -> tuple[Situation, Outcome, list[Invariant]] | None:
         """None when the move is out of bounds, or is a comment that would not be read."""
@@ -113,9 +132,9 @@ class World:
                 outside = outside._replace(sighted=True)
         outcome = step(program, snapshot, told, move.given)
         memory, broken = self.observer.observe(situation.memory, told, move.given, outcome)
-        snapshot, awaited = outcome.snapshot, outside.awaited
+        snapshot = outcome.snapshot
         for effect in outcome.effects:
-            awaited = _AWAITS.get(effect.action.name, awaited)
+            outside = self._after(effect.action.name, outside)
         if len(snapshot.members) > self.scene.queue and not broken:
             return None
         if any(member.key != str(at) for at, member in enumerate(snapshot.members)):
@@ -124,9 +143,19 @@ class World:
                 members=tuple(m._replace(key=str(at)) for at, m in enumerate(snapshot.members))
             )
             memory = memory._replace(comments=tuple(c._replace(key=str(at)) for at, c in enumerate(memory.comments)))
-        if awaited != outside.awaited:
-            outside = outside._replace(awaited=awaited)
         return Situation(outside, snapshot, memory), outcome, broken
+
+    def _after(self, action: str, outside: Outside) -> Outside:
+        """What the world owes an answer to. Only its own scene answers `publish`."""
+        if action in _AWAITS:
+            return outside._replace(awaited=_AWAITS[action])
+        if action in inputs.PUBLISHING_OUTCOMES and "publishing" in self.scene.also:
+            if action == "publish":
+                return outside._replace(saves=min(outside.saves + 1, scenes.COUNTER_LIMIT))
+            return outside._replace(sending=action)
+        if action in _POST_HOLDS and outside.post == _STALLED:
+            return outside._replace(post=_POST_HOLDS[action])
+        return outside
 
     def _moves(self, outside: Outside) -> Iterator[Move]:
         also, given = self.scene.also, self.given(outside.item)
@@ -140,12 +169,18 @@ class World:
         if not outside.sighted:
             yield from self._imports(outside) if "import" in also else ()
             return
+        yield from self._publishing(outside)
+        yield from self._posting(outside) if "posting" in also else ()
+        yield from self._recalls(outside) if "recall" in also else ()
         happenings: list[tuple[str, Step, list[Input]]] = [
             ("restart", {"loop": "restart"}, inputs.broadcast(self.program, "restarted")),
             ("upgrade", {"loop": "upgrade"}, inputs.broadcast(self.program, "upgraded")),
             ("retry", {"terminal": "retry"}, inputs.broadcast(self.program, "retry")),
             ("occupied", {"loop": "detach"}, inputs.broadcast(self.program, "freed")),
             ("trip", {"loop": "trip"}, [inputs.ACTION_FAILED]),
+            ("trip", {"loop": "hamper"}, [inputs.HAMPERED]),
+            ("dismiss", {"terminal": "dismiss"}, inputs.broadcast(self.program, "dismissed")),
+            ("removal", {"loop": "remove"}, [inputs.REMOVED]),
         ]
         for name in [name for name in ("start", "pause", "resume", "stop") if name in self.rulebook.commands]:
             arrival = self._arrival(outside.item, Comment(1, TERMINAL, 1, "", body=name))
@@ -157,10 +192,11 @@ class World:
 
     def _reads(self, outside: Outside) -> Iterator[Move]:
         item, given = outside.item, self.given(outside.item)
-        context = frozenset(() if outside.sighted else {"firstSight"})
+        context = frozenset({"firstSight"} if not outside.sighted else {"afterClose"} if item.closed else ())
         for told, changed in self._changes(outside):
             after = outside._replace(item=changed)
-            yield Move(told, (*inputs.OBSERVED, inputs.CAUGHT_UP), after, self.given(changed), reads=True)
+            said = (*inputs.OBSERVED, inputs.CAUGHT_UP, *([inputs.MERGED] if changed.merged else []))
+            yield Move(told, said, after, self.given(changed), reads=True)
         for told, arrival in self._comments(item, context):
             yield Move(told, (*inputs.OBSERVED, arrival, inputs.CAUGHT_UP), outside, given, reads=True, heard=True)
         if "together" in self.scene.also:
@@ -178,7 +214,12 @@ class World:
             labels = () if item.labels else (self.config["routing.autoExecuteLabel"],)
             yield {"item": "unlabel" if item.labels else "label"}, item._replace(labels=labels)
             if outside.sighted:
-                yield {"item": "reopen" if item.closed else "close"}, item._replace(closed=not item.closed)
+                yield (
+                    {"item": "reopen" if item.closed else "close"},
+                    item._replace(closed=not item.closed, merged=False),
+                )
+            if outside.sighted and "merges" in also:
+                yield {"item": "merge"}, item._replace(closed=True, merged=True)
         assumed: list[tuple[str, ...]] = []
         if "changes" in also and (own := [(n,) for n, fact in self.rulebook.facts.items() if not fact.per_comment]):
             assumed += [(), *own]
@@ -192,10 +233,38 @@ class World:
             "prepare": ["ready", *(name for name in ("unready", "occupied") if name in also)],
             "turn": ["answered", *self.scene.outcomes],
         }
-        for name in names.get(outside.awaited, ()):
+        for name in () if outside.saves else names.get(outside.awaited, ()):
             yield Move({"finish": name}, tuple(inputs.outcome(name)), done, given)
             if "received" in also and name in ("failed", "interrupted", "limited"):
                 yield Move({"finish": name, "received": True}, tuple(inputs.outcome(name, True)), done, given)
+
+    def _publishing(self, outside: Outside) -> Iterator[Move]:
+        given, outcomes = self.given(outside.item), inputs.PUBLISHING_OUTCOMES
+        if outside.saves:
+            saved = outside._replace(saves=outside.saves - 1)
+            for name in outcomes["publish"]:
+                yield Move({"saving": name}, tuple(inputs.saving(name)), saved, given)
+            yield Move({"saving": "strayed"}, tuple(inputs.saving("unchanged", has_strayed=True)), saved, given)
+        sent = outside._replace(sending="")
+        for name in outcomes.get(outside.sending, ()):
+            yield Move({"publishing": name}, (inputs.publishing(name),), sent, given)
+        for kind in _SETBACKS.get(outside.sending, ()):
+            arrival = self._arrival(outside.item, Comment(1, kind, 1, ""))
+            yield Move({"publishing": kind}, (arrival, inputs.CAUGHT_UP), sent, given)
+
+    def _posting(self, outside: Outside) -> Iterator[Move]:
+        """There is always another post, unless one is stalled."""
+        possible = {"": inputs.POSTING_OUTCOMES, _SOUGHT: ("sent", "unsure", "refused"), _STALLED: ()}
+        for name in possible[outside.post]:
+            after = outside._replace(post="" if name == "sent" else _STALLED)
+            yield Move({"posting": name}, (inputs.posting(name),), after, self.given(outside.item))
+
+    def _recalls(self, outside: Outside) -> Iterator[Move]:
+        for name in self.rulebook.commands:
+            facts = frozenset(self.facts.of_command(Said((name,))))
+            said = (inputs.imported(newcomer(self.program, inputs.RECORD, facts, 1)), inputs.CAUGHT_UP)
+            if outside.item.labels:
+                yield Move({"recall": name}, said, outside, self.given(outside.item))
 
     def _imports(self, outside: Outside) -> Iterator[Move]:
         """An import takes effect at the first read, so it is one move with the comment that the read finds."""
@@ -222,7 +291,9 @@ class World:
         for author, (kind, text), marked in product(authors, self._bodies().items(), {False, "strangers" in also}):
             body = f"{text}\n{MARKER}" if marked else text
             ranks = (1, 0) if "late" in also and kind in ("start", "stop") else (1,)
-            variants = [(), *own] if "strangers" in also or kind == scenes.ORDINARY else [()]
+            variants: list[tuple[str, ...]] = [(), *own] if "strangers" in also or kind == scenes.ORDINARY else [()]
+            if marked and author == MAINTAINER and kind == scenes.ORDINARY:
+                variants.append(("repeatedPost",))
             for rank, assumed in product(ranks, variants):
                 comment = Comment(1, "comment", 1, "", author=author, body=body, assumed=assumed)
                 arrival = self._arrival(item, comment, context, rank)
@@ -235,6 +306,7 @@ class World:
         keywords = {name: command.keywords[0] for name, command in self.facts.commands.items()}
         bodies = keywords | {scenes.ORDINARY: "A remark.", scenes.AMBIGUOUS: "\n".join(list(keywords.values())[:2])}
         bodies[scenes.WITH_TEXT] = f"{keywords.get('start', '')} and mind the tests"
+        bodies[scenes.OVERLONG] = "\n" * MAX_LINES + keywords.get("start", "")
         usual = {kind for scene in scenes.SCENES for kind in scene.kinds}
         kinds = [*self.scene.kinds, *(n for n, c in self.facts.commands.items() if n not in usual and not c.like)]
         kinds += keywords if scenes.EVERY_COMMAND in kinds else ()
@@ -245,3 +317,5 @@ class World:
 
 
 _AWAITS = {"prepare": "prepare", "runTurn": "turn", "openConversation": "turn", "endTurn": ""}
+_POST_HOLDS = {"resendPost": "", "keepPost": "", "seekPost": _SOUGHT}
+_SETBACKS = {"push": (CONFLICT, REFUSAL), "compare": (CONFLICT,)}

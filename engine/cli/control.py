@@ -33,7 +33,8 @@ _REASONS = {
 @contextmanager
 def _acting(context: Context, ref: Ref, runs_turns: bool) -> Iterator["Service"]:
     """A running daemon does the work that follows. Without one, this process does, reading only this item."""
-    from engine.adapters.github.token import find_token
+    from engine.adapters.clock import Clock
+    from engine.adapters.github.token import token_for
     from engine.cli.console import attach_console
     from engine.daemon.presence import running_pid
     from engine.daemon.service import Service, claim
@@ -42,7 +43,7 @@ def _acting(context: Context, ref: Ref, runs_turns: bool) -> Iterator["Service"]
     if ref.repo not in config["repositories"]:
         raise Invalid(f"{config.where('repositories')}: {ref.repo} is not among the repositories")
     with ExitStack() as stack:
-        token, alone = find_token(config), not running_pid(config.root)
+        token, alone = token_for(config, Clock()), not running_pid(config.root)
         if alone:
             stack.enter_context(claim(config.root))
         service = Service(context.activated_desk() if alone else context.desk(context.ledger(create=True)), token)
@@ -92,30 +93,39 @@ def _command(name: str) -> click.Command:
     return command
 
 
+def _broadcast(context: Context, event: str, ref: str | None) -> list[Ref]:
+    """To one item, or to each that has anything outstanding. Returns those on which a rule fired."""
+    ledger = context.ledger()
+    entries = [ledger.items.owner(context.entry(ledger, ref))] if ref else ledger.items.unsettled()
+    desk, moved = context.desk(ledger), []
+    desk.on_decisions = lambda item, decisions: moved.append(item) if decisions else None
+    for entry in entries:
+        desk.broadcast(event, entry.id)
+    return moved
+
+
 @click.command()
 @click.argument("ref", required=False)
 @click.pass_obj
 def retry(context: Context, ref: str | None) -> None:
-    """Re-arm what was given up, and end any wait to retry: on one item, or on all."""
+    """Try again what was given up or refused, and end any wait to retry: on one item, or on all."""
     from engine.daemon.presence import running_pid
 
-    ledger = context.ledger()
-    if ref:
-        entries = [ledger.items.owner(context.entry(ledger, ref))]
-    else:
-        entries = ledger.items.select(
-            "WHERE active OR json_array_length(state, '$.members') OR json_extract(state, '$.cells.openingFailed')"
-        )
-    desk, moved = context.desk(ledger), []
-    desk.on_decisions = lambda item, decisions: moved.extend([item] * bool(decisions))
-    for entry in entries:
-        desk.broadcast("retry", entry.id)
+    moved = _broadcast(context, "retry", ref)
     say("\n".join(f"{item.short}: trying again." for item in moved) or "Nothing is given up or waiting.")
-    if moved and ref and not running_pid(context.config.root):
-        with _acting(context, moved[0], runs_turns=True):
-            pass
-    elif moved and not running_pid(context.config.root):
-        say("The next `loop run` delivers them.")
+    for item in moved:
+        if item.repo in context.config["repositories"] and not running_pid(context.config.root):
+            with _acting(context, item, runs_turns=True):
+                pass
+
+
+@click.command()
+@ref_argument
+@click.pass_obj
+def dismiss(context: Context, ref: str) -> None:
+    """Let go of an item's refused posts and pushes, so that they no longer fail `loop status`."""
+    moved = _broadcast(context, "dismissed", ref)
+    say(f"{moved[0].short}: dismissed. Its commits and `loop logs` stay." if moved else "Nothing is kept for a retry.")
 
 
 @click.command()
@@ -155,4 +165,4 @@ def attach(context: Context, ref: str) -> None:
     raise SystemExit(int(bool(code)))
 
 
-COMMANDS = [*map(_command, _HELP), retry, attach]
+COMMANDS = [*map(_command, _HELP), retry, dismiss, attach]

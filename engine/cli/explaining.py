@@ -103,6 +103,8 @@ def print_explanation(answer: Json) -> None:
             f": {state['means']}",
             f" Its timer ends at {state['until']}." if state["until"] else "",
         )
+    for trouble in answer.get("troubles", []):
+        say((f"  {trouble[:1].upper()}{trouble[1:]}", "yellow"))
     for decision in standing:
         _print_decision(decision, "", "")
     if answer["next"] or answer["problems"]:

@@ -13,7 +13,7 @@ import click
 from engine.adapters.clock import Clock
 from engine.adapters.github.client import Client, Refused
 from engine.adapters.github.forge import GitHub
-from engine.adapters.github.token import find_token
+from engine.adapters.github.token import token_for
 from engine.adapters.ledger import Ledger
 from engine.adapters.ledger.database import Database, make_root
 from engine.cli.context import Context
@@ -36,7 +36,7 @@ class Choices(NamedTuple):
 
 def lone_client(config: Config) -> Client:
     """For a command that asks GitHub something and remembers nothing."""
-    return GitHub(config, find_token(config), Ledger(Database.in_memory()), Clock()).client
+    return GitHub(config, token_for(config, Clock()), Ledger(Database.in_memory()), Clock()).client
 
 
 def write_config(context: Context, choices: Choices, asking: bool, agreed: bool) -> None:

@@ -69,7 +69,7 @@ def check(context: Context, depth: int, save: Path | None, as_json: bool) -> Non
             )
     else:
         for scene in report.scenes:
-            say((f"{scene.name:<9}", "bold"), f"{report.situations[scene.name]:>7,}  {scene.covers}")
+            say((f"{scene.name:<12}", "bold"), f"{report.situations[scene.name]:>7,}  {scene.covers}")
         queues = sorted({scene.queue for scene in report.scenes})
         say(
             f"\nBounds: one item; histories of any length; {' or '.join(map(str, queues))} "

@@ -99,7 +99,7 @@ def show(context: Context, ref: str, as_json: bool) -> None:
 @json_option
 @click.pass_obj
 def status(context: Context, everything: bool, as_json: bool) -> None:
-    """Show the daemon and each item. Exits 1 unless the daemon is running, cycling and reading every repository."""
+    """Show the daemon and each item. Exits 1 unless the daemon is reading every repository, and nothing is refused."""
     from engine.views import status as view
 
     ledger = context.ledger()
@@ -129,6 +129,10 @@ def status(context: Context, everything: bool, as_json: bool) -> None:
 def _row(item: dict[str, Any]) -> list[object]:
     state = f"linked to #{item['linkedTo']}" if item["linkedTo"] else item["item"] or "imported"
     state += ", unwatched" * (not item["watched"] and state not in ("closed", "imported"))
+    if item["publishing"] not in (None, "idle"):
+        state += f", work {item['publishing']}"
+    if item["posting"] not in (None, "flowing"):
+        state += f", post {item['posting']}"
     cost = f"${item['cost']:.2f}" if item["cost"] else "-"
     ref = item["ref"].removeprefix("github:")
     return [

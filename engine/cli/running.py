@@ -27,14 +27,15 @@ def run(context: Context, once: bool, story: Path | None, demo: bool) -> None:
 
         sys.exit(0 if tell(story, context.rulebook()) else 1)
 
-    from engine.adapters.github.token import find_token
+    from engine.adapters.clock import Clock
+    from engine.adapters.github.token import token_for
     from engine.cli.console import attach_console
     from engine.daemon.presence import REFUSED_EDIT
     from engine.daemon.reloading import Reloader, stamp
     from engine.daemon.service import Service, claim, webhook_secret
 
     loaded, config = stamp(context.config_path, context.machines), context.config
-    secret, token = "" if once else webhook_secret(config), find_token(config)
+    secret, token = "" if once else webhook_secret(config), token_for(config, Clock())
     with claim(config.root):
         service = Service(context.activated_desk(), token)
         attach_console(service)

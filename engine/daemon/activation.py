@@ -14,11 +14,12 @@ from engine.core.interpreter import deadline
 from engine.core.problems import Invalid
 from engine.daemon.desk import Desk
 from engine.daemon.presence import running_pid
-from engine.lifecycle import bundled
+from engine.lifecycle import bundled, inputs
 from engine.lifecycle.config import Config, make_config
 from engine.lifecycle.facts import Facts
 from engine.lifecycle.files import read_yaml
 from engine.lifecycle.rulebook import Rulebook, Sources, assemble, digest_of, load_rulebook, read_sources
+from engine.lifecycle.things import WRITTEN
 
 IN_FORCE = "rulebook"
 _PROOFS_KEPT = 20
@@ -117,9 +118,22 @@ def activate(desk: Desk, facts: Facts) -> None:
                 ledger.put(
                     IN_FORCE, {"version": __version__, "digest": rulebook.digest, "documents": rulebook.documents}
                 )
+            if ledger.get("authorized") != sorted(facts.config.authorized):
+                ledger.put("authorized", sorted(facts.config.authorized))
+                _withdraw_unheard(desk)
     except BaseException:
         desk.facts = former
         raise
+
+
+def _withdraw_unheard(desk: Desk) -> None:
+    ledger = desk.ledger
+    for entry in ledger.items.select("WHERE json_array_length(state, '$.members')"):
+        keys = [member.key for member in desk.snapshot(entry).members if "authorized" in member.facts]
+        stored = ledger.comments.among(entry.id, keys)
+        written = [comment for key in keys if (comment := stored[key].comment) and comment.kind in WRITTEN]
+        if said := [inputs.withdraw(comment.key) for comment in written if not desk.facts.is_authorized(comment)]:
+            desk.apply(entry, said)
 
 
 def note_version(desk: Desk, version: str = __version__) -> None:

@@ -41,7 +41,7 @@ class Desk:
             self._store_comments(entry, before, outcome, circumstances.arrived, decisions)
             self.ledger.history.decide(entry.id, decisions)
             if outcome.effects:
-                Effects(self.ledger, self.facts, entry, circumstances, now).enqueue(outcome.effects)
+                Effects(self.ledger, self.facts, entry, circumstances, now).enqueue(outcome.effects, outcome.snapshot)
                 self.ledger.items.save(entry)
             self.ledger.database.after_commit.append(lambda: self.on_decisions(entry.ref, decisions))
         for fired in outcome.fired:

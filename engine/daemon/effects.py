@@ -1,5 +1,6 @@
 """Writes a step's effects down, in its transaction: as events, as notes on the item, or as jobs in the outbox."""
 
+import textwrap
 import uuid
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,12 +9,13 @@ from typing import Any
 
 from engine.adapters.ledger import Ledger
 from engine.adapters.ledger.items import Entry, plain
-from engine.adapters.ledger.outbox import LOCAL, REACTION, THREAD, WORK
-from engine.core.interpreter import Effect
+from engine.adapters.ledger.outbox import FREE, KEPT, LOCAL, PUBLISHING, REACTION, RESEND, STALLED, THREAD, WORK
+from engine.core.interpreter import Effect, Snapshot
 from engine.lifecycle import texts
 from engine.lifecycle.catalogue import EVENTS
 from engine.lifecycle.facts import Facts
-from engine.lifecycle.ports import Result
+from engine.lifecycle.ports import CheckedOut, Result
+from engine.lifecycle.receipts import Control, Receipt
 from engine.lifecycle.things import TERMINAL, WRITTEN, Comment, Failure, iso
 
 
@@ -26,6 +28,23 @@ class Circumstances:
     issue: int | None = None  # that `link` would link to
     result: Result = field(default_factory=lambda: Result(""))
     threads: Sequence[int] = ()  # where the comments of the turn that ended were written
+    turn: str = ""  # its id
+    subject: Entry | None = None  # whose workspace is ready
+    checked_out: CheckedOut = field(default_factory=CheckedOut)
+    shown: str = ""  # text that a notice may quote
+
+
+_MOVES = {  # of posts, from one hold to another
+    "resendPost": (STALLED, RESEND),
+    "seekPost": (STALLED, FREE),
+    "keepPost": (STALLED, KEPT),
+    "restorePosts": (KEPT, RESEND),
+}
+
+
+def reply_key(turn: str, thread: int) -> str:
+    """The same in a backup of the ledger, which can then tell that the reply is out."""
+    return uuid.uuid5(uuid.NAMESPACE_OID, f"{turn} {thread}").hex
 
 
 class Effects:
@@ -33,13 +52,16 @@ class Effects:
         self.ledger, self.facts, self.entry, self.circumstances, self.now = ledger, facts, entry, circumstances, now
         self.program, self.config = facts.rulebook.program, facts.config
 
-    def enqueue(self, effects: Sequence[Effect]) -> None:
+    def enqueue(self, effects: Sequence[Effect], after: Snapshot) -> None:
+        self.after = after
+        self.replies: dict[int, int] = {}  # by thread, the job
         keys = {effect.member.key for effect in effects if effect.member}
         self.comments = {k: s.comment for k, s in self.ledger.comments.among(self.entry.id, keys).items() if s.comment}
         self.moments: dict[tuple[int, str], list[Effect]] = defaultdict(list)
         for effect in effects:
             self.moments[effect.cause, effect.action.name].append(effect)
-        for effect in effects:
+        # Commands first, since each post's receipt tells how the whole step ended.
+        for effect in sorted(effects, key=lambda effect: effect.action.name != "record"):
             self._enqueue(effect, self._comment(effect))
 
     def _enqueue(self, effect: Effect, comment: Comment | None) -> None:
@@ -51,6 +73,8 @@ class Effects:
                 entry.notes["control"] = control | {"requestedAt": iso(comment.written)}
             case "brief" if comment:
                 entry.notes["brief"] = self._command(comment)
+            case "pin":
+                entry.notes["pinned"] = {"title": entry.item.title, "body": entry.item.body}
             case "link":
                 entry.parent = self.circumstances.issue
             case "emit":
@@ -69,23 +93,50 @@ class Effects:
                 self._post("announce", effect._replace(member=None))
             case "reply" if reply := self.circumstances.result.reply.strip():
                 for thread in self.circumstances.threads or [entry.ref.number]:
-                    add(THREAD, "post", name="reply", thread=thread, body=reply, key=uuid.uuid4().hex)
+                    key = reply_key(self.circumstances.turn, thread)
+                    self.replies[thread] = self._add_post("reply", thread, reply, key)
             case "react" if comment and comment.kind in WRITTEN and self.config["routing.reactions.enabled"]:
-                add(REACTION, "react", comment=plain(comment._replace(body="")), reaction=argument)
+                reply_job = self.replies.get(comment.thread)
+                add(REACTION, "react", after=reply_job, comment=plain(comment._replace(body="")), reaction=argument)
+            case "retract" if comment and comment.post:
+                add(REACTION, "retract", comment=plain(comment._replace(body="")))
+            case "dropPosts":
+                self.ledger.outbox.drop_kept(entry.id)
+            case name if name in _MOVES:
+                self.ledger.outbox.move(entry.id, *_MOVES[name])
             case "addLabel" | "removeLabel" as name:
                 add(THREAD, "label", name=argument, present=name == "addLabel")
             case "run":
                 add(LOCAL, "run", argv=argument)
-            case "prepare" | "publish" | "release" as name:
+            case "prepare" | "release" as name:
                 entry.notes["home"] = entry.home
                 add(WORK, name)
+            case "publish":
+                entry.notes["home"] = entry.home
+                add(WORK, "publish", subject=entry.notes.get("subject", entry.id))
+            case "push" | "openPull" | "compare" as name:
+                add(PUBLISHING, name)
             case "openConversation" | "runTurn":
                 self._turn(effect)
             case "endTurn":
                 self.ledger.outbox.cancel_turns(entry.id)
 
-    def _add(self, lane: str, action: str, /, **data: Any) -> None:
-        self.ledger.outbox.add(self.entry.id, lane, action, **data)
+    def _add(self, lane: str, action: str, /, **data: Any) -> int:
+        return self.ledger.outbox.add(self.entry.id, lane, action, **data)
+
+    def _add_post(self, name: str, thread: int, body: str, key: str) -> int:
+        receipt = self._receipt(thread)._asdict()
+        return self._add(THREAD, "post", name=name, thread=thread, body=body, key=key, receipt=receipt)
+
+    def _receipt(self, thread: int) -> Receipt:
+        notes, machine = self.entry.notes, self.program.machines["comment"]
+        posts = notes.setdefault("posts", {})
+        posts[str(thread)] = posts.get(str(thread), 0) + 1
+        written = [member for member in self.after.members if member.key.startswith(WRITTEN)]
+        waiting = [each.rank for each in written if "givenUp" not in machine.states[each.cells[machine.slot]].tags]
+        recorded = self.after.cells[0]
+        control = Control(notes["control"]["command"], recorded) if recorded and "control" in notes else None
+        return Receipt(posts[str(thread)], notes.get("newest"), min(waiting, default=None), control)
 
     def _comment(self, effect: Effect) -> Comment | None:
         return self.comments.get(effect.member.key) if effect.member else None
@@ -157,11 +208,12 @@ class Effects:
             "command": self._command(self._comment(effect)),
             "reason": next((each.action.argument for each in self.moments[effect.cause, "reject"]), ""),
             "cause": self.circumstances.result.cause or "the spawn policy does not allow a session here",
+            "detail": textwrap.indent("\n".join(self.circumstances.shown.splitlines()), "    "),
             "attempts": self._count("attempts" if comments else "failures", effect),
         }
         try:
             if body := texts.render(self.facts.rulebook.notices[name], values):
-                self._add(THREAD, "post", name=name, thread=thread(effect), body=body, key=uuid.uuid4().hex)
+                self._add_post(name, thread(effect), body, uuid.uuid4().hex)
         except Failure as failure:
             self._log("action.failed", effect, detail=f"notice {name}: {failure}")
 
@@ -171,13 +223,25 @@ class Effects:
         )
         command, turn = self.facts.commands.get(self.entry.notes.get("brief", "start")), str(uuid.uuid4())
         self.ledger.history.begin_turn(turn, self.entry.id, self.config["agent.kind"], self.now)
+        subject, checked_out = self.circumstances.subject or self.entry, self.circumstances.checked_out
+        values = self._values(effect) | {
+            "brief": command.prompt if command else "",
+            "branch": checked_out.branch,
+            "base": checked_out.base,
+            "conflicts": checked_out.conflicts,
+            "warnings": checked_out.warnings,
+            "moved": subject.id != self.entry.notes.get("subject", self.entry.id),
+        }
+        self.entry.notes["subject"] = subject.id
         self._add(
             WORK,
             "turn",
             id=turn,
             conversation=self.entry.notes.get("conversation") if effect.action.name == "runTurn" else None,
             template=self.facts.rulebook.prompts[effect.action.argument],
-            values=self._values(effect) | {"brief": command.prompt if command else ""},
+            checkout=subject.home,
+            checkoutTemplate=self.facts.rulebook.prompts["checkout"],
+            values=values,
             comments=[comment.key for comment in included],
             earlier=[comment.url for comment in mentioned],
             threads=list(dict.fromkeys(comment.thread for comment in [*mentioned, *included])),

@@ -2,16 +2,16 @@
 
 import uuid
 from collections.abc import Sequence
-from typing import cast
 
 from engine.adapters.ledger.items import SEEN, Entry
 from engine.core.interpreter import Input, Member, begin, newcomer, step
 from engine.daemon.desk import Desk
 from engine.daemon.effects import Circumstances
+from engine.daemon.recalling import Recall
 from engine.lifecycle import inputs
 from engine.lifecycle.commands import Said
 from engine.lifecycle.ports import Reading
-from engine.lifecycle.things import TERMINAL, Comment, Item, Ref, epoch
+from engine.lifecycle.things import TERMINAL, WRITTEN, Comment, Item, Rank, Ref, epoch
 
 RECOVERED = "recovered"  # in the ledger's meta: when it replaced a damaged one
 
@@ -24,7 +24,7 @@ class Intake:
         facts, entry = self.desk.facts, self.ledger.items.find(item.ref)
         program = facts.rulebook.program
         snapshot = self.desk.snapshot(entry) if entry else begin(program)
-        return inputs.is_watched(program, step(program, snapshot, inputs.OBSERVED, facts.given(item, 0)).snapshot)
+        return inputs.is_watched(program, step(program, snapshot, _observed(entry), facts.given(item, 0)).snapshot)
 
     def may_link(self, item: Item) -> bool:
         entry, link = self.ledger.items.find(item.ref), self.desk.facts.rulebook.program.machines["link"]
@@ -34,47 +34,55 @@ class Intake:
         """A linked pull request's comments are judged by its issue's machines, in one order with the issue's own."""
         items, heard = self.ledger.items, set()
         said: dict[int, list[Input]] = {}  # by the item that judges them
-        arrived = Circumstances()
+        arrived, closed = Circumstances(), set()
         with self.ledger.transaction():
             for reading in readings:
-                entry, new = self._observe(reading)
+                entry = items.find(reading.item.ref) or Entry(reading.item)
+                after_close = bool(entry.state) and entry.item.closed and reading.item.closed
+                new = self._observe(reading, entry)
                 if new is not None:
                     heard.add(entry.ref)
                     arrived.arrived |= {comment.key: (entry.id, comment) for comment in new}
-                    if own := self._inputs(entry, new):
+                    if own := self._inputs(entry, new, after_close):
                         said.setdefault(entry.parent or entry.id, []).extend(own)
                 if entry.state:
                     items.save(entry)
                     said.setdefault(entry.id, [])
+                    if entry.item.closed:
+                        closed.add(entry.parent or entry.id)
             for item, own in said.items():
-                own.sort(key=lambda each: (each.send.machine == "comment", cast(Member, each.member).rank))
-                self.desk.tell(item, [*own, inputs.CAUGHT_UP], arrived)
+                self.desk.tell(item, [*sorted(own, key=_order), inputs.CAUGHT_UP], arrived)
+            for item in filter(self._is_merged, closed):
+                self.desk.tell(item, [inputs.MERGED])
             for reading in [
                 reading for reading in readings if reading.present is not None and reading.item.ref in heard
             ]:
                 self.ledger.comments.mark_deleted(reading.item.ref, reading.present or ())
         return heard
 
-    def _observe(self, reading: Reading) -> tuple[Entry, list[Comment] | None]:
-        """The item's entry, and its new comments if they are to be judged."""
+    def _is_merged(self, key: int) -> bool:
+        family = [each.item for each in self.ledger.items.family(self.ledger.items.get(key))]
+        return family[-1].merged and all(item.closed for item in family[1:])
+
+    def _observe(self, reading: Reading, entry: Entry) -> list[Comment] | None:
+        """The item's new comments, if they are to be judged."""
         item, wanted = reading.item, self.wants(reading.item)
-        entry = self.ledger.items.find(item.ref) or Entry(item)
         complete = reading.present is not None or entry.is_current
         if (not wanted and not entry.state) or (wanted and not complete and not item.closed):
-            return entry, None  # nothing is judged on part of a thread
+            return None  # nothing is judged on part of a thread
         entry.item, heard = item, wanted and complete
         known = self.ledger.comments.among(entry.id, [comment.key for comment in reading.comments])
         new = [comment for comment in reading.comments if heard and comment.key not in known]
         self._pin_accounts([item, *new])
-        self.desk.apply(entry, inputs.OBSERVED, self._link_facts(reading, entry, new))
+        self.desk.apply(entry, _observed(entry), self._link_facts(reading, entry, new))
         entry.notes["current"] = heard
         if not heard:
-            return entry, None
+            return None
         # A comment that may yet be delivered keeps the text that it was judged on.
         edited = [c for c in reading.comments if (k := known.get(c.key)) and k.listing == SEEN and k.comment != c]
         self.ledger.comments.revise(entry.id, edited)
         entry.notes.pop("pruned", None)
-        return entry, new
+        return new
 
     def _link_facts(self, reading: Reading, entry: Entry, new: Sequence[Comment]) -> Circumstances:
         facts, issue = {"closesMissing"} if reading.closes_missing else set(), None
@@ -82,9 +90,9 @@ class Intake:
             said = [self.desk.facts.of_comment(entry.item, comment) for comment in new]
             vouched = any({"authorized", "command.start"} <= each and "selfAuthored" not in each for each in said)
             facts |= {"closesIssue", *["vouched"] * vouched}
-        return Circumstances(facts=facts, issue=issue.id if issue else None)
+        return Circumstances(facts=facts, issue=entry.parent or (issue.id if issue else None))
 
-    def _inputs(self, entry: Entry, new: list[Comment]) -> list[Input]:
+    def _inputs(self, entry: Entry, new: list[Comment], after_close: bool) -> list[Input]:
         facts, owner, said = self.desk.facts, self.ledger.items.owner(entry), []
         first_sight, imported = not entry.notes.get("sighted"), entry.notes.pop("imported", None)
         entry.notes["sighted"] = True
@@ -94,19 +102,35 @@ class Intake:
         if inherited and owner is entry:
             said.append(self._restore(entry))
         if imported:
-            listed = {*imported.get("seenComments", ()), *imported.get("commentAttempts", ())}
-            given_up = set(imported.get("gaveUp", {}).get("comments", ()))
+            listed = set(imported.get("seenComments", ()))
+            given_up = {*imported.get("gaveUp", {}).get("comments", ()), *imported.get("commentAttempts", ())}
+            given_up |= set(imported.get("undelivered", ()))
             newest = max((c.rank for c in new if c.public_id in listed | given_up), default=None)
             first_sight = bool(listed) and newest is None  # with none of them left, nothing says what was seen
             for comment in new:
                 contexts[comment.key] |= {"imported"} if newest and comment.rank <= newest else set()
                 contexts[comment.key] |= {"wasGivenUp"} if comment.public_id in given_up else set()
-        for comment in new:
-            context = contexts[comment.key] | ({"imported"} if comment.written < recovered else set())
+        recall, posts = Recall(self.desk, owner, entry.ref.number, new), set()
+        for comment in sorted(new, key=lambda comment: comment.rank):
+            context = contexts[comment.key]
+            if comment.written < recovered or recall.covers(comment):
+                context.add("imported")
             if first_sight and owner is entry:
                 context |= {"firstSight", *["hasControlRecord"] * ("control" in entry.notes)}
+            if after_close:
+                context.add("afterClose")
+            if comment.post and (comment.post in posts or self.ledger.comments.has_post(owner.id, comment.post)):
+                context.add("repeatedPost")
+            posts.add(comment.post)
             seen = facts.of_comment(owner.item, comment) | context
             said.append(inputs.seen(newcomer(facts.rulebook.program, comment.key, seen, comment.rank)))
+        said += recall.withdrawals()
+        if not recovered:  # a later command may be among those that a recovery passes over
+            said += recall.command()
+        ranks = [comment.rank for comment in new if comment.kind in WRITTEN]
+        if ranks:
+            owner.notes["newest"] = max(*ranks, tuple(owner.notes.get("newest", ())))
+            self.ledger.items.save(owner)
         return said
 
     def _restore(self, entry: Entry) -> Input:
@@ -152,3 +176,13 @@ class Intake:
         with self.ledger.transaction():
             entry = self.ledger.items.find(pull.ref) or Entry(pull)
             self.desk.apply(entry, [inputs.ADOPTED, *inputs.OBSERVED, inputs.CAUGHT_UP], Circumstances(issue=issue))
+
+
+def _observed(entry: Entry | None) -> list[Input]:
+    """A pull request that has a parent before it has a state was linked by an imported record."""
+    return [inputs.ADOPTED, *inputs.OBSERVED] if entry and entry.parent and not entry.state else inputs.OBSERVED
+
+
+def _order(said: Input) -> tuple[bool, Rank]:
+    """What an earlier ledger did, then the comments, each in thread order."""
+    return said.send.machine == "comment", said.member.rank if isinstance(said.member, Member) else ()

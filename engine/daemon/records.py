@@ -7,6 +7,7 @@ from typing import Any
 
 from engine import __version__
 from engine.adapters.ledger import Ledger
+from engine.adapters.ledger.inbox import DISCOVERY, Arrival
 from engine.adapters.ledger.items import GIVEN_UP, OPEN, Entry
 from engine.core.document import Document
 from engine.core.problems import Invalid
@@ -21,6 +22,7 @@ def record_of(ledger: Ledger, entry: Entry) -> Record:
     notes, cells = entry.notes, entry.state.get("cells", {})
     record: Record = {"ref": str(entry.ref), "url": entry.item.url or notes.get("url", "")}
     record |= {"control": notes["control"]} if "control" in notes else {}
+    record |= {"linkedTo": str(ledger.items.get(entry.parent).ref)} if entry.parent else {}
     if notes.get("imported"):  # its thread has not been read yet
         return record | {"poll": notes["imported"]}
     if not notes.get("sighted"):
@@ -29,8 +31,10 @@ def record_of(ledger: Ledger, entry: Entry) -> Record:
     rows = [row[1:] for row in ledger.database.rows(sql, entry.id) if row[0].startswith(WRITTEN)]
     given_up = [public for public, listing, _ in rows if listing == GIVEN_UP]
     opening = cells.get("opening") or cells.get("openingFailed")
+    undelivered = [public for public, listing, _ in rows if listing == OPEN]
     return record | {
-        "poll": {
+        "poll": ({"undelivered": undelivered} if undelivered else {})
+        | {
             "seenComments": [public for public, listing, _ in rows if listing != OPEN],
             "commentAttempts": {public: count for public, listing, count in rows if listing == OPEN and count},
             "gaveUp": {"comments": given_up, "version": ledger.get("version")} if given_up else {},
@@ -81,11 +85,21 @@ def _read(path: Path, host: str) -> tuple[Ref, Record]:
             iso(epoch(record["control"]["requestedAt"]))
     except (ValueError, RecursionError, OverflowError) as error:
         raise Invalid(f"{path}:{getattr(error, 'lineno', 1)}: not a record: {error}") from None
-    if not (parsed := parse_ref(record["ref"])):
-        raise Invalid(f"{path}:1: {record['ref']!r} is not a ref like 'github:octo/repo#15'")
-    if parsed[1] not in ("", host):
-        raise Invalid(f"{path}:1: this record is for {parsed[1]}, but github.apiUrl is for {host}")
-    return parsed[0], record
+    ref = _ref_in(path, record["ref"], host)
+    if "linkedTo" in record:
+        issue = _ref_in(path, record["linkedTo"], host)
+        if issue.repo != ref.repo or issue == ref:
+            raise Invalid(f"{path}:1: linkedTo must name another item of {ref.repo}")
+    return ref, record
+
+
+def _ref_in(path: Path, text: str, host: str) -> Ref:
+    if not (parsed := parse_ref(text)):
+        raise Invalid(f"{path}:1: {text!r} is not a ref like 'github:octo/repo#15'")
+    ref, named_host, _ = parsed
+    if named_host not in ("", host):
+        raise Invalid(f"{path}:1: this record is for {named_host}, but github.apiUrl is for {host}")
+    return ref
 
 
 def import_records(ledger: Ledger, records: list[tuple[Ref, Record]], now: float) -> Iterator[Ref]:
@@ -108,5 +122,17 @@ def import_records(ledger: Ledger, records: list[tuple[Ref, Record]], now: float
                 "commentAttempts": poll.get("commentAttempts", {}),
                 "gaveUp": {"comments": given_up, "version": __version__} if given_up else {},
                 "spawn": {"attempts": spawn.get("attempts", 0), "gaveUp": spawn.get("gaveUp", False)},
-            }
+            } | ({"undelivered": poll["undelivered"]} if poll.get("undelivered") else {})
         ledger.items.save(entry)
+    for ref, record in records:
+        if linked := parse_ref(record.get("linkedTo", "")):
+            _link(ledger, ref, linked[0])
+
+
+def _link(ledger: Ledger, pull: Ref, issue: Ref) -> None:
+    """It may lack the label, so no list would bring it up."""
+    entry, parent = ledger.items.find(pull), ledger.items.find(issue)
+    if entry and parent and not entry.state and not parent.parent:
+        entry.parent = parent.id
+        ledger.items.save(entry)
+        ledger.inbox.add(Arrival(ref, priority=DISCOVERY) for ref in (issue, pull))

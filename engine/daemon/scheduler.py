@@ -9,9 +9,11 @@ from functools import partial
 
 from engine.adapters.ledger import pruning
 from engine.adapters.ledger.history import Event
-from engine.adapters.ledger.outbox import REACTION, THREAD, Job
+from engine.adapters.ledger.outbox import REACTION, STALLED, THREAD, Job
 from engine.daemon.performer import Performer
 from engine.daemon.presence import HEARTBEAT
+from engine.daemon.slots import Slots
+from engine.lifecycle import inputs
 from engine.lifecycle.things import Failure, Ref, Unavailable
 
 MAX_READERS = 16
@@ -23,12 +25,11 @@ Task = Callable[[], None]
 class Scheduler:
     def __init__(self, performer: Performer, spawn: Callable[[Task], None], wake: Task = lambda: None) -> None:
         self.performer, self.spawn, self.wake = performer, spawn, wake
-        self.desk, self.ledger, self.forge, self.clock = (
-            performer.desk,
-            performer.ledger,
-            performer.forge,
-            performer.desk.clock,
-        )
+        self.tools, self.desk, self.ledger = performer.tools, performer.desk, performer.ledger
+        self.forge, self.clock, self.slots = self.tools.forge, self.desk.clock, Slots(self.desk.clock)
+        # The ledger may be an old backup, so nothing is done for a repository until its threads have had their say.
+        self.unread: set[str] = set(self.desk.facts.config["repositories"])
+        self.settled_for: list[str] = []  # the repositories as of the last look for ones that were taken away
         self.on_trouble: Callable[[BaseException], None] = lambda error: None
         self.timers_until: float | None = None  # `--once` fires no timer that it set itself
         self.only: Ref | None = None  # a terminal command with no daemon reads only its own item
@@ -45,6 +46,8 @@ class Scheduler:
             self.counts[_COUNTED.get(event["event"], "")] += 1
 
     def tick(self, polling: bool = True) -> None:
+        if not polling or self.only:
+            self.unread &= {self.only.repo} if polling and self.only else set()
         self._dispatch()
         if polling and self.clock.steady() >= self.next_cycle:
             self._begin_cycle()
@@ -53,7 +56,9 @@ class Scheduler:
 
     def outstanding(self) -> list[Job]:
         """The jobs that could run now."""
-        return [job for job in self.ledger.outbox.heads() if job.not_before <= self.clock.now() and not self.holds(job)]
+        now, listed = self.clock.now(), set(self.desk.facts.config["repositories"]) - self.unread
+        due = [job for job in self.ledger.outbox.heads() if job.not_before <= now and job.hold != STALLED]
+        return [job for job in due if (job.cancelled or job.repo in listed) and not self.holds(job)]
 
     def is_reading(self) -> bool:
         return bool(self.owed or self.busy & set(self.desk.facts.config["repositories"]))
@@ -79,16 +84,14 @@ class Scheduler:
         jobs = self.outstanding()
         for job in [job for job in jobs if job.action == "turn"]:
             try:
-                if performer.advance_turn(job):
+                if performer.turns.advance(job):
                     self.wake()
             except Exception as error:  # one turn's trouble must not stop the others
                 self.on_trouble(error)
-        running = sum(job.action == "turn" or (job.action == "prepare" and job.id in busy) for job in jobs)
-        free = self.desk.facts.config["routing.maxConcurrentDispatches"] - running
-        for job in [job for job in jobs if job.id not in busy and job.lane not in (THREAD, REACTION)]:
-            if job.action == "prepare" and (job.cancelled or (free := free - 1) >= 0):
-                self._start(job.id, partial(performer.prepare, job))
-            elif job.action not in ("prepare", "turn"):
+        limit = self.desk.facts.config["routing.maxConcurrentDispatches"]
+        local = [job for job in jobs if job.lane not in (THREAD, REACTION) and job.action not in ("prepare", "turn")]
+        for job in [*self.slots.admit(jobs, busy, set(performer.preparer.halfway), limit), *local]:
+            if job.id not in busy:
                 self._start(job.id, partial(performer.perform, job))
         # GitHub wants writes one at a time, and reactions yield to everything else.
         writes = sorted((job for job in jobs if job.lane in (THREAD, REACTION)), key=lambda job: job.lane == REACTION)
@@ -106,6 +109,22 @@ class Scheduler:
         self.cycle_open, self.next_cycle = True, self.clock.steady() + self.interval
         self.owed = dict.fromkeys([self.only.repo] if self.only else [*self.owed, *config["repositories"]], now)
         self.errors = {repo: error for repo, error in self.errors.items() if repo in config["repositories"]}
+        if self.settled_for != config["repositories"] and not self.only:
+            self._start("removing", partial(self._end_unlisted, config["repositories"]))
+
+    def _end_unlisted(self, repositories: list[str]) -> None:
+        """Only once each listed name is known, since one may be a new name for a repository that seems taken away."""
+        if self.ledger.items.outside(repositories):
+            for repo in repositories:
+                try:
+                    self.forge.recognize(repo)
+                except Unavailable:
+                    return
+                except Failure:  # its own poll reports that
+                    continue
+            for key in self.ledger.items.outside(repositories):
+                self.desk.tell(key, [inputs.REMOVED])
+        self.settled_for = repositories
 
     def _read(self) -> None:
         repositories = self.desk.facts.config["repositories"]
@@ -116,7 +135,7 @@ class Scheduler:
                 self._start(repo, partial(self._attend, repo, self.owed.pop(repo, None)))
 
     def _attend(self, repo: str, cycle_began: float | None) -> None:
-        intake = self.performer.intake
+        intake = self.tools.intake
         try:
             if self.only:
                 self.forge.read(self.only, intake)
@@ -132,12 +151,13 @@ class Scheduler:
             if cycle_began is not None:
                 self.errors.pop(repo, None)
         except Failure as failure:
-            if self.errors.get(repo) != (text := self.performer.secrets.redact(f"{repo}: {failure}")):
+            if self.errors.get(repo) != (text := self.tools.secrets.redact(f"{repo}: {failure}")):
                 self.errors[repo] = text
                 self.ledger.history.log(self.clock.now(), "poll.failed", detail=text)
         except (OSError, sqlite3.Error) as error:
             self.errors[repo] = f"{repo}: {error}"
             raise
+        self.unread.discard(repo)
         if cycle_began is not None:  # after the read, so that a `stop` is seen before a retry
             self.desk.fire_timers(repo, cycle_began if self.timers_until is None else self.timers_until)
 
@@ -159,7 +179,8 @@ class Scheduler:
         ledger, now = self.ledger, self.clock.now()
         stale = pruning.stale_turns(ledger, now)
         for turn in stale:
-            self.performer.agent.discard(turn)
+            self.tools.agent.discard(turn)
+        self.tools.workspaces.empty_trash(now)
         with ledger.transaction():
             pruning.forget_turns(ledger, stale)
             pruning.prune(ledger, now, self.desk.facts.config["routing.dedupCacheSize"])

@@ -11,18 +11,21 @@ from typing import IO
 
 from engine.adapters.agents.detached import DetachedAgent
 from engine.adapters.github.forge import GitHub
+from engine.adapters.github.token import Token
 from engine.adapters.ledger.database import make_root
 from engine.adapters.ledger.outbox import REACTION
 from engine.adapters.locks import try_lock
 from engine.adapters.secrets import Secrets
+from engine.adapters.workspaces.branch import Host
 from engine.adapters.workspaces.directory import Directories
-from engine.adapters.workspaces.worktree import Worktrees
+from engine.adapters.workspaces.worktrees import Worktrees
 from engine.core.problems import Invalid
 from engine.daemon.desk import Desk
 from engine.daemon.intake import Intake
 from engine.daemon.performer import Performer, run_command
 from engine.daemon.presence import DAEMON_LOCK, running_pid
 from engine.daemon.scheduler import Scheduler, Task
+from engine.daemon.tools import Tools
 from engine.lifecycle.config import Config
 from engine.lifecycle.things import Failure
 
@@ -54,18 +57,19 @@ def _spawn(task: Task) -> None:
 
 
 class Service:
-    def __init__(self, desk: Desk, token: str) -> None:
+    def __init__(self, desk: Desk, token: Token) -> None:
         self.desk, self.ledger, self.clock = desk, desk.ledger, desk.clock
         config, self.awake, self.stopping = desk.facts.config, threading.Event(), False
-        self.secrets = Secrets(token, os.environ.get(config["webhook.secretEnv"], ""))
+        self.secrets = Secrets(token.value, os.environ.get(config["webhook.secretEnv"], ""))
+        token.on_renewal = self.secrets.add
         self.intake = Intake(desk)
         self.forge = GitHub(config, token, self.ledger, desk.clock, desk.facts.rulebook.digest)
         self.agent = DetachedAgent(config, self.secrets, self.awake.set)
         self.workspaces = Directories(config, self.secrets)
         if config["workspace.kind"] == "worktree":
-            self.workspaces = Worktrees(config, self.secrets, token, self.forge.origin)
+            self.workspaces = Worktrees(config, self.secrets, Host(self.forge.origin, token.token))
         run = run_command(self.intake, self.secrets)
-        performer = Performer(self.intake, self.forge, self.agent, self.workspaces, run, self.secrets)
+        performer = Performer(Tools(self.intake, self.forge, self.agent, self.workspaces, run, self.secrets))
         self.scheduler = Scheduler(performer, _spawn, self.awake.set)
         self.each_tick: list[Task] = []
         self.troubled = False

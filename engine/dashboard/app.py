@@ -17,7 +17,7 @@ from engine.reference.states import in_reading_order
 from engine.views import status, turns, why
 
 PAGE, COMMENTS_SHOWN, TURNS_SHOWN, LINES_SHOWN, TEXT_SHOWN = 100, 100, 10, 200, 2000
-_OWN_MARKS = re.compile(rf"\A{re.escape(MARKER)}\s*(<!-- loop:\w+ -->\s*)?")
+_OWN_MARKS = re.compile(rf"\A{re.escape(MARKER)}\s*(<!-- loop:[^>]* -->\s*)?")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
     "X-Content-Type-Options": "nosniff",

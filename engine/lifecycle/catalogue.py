@@ -10,7 +10,14 @@ class Kind(NamedTuple):
 
 
 LEVELS = ("info", "warning", "error")
-OUTCOMES = ("awaiting-start", "session-paused", "control-executed", "control-rejected", "control-ambiguous")
+OUTCOMES = (
+    "awaiting-start",
+    "session-paused",
+    "control-executed",
+    "control-rejected",
+    "control-ambiguous",
+    "withdrawn",
+)
 
 EVENTS = {
     "poll.cycle": Kind(
@@ -21,7 +28,7 @@ EVENTS = {
     "poll.comment_forwarded": Kind("info", "A comment went into a turn.", ("comment_id", "actor", "attempt")),
     "poll.comment_settled": Kind(
         "info",
-        "A comment was refused on purpose, or consumed as a command. It is resolved, and never retried or replayed. "
+        "A comment was refused on purpose, withdrawn, or consumed as a command. It is never retried or replayed. "
         f"`outcome` is one of {', '.join(f'`{outcome}`' for outcome in OUTCOMES)}.",
         ("comment_id", "actor", "outcome", "will_retry"),
     ),
@@ -53,8 +60,12 @@ EVENTS = {
     "session.closed": Kind("info", "A session ended."),
     "session.cleaned": Kind("info", "The workspace is to be released."),
     "thread.posted": Kind("info", "A reply, or the notice of this name, is on the thread.", ("name",)),
+    "thread.delayed": Kind("warning", "A post or a label waits, and is tried again.", ("detail",)),
+    "thread.kept": Kind("error", "GitHub refused a post or a label, which is kept for `loop retry`.", ("detail",)),
+    "work.delayed": Kind("warning", "A push or a new pull request waits, and is tried again.", ("detail",)),
+    "work.kept": Kind("error", "Work could not be published, and is kept for `loop retry`.", ("reason", "detail")),
     "work.published": Kind("info", "The item's branch was pushed.", ("detail",)),
-    "action.failed": Kind("error", "An action such as a post or a push failed for good.", ("detail",)),
+    "action.failed": Kind("error", "A commit, a release, a `run` or a notice's template failed.", ("detail",)),
     "machine.note": Kind("info", "A rule's `note`.", ("detail",)),
     "machine.unhandled": Kind("error", "No rule took an event, which was dropped.", ("detail",)),
     "machine.loaded": Kind("info", "Edited machines or config went live."),

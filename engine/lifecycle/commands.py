@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from engine.lifecycle.prose import own_prose
+from engine.lifecycle.prose import own_prose, unread_lines
 
 _SPACE = r"[^\S\n]"
 
@@ -21,6 +21,7 @@ class Command(NamedTuple):
 class Said(NamedTuple):
     commands: tuple[str, ...] = ()  # more than one is ambiguous
     has_text: bool = False
+    is_overlong: bool = False  # a keyword opens a line that was not read
 
 
 class Parser:
@@ -39,13 +40,19 @@ class Parser:
         folded = body.casefold()
         if not any(word in folded for word in self.openings) or not self.keyword.search(body):
             return Said()
+        unread = [self._name(found) for line in unread_lines(body) if (found := self.keyword.match(line.lstrip()))]
+        if unread:
+            return Said(tuple(dict.fromkeys(unread)), is_overlong=True)
         named, given = {}, False
         for line in own_prose(body).split("\n"):
             line = line.strip().lstrip("\ufeff\u200b")
             for found in self.keyword.finditer(line):
-                command = self.commands[self.names[(found.lastindex or 1) - 1]]
+                command = self.commands[self._name(found)]
                 named[command.name] = True
                 given = given or (found.start() == 0 and (not command.alone or found.end() == len(line)))
         if not given:
             return Said()
         return Said(tuple(named), bool(re.search(r"\w", self.keyword.sub("", body))))
+
+    def _name(self, keyword: re.Match[str]) -> str:
+        return self.names[(keyword.lastindex or 1) - 1]

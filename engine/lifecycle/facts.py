@@ -10,7 +10,7 @@ from engine.lifecycle.commands import Command, Parser, Said
 from engine.lifecycle.config import Config
 from engine.lifecycle.prose import is_marked
 from engine.lifecycle.rulebook import Rulebook
-from engine.lifecycle.things import CHECKS, TERMINAL, Comment, Item
+from engine.lifecycle.things import CHECKS, CONFLICT, REFUSAL, TERMINAL, Comment, Item
 from engine.lifecycle.userfacts import fields_of
 
 
@@ -49,6 +49,8 @@ class Facts:
     def of_comment(self, item: Item, comment: Comment) -> frozenset[str]:
         if comment.kind == CHECKS:
             facts = {"checksFailed" if comment.body else "checksPassed"}
+        elif comment.kind in (CONFLICT, REFUSAL):
+            facts = _true(setback=True, pushRefused=comment.kind == REFUSAL)
         elif comment.kind == TERMINAL:
             facts = {"authorized", "fromTerminal", *self.of_command(Said((comment.body,)))}
         else:
@@ -60,8 +62,8 @@ class Facts:
         return frozenset(facts.union(comment.assumed, self._own(item, comment)))
 
     def of_command(self, said: Said) -> set[str]:
-        if len(said.commands) != 1:
-            return _true(ambiguous=said.commands)
+        if len(said.commands) != 1 or said.is_overlong:
+            return _true(ambiguous=said.commands, overlong=said.is_overlong)
         command = self.commands[said.commands[0]]
         return {"command", f"command.{command.name}", f"command.{command.like or command.name}"} | _true(
             hasText=said.has_text

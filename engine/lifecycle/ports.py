@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from engine.lifecycle.receipts import Receipt
 from engine.lifecycle.things import Comment, Item, Ref
 
 
@@ -28,15 +29,36 @@ class Listener(Protocol):
         """Judge readings together, in one transaction. Returns the items whose comments were recorded."""
 
 
+class MergedPull(NamedTuple):
+    number: int
+    head: str  # the commit that was merged
+
+
 class Origin(NamedTuple):
     """Where an item's code comes from, and where its work may go."""
 
     url: str
-    base: str  # the default branch
+    default: str  # the repository's default branch
+    base: str  # the branch that the work is to merge into
     branch: str
     head: str  # the remote ref that the item's work is on, which may not exist yet
-    pushable: bool = True
+    barred: str = ""  # what that ref is, if loop must never push to it
     fork: bool = False
+    merged: MergedPull | None = None  # the last pull request from an issue's branch, if it was merged
+
+
+class Post(NamedTuple):
+    ref: Ref
+    key: str  # hidden in it, so that it can be found again
+    body: str
+    receipt: Receipt | None
+
+
+class Credentials(Protocol):
+    def token(self) -> str:
+        """Raises Unavailable for a while after a refusal, unless its source has a new one."""
+
+    def note_answer(self, token: str, is_refused: bool) -> None: ...
 
 
 class Forge(Protocol):
@@ -55,14 +77,23 @@ class Forge(Protocol):
     def pace(self) -> float:
         """The shortest interval between cycles that the rate limits allow."""
 
-    def post(self, ref: Ref, body: str, key: str, again: bool) -> None:
-        """Post once for each key. `again` says that an earlier try may have worked."""
+    def recognize(self, repo: str) -> None:
+        """If the repository is one that the ledger knows by an earlier name, move its records to this one."""
+
+    def post(self, post: Post, sending: Callable[[], None]) -> None:
+        """`sending` is called just before the request leaves."""
+
+    def shows(self, post: Post) -> bool: ...
+
+    def retract(self, repo: str, comment: Comment) -> None:
+        """Delete a post of loop's own."""
 
     def react(self, repo: str, comment: Comment, reaction: str) -> None: ...
 
     def label(self, ref: Ref, name: str, present: bool) -> None: ...
 
-    def origin(self, item: Item) -> Origin: ...
+    def origin(self, item: Item, branch: str) -> Origin:
+        """`branch` is for an item that has none of its own on the forge: an issue, or a fork's pull request."""
 
     def open_pull(self, item: Item, origin: Origin) -> Item:
         """The open pull request from the item's branch, made as a draft if there is none."""
@@ -104,11 +135,49 @@ class Agent(Protocol):
     def discard(self, turn_id: str) -> None: ...
 
 
+class Workspace(NamedTuple):
+    """An item's, or that of a person's pull request which is linked to it."""
+
+    item: Item
+    home: str
+
+
+class CheckedOut(NamedTuple):
+    branch: str = ""
+    base: str = ""
+    conflicts: Sequence[str] = ()  # the unresolved paths of a merge that is under way
+    warnings: Sequence[str] = ()  # what the checkout lacks, each as a cause
+    news: Sequence[str] = ()  # those of them that its last turn did not have
+
+
 class Workspaces(Protocol):
+    """Each method is harmless to repeat. Those from `push` to `compare` may run during a turn."""
+
     def path(self, home: str) -> Path: ...
 
-    def prepare(self, item: Item, home: str, cancelled: Callable[[], bool]) -> None: ...
+    def is_separate(self, issue: Item, pull: Item) -> bool:
+        """Whether the pull request's work needs another workspace than the issue's."""
 
-    def publish(self, item: Item, home: str, pushed: Callable[[Origin], None]) -> None: ...
+    def check_out(self, workspace: Workspace, merge_base: bool, cancelled: Callable[[], bool]) -> CheckedOut:
+        """With `merge_base`, begins to merge the base if that conflicts."""
 
-    def release(self, item: Item, home: str) -> None: ...
+    def set_up(self, workspace: Workspace, cancelled: Callable[[], bool]) -> None: ...
+
+    def save(self, workspace: Workspace) -> str:
+        """Returns the name of another branch on which the turn left work, if any."""
+
+    def is_owed(self, workspace: Workspace) -> bool:
+        """A push, a pull request, or the end of a conflict."""
+
+    def push(self, workspace: Workspace) -> bool:
+        """True if the remote changed. Raises Setback or Barred."""
+
+    def open_pull(self, workspace: Workspace, open_for: Callable[[Origin], None]) -> None:
+        """Calls `open_for` if pushed work may lack a pull request."""
+
+    def compare(self, workspace: Workspace) -> None:
+        """Raises Setback if what was pushed conflicts with its base."""
+
+    def release(self, workspace: Workspace) -> None: ...
+
+    def empty_trash(self, now: float) -> None: ...

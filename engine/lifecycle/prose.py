@@ -5,30 +5,31 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from engine.lifecycle.mail import own_lines
 from engine.lifecycle.things import MARKER
 
 MAX_LINES = 2000
 HIDDEN = "\ufffc"  # stands for code or a comment, so that what follows it does not open a line
 
-# A mail program's heading, where what it quotes is not behind `>`.
-_QUOTED_MAIL = re.compile(
-    r"^(?:On [^\n]{0,60}\d:\d\d[^\n]{0,200}(?:\n[^\n]{0,200})?wrote:|-{3,} "
-    r"?Original Message ?-{3,}|_{20,}\nFrom: .*)$(?!\s*>)",
-    re.M,
-)
+_LINE_END = re.compile(r"\r\n|\r|\n")
 _INLINE = re.compile(r"\\.|`+|<!--|</?(?:blockquote|pre|code)\b", re.I)
 
 
 def lines_of(body: str) -> list[str]:
-    return re.split(r"\r\n|\r|\n", body, maxsplit=MAX_LINES)[:MAX_LINES]
+    return _LINE_END.split(body, maxsplit=MAX_LINES)[:MAX_LINES]
+
+
+def unread_lines(body: str) -> list[str]:
+    """Those past the limit, unless a quoted mail has begun by then."""
+    lines = _LINE_END.split(body)
+    is_own = len(lines) > MAX_LINES and len(own_lines(lines[:MAX_LINES])) == MAX_LINES
+    return lines[MAX_LINES:] if is_own else []
 
 
 def own_prose(body: str) -> str:
     """The body without quotes, code, HTML comments or a quoted mail. Lines begin as they were typed."""
-    text = "\n".join(lines_of(body))
-    text = text[: mail.start()] if (mail := _QUOTED_MAIL.search(text)) else text
-    lines, kept, depth = text.split("\n"), [], 0
-    for token in _unquoted(text):
+    lines, kept, depth = own_lines(lines_of(body)), [], 0
+    for token in _unquoted("\n".join(lines)):
         if token.type in ("paragraph_open", "heading_open", "html_block"):
             visible, depth = _mask("\n".join(lines[slice(*token.map)]), depth, token.type == "html_block")
             kept.append(visible)

@@ -12,7 +12,7 @@ from engine.core.compiler import compile_machines
 from engine.core.document import Document, listed
 from engine.core.model import Program, Term, Vocabulary
 from engine.core.problems import Invalid, unknown
-from engine.lifecycle import bundled, catalogue, texts, vocabulary
+from engine.lifecycle import bundled, catalogue, texts, upgrading, vocabulary
 from engine.lifecycle.commands import Command
 from engine.lifecycle.files import read_bytes
 from engine.lifecycle.userfacts import UserFact, user_fact
@@ -20,7 +20,9 @@ from engine.lifecycle.userfacts import UserFact, user_fact
 INVARIANTS = "invariants.yaml"
 MAX_FILES = 32
 _SECTIONS = ("facts", "commands", "prompts", "notices")
-_PER_COMMENT = {"comment": True, "item": False, "session": False, "turn": False, "link": False}
+_PER_COMMENT = {"comment": True, "delivery": True} | dict.fromkeys(
+    ("item", "session", "turn", "link", "publishing", "posting"), False
+)
 
 
 class Source(NamedTuple):
@@ -82,7 +84,11 @@ def parse_source(name: str, source: Source) -> Document:
 
     document = parse(source.name, source.content)
     validate(document, bundled.schema("invariants" if name == INVARIANTS else "machine"))
-    return document
+    released = upgrading.FORMAT_1 / name
+    if "format" in document.data or not released.exists():
+        return document
+    current = parse(f"bundled {name}", (bundled.MACHINES / name).read_bytes())
+    return upgrading.upgraded(document, parse(name, released.read_bytes()), current)
 
 
 def check_documents(digest: str, documents: Mapping[str, Document]) -> Rulebook:
@@ -160,5 +166,7 @@ def _missing(rulebook: Rulebook) -> Iterator[str]:
             yield f"{rulebook.documents[f'{name}.yaml'].where()}: loop needs a machine named {name!r}, per {scope}"
     if "watched" not in program.root or "watched" not in program.flags:
         yield f"{rulebook.documents['item.yaml'].where('flags')}: loop needs the item's flag 'watched'"
+    if "checkout" not in rulebook.prompts:
+        yield f"{rulebook.documents['prompts.yaml'].where('prompts')}: loop needs the prompt 'checkout'"
     if "announce" not in rulebook.notices:
         yield f"{rulebook.documents['notices.yaml'].where('notices')}: loop needs the notice 'announce'"

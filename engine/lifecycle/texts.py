@@ -22,6 +22,12 @@ VARIABLES = {
         "brief": "The `prompt` of the command that last ran `brief`",
         "threadFile": "The path of the thread file",
         "boundary": "A random word that no comment can guess",
+        "branch": "The workspace's branch; empty without git",
+        "base": "The branch that it is to merge into",
+        "conflicts": "The unresolved paths of a merge that is under way",
+        "warnings": "What the checkout lacks",
+        "moved": "Whether the last turn ran in another workspace",
+        "checkout": "The text of the prompt `checkout`, which tells the five above",
     },
     "notices": _SHARED
     | {
@@ -29,6 +35,7 @@ VARIABLES = {
         "command": "The command in hand",
         "reason": "The argument of this step's `reject`",
         "cause": "Why the last turn or action failed",
+        "detail": "Git's reason or the paths of a setback, or a stray branch's name, as a block of code",
         "attempts": "The attempts that were spent",
     },
 }

@@ -8,8 +8,10 @@ MARKER = "<!-- the-loop:agent-comment -->"
 REPOSITORY = r"[A-Za-z0-9][\w.-]*/(?!\.\.?(?:[#/]|$))[\w.-]+"
 
 # Comments that nobody wrote on the thread. They take the same path through the machines.
-TERMINAL, CHECKS = "terminal", "checks"
+TERMINAL, CHECKS, CONFLICT, REFUSAL = "terminal", "checks", "conflict", "refusal"
 WRITTEN = ("comment", "review", "inline")
+
+Rank = tuple[float, ...]  # a comment's place in time
 
 
 class Failure(Exception):
@@ -22,6 +24,29 @@ class Failure(Exception):
 
 class Unavailable(Failure):
     """Worth trying again later."""
+
+
+class Unsure(Unavailable):
+    """A request got no clear answer, so it may have taken effect."""
+
+
+class Throttled(Unavailable):
+    """The forge wants writes to come more slowly, and does not say for how long."""
+
+
+class Barred(Failure):
+    """Work on a branch that loop never pushes to."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause, cause)
+
+
+class Setback(Failure):
+    """Work that cannot be published as it is, which the agent may mend. `detail` is fit for the thread too."""
+
+    def __init__(self, kind: str, cause: str, detail: str) -> None:
+        super().__init__(detail, cause)
+        self.kind = kind  # CONFLICT or REFUSAL
 
 
 class Limited(Unavailable):
@@ -59,6 +84,7 @@ class Item(NamedTuple):
     closed: bool = False
     pull: bool = False
     draft: bool = False
+    merged: bool = False
     updated: float = 0
     comment_count: int | None = None
     assumed: tuple[str, ...] = ()  # facts that a story takes as true
@@ -79,6 +105,7 @@ class Comment(NamedTuple):
     path: str = ""
     line: int | None = None
     review: int | None = None
+    post: str = ""  # its key, if loop's own account posted it
     assumed: tuple[str, ...] = ()
 
     @property
@@ -86,8 +113,8 @@ class Comment(NamedTuple):
         return f"{self.kind}:{self.id}"
 
     @property
-    def rank(self) -> tuple[float, ...]:
-        """Its place in time. Ids order comments within one second, and an inline comment follows its review."""
+    def rank(self) -> Rank:
+        """Ids order comments within one second, and an inline comment follows its review."""
         number = self.id if isinstance(self.id, int) else 0
         return (self.written, self.review, number) if self.review else (self.written, number)
 

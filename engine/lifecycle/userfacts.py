@@ -18,7 +18,7 @@ FIELDS: dict[str, tuple[type, str]] = {
     "item.draft": (bool, "It is a draft pull request"),
     "comment.author": (str, "The login, in any case; empty for a deleted account"),
     "comment.body": (str, ""),
-    "comment.kind": (str, "`comment`, `review`, `inline`, `checks` or `terminal`"),
+    "comment.kind": (str, "`comment`, `review`, `inline`, `checks`, `conflict`, `refusal` or `terminal`"),
     "comment.path": (str, "An inline comment's file"),
     "comment.bot": (bool, "Its author is an app"),
 }

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from engine.adapters.agents.detached import turn_folder
 from engine.adapters.agents.dialect import FAILED
 from engine.adapters.clock import Clock
-from engine.lifecycle.ports import Listener, Origin, Reading, Result, Turn
+from engine.lifecycle.ports import CheckedOut, Listener, Origin, Post, Reading, Result, Turn, Workspace
 from engine.lifecycle.things import MARKER, Comment, Failure, Item, Ref
 
 
@@ -44,11 +44,20 @@ class EmbeddedForge:
     def pace(self) -> float:
         return 0
 
-    def post(self, ref: Ref, body: str, key: str, again: bool) -> None:
-        self.posted.append(body)
+    def recognize(self, repo: str) -> None:
+        """A story's repository keeps its name."""
+
+    def shows(self, post: Post) -> bool:
+        return post.body in self.posted
+
+    def retract(self, repo: str, comment: Comment) -> None:
+        self.comments.remove(comment)
+
+    def post(self, post: Post, sending: Callable[[], None]) -> None:
+        self.posted.append(post.body)
         changed = self.changed
         self.clock.sleep(0.0001)
-        self.write("maintainer", f"{MARKER}\n{body}")
+        self.write("maintainer", f"{MARKER}\n{post.body}")
         self.changed = changed  # it is read along with the next thing that a person does
 
     def react(self, repo: str, comment: Comment, reaction: str) -> None:
@@ -57,7 +66,7 @@ class EmbeddedForge:
     def label(self, ref: Ref, name: str, present: bool) -> None:
         self.change(labels=(*(label for label in self.item.labels if label != name), *[name] * present))
 
-    def origin(self, item: Item) -> Origin:
+    def origin(self, item: Item, branch: str) -> Origin:
         raise Failure("a story has no git remote")
 
     def open_pull(self, item: Item, origin: Origin) -> Item:
@@ -112,24 +121,51 @@ def result_of(turn: Turn, outcome: str, received: bool = False) -> Result:
     result = Result(outcome, received, conversation=turn.conversation or turn.id)
     if outcome == "answered":
         return result._replace(reply="Done." if turn.conversation else "I have read the thread, and made a start.")
+    if outcome == "spent":
+        return result._replace(cause="its model's credit is spent")
     return result._replace(cause=FAILED, detail="the agent is down")
 
 
 class EmbeddedWorkspaces:
     def __init__(self) -> None:
+        self.prepared: list[Ref] = []
         self.published: list[Ref] = []
         self.released: list[Ref] = []
         self.broken = False
+        self.separate: set[Ref] = set()  # pull requests with branches of their own
 
     def path(self, home: str) -> Path:
         return Path(home)
 
-    def prepare(self, item: Item, home: str, cancelled: Callable[[], bool]) -> None:
+    def is_separate(self, issue: Item, pull: Item) -> bool:
+        return pull.ref in self.separate
+
+    def check_out(self, workspace: Workspace, merge_base: bool, cancelled: Callable[[], bool]) -> CheckedOut:
         if self.broken:
             raise Failure("the workspace is broken", "its workspace could not be made")
+        return CheckedOut()
 
-    def publish(self, item: Item, home: str, pushed: Callable[[Origin], None]) -> None:
-        self.published.append(item.ref)
+    def set_up(self, workspace: Workspace, cancelled: Callable[[], bool]) -> None:
+        self.prepared.append(workspace.item.ref)
 
-    def release(self, item: Item, home: str) -> None:
-        self.released.append(item.ref)
+    def save(self, workspace: Workspace) -> str:
+        self.published.append(workspace.item.ref)
+        return ""
+
+    def is_owed(self, workspace: Workspace) -> bool:
+        return False
+
+    def push(self, workspace: Workspace) -> bool:
+        return False
+
+    def open_pull(self, workspace: Workspace, open_for: Callable[[Origin], None]) -> None:
+        """A story has no git remote."""
+
+    def compare(self, workspace: Workspace) -> None:
+        """Nor a base."""
+
+    def release(self, workspace: Workspace) -> None:
+        self.released.append(workspace.item.ref)
+
+    def empty_trash(self, now: float) -> None:
+        """Nothing is thrown away."""

@@ -12,14 +12,16 @@ from engine.adapters.ledger.items import Entry
 from engine.check.telling import sentence
 from engine.core.compiler import seconds
 from engine.core.document import Document, listed
+from engine.core.interpreter import Input, newcomer
 from engine.daemon.effects import Circumstances
 from engine.daemon.records import import_records, record_of
 from engine.lifecycle import inputs
+from engine.lifecycle.commands import Said
 from engine.lifecycle.config import make_config
 from engine.lifecycle.facts import Facts
 from engine.lifecycle.ports import Result
 from engine.lifecycle.rulebook import Rulebook
-from engine.lifecycle.things import CHECKS, Item, Ref, iso
+from engine.lifecycle.things import CHECKS, CONFLICT, REFUSAL, Item, Ref, Setback, iso
 from engine.story.embedded import EmbeddedAgent, EmbeddedForge, Heard, result_of
 from engine.story.script import read_story
 from engine.story.stage import Stage
@@ -27,6 +29,7 @@ from engine.story.stage import Stage
 DEMO = Path(__file__).with_name("demo.yaml")
 REF = Ref("octo/repo", 1)
 _LONG_AGO = 86400
+_NO_CAUSE = "the story says so"
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "routing": {"authorizedUsers": ["maintainer"]},
     "agent": {"kind": "command", "command": ["embedded"]},
@@ -77,7 +80,7 @@ class Player:
             stage.decisions.clear()
             self.clock.sleep(0.001)  # enough to order the steps, and too little for any timer
             problems = [problem for each in step.get("together", [step]) for problem in self._act(each)]
-            if not step.keys() & {"say", "expect", "agent"}:
+            if not step.keys() & {"say", "expect", "agent", "remote"}:
                 stage.cycle()
             problems += [f"broken promise: {each.name} ({each.where})" for each in list(stage.broken)[reported:]]
             problems += [f"{d['detail']}" for _, d in self.ledger.history.events(names=["machine.unhandled"])[:1]]
@@ -110,8 +113,10 @@ class Player:
                 forge.write(None, "tests: failure." * (verdict == "failed"), kind=CHECKS)
             case {"item": "label" | "unlabel" as change}:
                 forge.change(labels=others + (self.label,) * (change == "label"))
+            case {"item": "touch"}:
+                forge.change()
             case {"item": change}:
-                forge.change(closed={"close": True, "reopen": False}.get(change, forge.item.closed))
+                forge.change(closed=change != "reopen", merged=change == "merge")
             case {"set": fields}:
                 self._set(fields)
             case {"import": command}:
@@ -122,6 +127,10 @@ class Player:
                 stage.preparing_waits = manner == "waits"
             case {"finish": outcome}:
                 yield from self._finish(outcome, step.get("received", False))
+            case {"remote": manner}:
+                stage.publishing_waits = manner == "waits"
+            case {"saving": outcome} | {"publishing": outcome}:
+                yield from self._finish_publishing(outcome, is_saving="saving" in step)
             case {"wait": duration}:
                 stage.wait(seconds(duration) or 0)
             case {"loop": "restart" | "upgrade" as what}:
@@ -146,14 +155,34 @@ class Player:
                 yield "the item is not watched, so this cannot happen"
             case {"terminal": "retry"} | {"loop": "detach"} if entry:
                 stage.desk.broadcast("retry" if "terminal" in step else "freed", entry.id)
+            case {"terminal": "dismiss"} if entry:
+                stage.desk.broadcast("dismissed", entry.id)
             case {"terminal": command}:
                 stage.intake.command(REF, command, "operator", self.clock.now())
             case {"expire": machine} if entry:
                 stage.desk.expire(entry.id, lambda at, fire: fire.send.machine == machine)
-            case {"loop": "trip"} if entry:
-                stage.desk.tell(
-                    entry.id, [inputs.ACTION_FAILED], Circumstances(result=Result("", cause="the story says so"))
+            case {"loop": what} if entry:
+                self._tell(
+                    entry, {"trip": inputs.ACTION_FAILED, "hamper": inputs.HAMPERED, "remove": inputs.REMOVED}[what]
                 )
+            case {"posting": outcome} if entry:
+                self._tell(entry, inputs.posting(outcome))
+            case {"recall": command} if entry:
+                said = frozenset(stage.facts.of_command(Said((command,))))
+                in_hand = newcomer(stage.facts.rulebook.program, inputs.RECORD, said, (self.clock.now(), 0))
+                self._tell(entry, inputs.imported(in_hand), inputs.CAUGHT_UP)
+            case {"withdraw": place} | {"elsewhere": place} if entry:
+                members = stage.desk.snapshot(entry).members
+                if place > len(members):
+                    yield f"only {len(members)} comments are unresolved"
+                elif "withdraw" in step:
+                    self._tell(entry, inputs.withdraw(members[place - 1].key))
+                else:
+                    self._tell(entry, inputs.elsewhere(members[place - 1].key))
+                    yield from self._finish("ready", False)
+
+    def _tell(self, entry: Entry, *said: Input) -> None:
+        self.stage.desk.tell(entry.id, said, Circumstances(result=Result("", cause=_NO_CAUSE)))
 
     def _set(self, fields: dict[str, Any]) -> None:
         changes = {"assumed" if name == "assume" else name: value for name, value in fields.items()}
@@ -181,7 +210,20 @@ class Player:
         elif job.action == "turn":
             self.agent.results[job.data["id"]] = result_of(self.agent.heard[job.data["id"]].turn, outcome, received)
         else:
-            self.stage.performer.finish(job, Result(outcome, cause="its workspace could not be made"))
+            self.stage.performer.preparer.finish(job, Result(outcome, cause="its workspace could not be made"))
+
+    def _finish_publishing(self, outcome: str, is_saving: bool) -> Iterator[str]:
+        publisher = self.stage.performer.publisher
+        jobs = [job for job in self.ledger.outbox.heads() if job.action in inputs.PUBLISHING_OUTCOMES]
+        job = next((job for job in jobs if (job.action == "publish") == is_saving), None)
+        if job and outcome == "strayed":
+            publisher.finish(job, Result("unchanged"), stray="experiment")
+        elif job and outcome in (CONFLICT, REFUSAL) and job.action != "openPull":
+            publisher.finish_with_setback(job, self.ledger.items.get(job.item), Setback(outcome, _NO_CAUSE, "a.txt"))
+        elif job and outcome in inputs.PUBLISHING_OUTCOMES[job.action]:
+            publisher.finish(job, Result(outcome, cause=_NO_CAUSE))
+        else:
+            yield f"nothing is waiting that could be {outcome}"
 
     def _unmet(self, expected: dict[str, Any], entry: Entry) -> Iterator[str]:
         stage, heard = self.stage, self.agent.heard.values()

@@ -22,6 +22,13 @@ _VERBS = (
     "checks",
     "agent",
     "finish",
+    "remote",
+    "saving",
+    "publishing",
+    "posting",
+    "withdraw",
+    "elsewhere",
+    "recall",
     "loop",
     "wait",
     "expire",
@@ -43,7 +50,8 @@ def _misnamed(story: Document, rulebook: Rulebook, trail: Trail, steps: list[dic
         each["comment"] for step in story.data["steps"] for each in step.get("together", [step]) if "comment" in each
     ]
     choices = {
-        "terminal": [*rulebook.commands, "retry"],
+        "terminal": [*rulebook.commands, "retry", "dismiss"],
+        "recall": list(rulebook.commands),
         "import": list(rulebook.commands),
         "expire": list(program.machines),
         "assume": list(program.facts),

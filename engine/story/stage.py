@@ -6,6 +6,7 @@ from engine import __version__
 from engine.adapters.clock import VirtualClock
 from engine.adapters.ledger import Ledger
 from engine.adapters.ledger.history import Decision
+from engine.adapters.ledger.outbox import Job
 from engine.adapters.secrets import Secrets
 from engine.check.observer import Observer, Recollection
 from engine.check.promises import Invariant, Promises
@@ -15,7 +16,9 @@ from engine.daemon.desk import Desk
 from engine.daemon.intake import Intake
 from engine.daemon.performer import Performer
 from engine.daemon.scheduler import Scheduler
+from engine.daemon.tools import Tools
 from engine.lifecycle.facts import Facts
+from engine.lifecycle.inputs import PUBLISHING_OUTCOMES
 from engine.lifecycle.ports import Forge
 from engine.lifecycle.things import Failure
 from engine.story.embedded import EmbeddedAgent, EmbeddedWorkspaces
@@ -40,7 +43,7 @@ class Stage:
         self.broken: dict[Invariant, None] = {}
         self.decisions: list[Decision] = []
         self.ran: list[list[str]] = []
-        self.preparing_waits = False
+        self.preparing_waits = self.publishing_waits = False
         self.restart()
 
     def restart(self) -> None:
@@ -48,12 +51,13 @@ class Stage:
         self.desk = desk = Desk(self.ledger, self.facts, self.clock)
         desk.on_step, desk.on_decisions = self._observe, lambda ref, decisions: self.decisions.extend(decisions)
         self.intake, self.forge = Intake(desk), self.make_forge()
-        self.performer = Performer(
+        tools = Tools(
             self.intake, self.forge, self.agent, self.workspaces, lambda argv, ref: self.ran.append(argv), Secrets()
         )
+        self.performer = Performer(tools)
         self.scheduler = Scheduler(self.performer, lambda task: task(), self._wake)
         self.scheduler.on_trouble, self.ledger.history.on_event = _raise, self.scheduler.count
-        self.scheduler.holds = lambda job: self.preparing_waits and job.action == "prepare" and not job.cancelled
+        self.scheduler.holds = self._holds
         activate(desk, self.facts)
         note_version(desk, self.version)
         desk.broadcast("restarted")
@@ -84,6 +88,11 @@ class Stage:
             if not wake or wake > until:
                 return
         raise Failure(f"more than {_MAX_TICKS} timers fired in one wait")
+
+    def _holds(self, job: Job) -> bool:
+        if job.action == "prepare":
+            return self.preparing_waits and not job.cancelled
+        return self.publishing_waits and job.action in PUBLISHING_OUTCOMES
 
     def _wake(self) -> None:
         self.progressed = True

@@ -1,12 +1,14 @@
 """The daemon's health, and a line for each item."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from engine.adapters.ledger import Ledger
 from engine.adapters.ledger.inbox import DISCOVERY
+from engine.adapters.ledger.outbox import KEPT, Job
 from engine.daemon.presence import HEARTBEAT, REFUSED_EDIT, running_pid
-from engine.lifecycle.things import iso
+from engine.lifecycle.things import Ref, iso
 
 _GRACE_SECONDS = 120
 _FIELDS = {
@@ -16,6 +18,8 @@ _FIELDS = {
     "item": "json_extract(state, '$.cells.item')",
     "session": "json_extract(state, '$.cells.session')",
     "turn": "json_extract(state, '$.cells.turn')",
+    "publishing": "json_extract(state, '$.cells.publishing')",
+    "posting": "json_extract(state, '$.cells.posting')",
     "linkedTo": "(SELECT number FROM items AS issue WHERE issue.id = items.parent)",
     "queue": "CASE WHEN json_array_length(state, '$.members') THEN (SELECT "
     "count(*) FROM comments WHERE listing = 'open' "
@@ -31,6 +35,7 @@ def health(ledger: Ledger, root: Path, now: float) -> dict[str, Any]:
     if pid and beat and now - beat["at"] > 3 * beat["interval"] + _GRACE_SECONDS:
         problems.append(f"no cycle has finished since {iso(beat['at'])}")
     problems += beat.get("errors", [])
+    problems += kept(ledger)
     limit = (
         {"remaining": rate["remaining"], "limit": rate["limit"], "reset": iso(rate["reset"])}
         if rate.get("limit")
@@ -46,6 +51,26 @@ def health(ledger: Ledger, root: Path, now: float) -> dict[str, Any]:
         "problems": problems,
         "itemCount": ledger.database.value("SELECT count(*) FROM items"),
     }
+
+
+def kept(ledger: Ledger) -> Iterator[str]:
+    """What was refused, and waits for the operator."""
+    for entry in ledger.items.with_kept_work():
+        yield _kept(entry.ref, "its work is not published", entry.notes.get("workTrouble", ""))
+    for job in ledger.outbox.troubled():
+        if job.hold == KEPT:
+            yield _kept(ledger.items.get(job.item).ref, f"{described(job)} was refused", job.trouble)
+
+
+def _kept(ref: Ref, what: str, trouble: str) -> str:
+    cause = " ".join(trouble.split())[:300]
+    return f"{ref.short}: {what} ({cause}); run `loop retry {ref.short}`, or `loop dismiss {ref.short}`"
+
+
+def described(job: Job) -> str:
+    if job.action == "post":
+        return "a reply" if job.data["name"] == "reply" else f"the notice {job.data['name']}"
+    return f"the label {job.data['name']!r}" if job.action == "label" else f"the action {job.action}"
 
 
 def items(ledger: Ledger, limit: int = -1, offset: int = 0) -> list[dict[str, Any]]:

@@ -4,11 +4,13 @@ from typing import Any
 
 from engine.adapters.ledger.history import Decision
 from engine.adapters.ledger.items import Entry, Stored
+from engine.adapters.ledger.outbox import KEPT
 from engine.core.interpreter import step
 from engine.daemon.decisions import decision_of
 from engine.daemon.desk import Desk
 from engine.lifecycle import inputs
 from engine.lifecycle.things import iso
+from engine.views.status import described
 
 Json = dict[str, Any]
 _ALWAYS_SHOWN = ("item", "session")
@@ -48,7 +50,8 @@ def about_item(desk: Desk, entry: Entry) -> Json:
     advice = [state["next"] for state in states if state["next"]]
     if not watched:
         label = desk.facts.config["routing.autoExecuteLabel"]
-        advice = ["Reopen it." if entry.item.closed else f"Add the label {label!r}, or see the rule above."]
+        advice = [state["next"] for state in states if state["next"] and state["machine"] not in _ALWAYS_SHOWN]
+        advice += ["Reopen it." if entry.item.closed else f"Add the label {label!r}, or see the rule above."]
     return {
         "ref": str(entry.ref),
         "title": entry.item.title,
@@ -56,10 +59,20 @@ def about_item(desk: Desk, entry: Entry) -> Json:
         "watched": watched,
         "linkedTo": str(owner.ref) if owner is not entry else None,
         "states": [state for state in states if state["machine"] != "link"] if entry.state else [],
+        "troubles": _troubles(desk, owner),
         "standing": [decision_json(each) for each in standing if each and each.why],
         "decisions": [decision_json(decision) for decision in ledger.history.decisions(owner.id)],
         "next": list(dict.fromkeys(advice)),
     }
+
+
+def _troubles(desk: Desk, owner: Entry) -> list[str]:
+    """The causes behind the states of the publishing and posting machines."""
+    jobs = [job for job in desk.ledger.outbox.troubled() if job.item == owner.id]
+    troubles = [f"{described(job)} {'is kept' if job.hold == KEPT else 'waits'}: {job.trouble}" for job in jobs]
+    if owner.notes.get("workTrouble") and owner.state["cells"].get("publishing") != "idle":
+        troubles.append(f"the work is not published: {owner.notes['workTrouble']}")
+    return troubles
 
 
 def about_comment(desk: Desk, entry: Entry, stored: Stored) -> Json:

@@ -205,7 +205,7 @@ def imported(world, name, listed, lost):
 @phrase("loop has opened a pull request for the issue")
 def opened_pull(world):
     stage, entry = world.loop.stage, world.loop.entry(world.item)
-    pull = stage.forge.open_pull(entry.item, stage.forge.origin(entry.item))
+    pull = stage.forge.open_pull(entry.item, stage.forge.origin(entry.item, "loop/issue-1"))
     stage.intake.adopt(pull, entry.id)
     world.pull = world.github._items[REPO][pull.ref.number - 1]
     world.loop.cycle()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from engine.adapters.clock import VirtualClock
 from engine.adapters.github.forge import GitHub as Forge
+from engine.adapters.github.token import Token
 from engine.adapters.github.webhook import make_app
 from engine.adapters.ledger import Ledger
 from engine.adapters.ledger.database import Database
@@ -65,7 +66,7 @@ class Rehearsal:
 
     def _forge(self):
         config = config_with(self.settings)
-        forge = Forge(config, self.github.token, self.ledger, self.clock)
+        forge = Forge(config, Token(self.github.token, self.clock), self.ledger, self.clock)
         forge.client.session.mount(config["github.apiUrl"], InProcess(self.github, lambda r: self.around_request(r)))
         return forge
 

@@ -3,7 +3,7 @@
 from engine.adapters.github.client import Client, Refused
 from engine.adapters.github.pages import Pages
 from engine.adapters.github.reader import CHECKS, LAG
-from engine.adapters.github.shapes import check_result, to_verdict
+from engine.adapters.github.shapes import check_result, pull_summary, to_verdict
 from engine.adapters.ledger import Ledger
 from engine.lifecycle.ports import Listener, Reading
 from engine.lifecycle.things import Ref
@@ -20,7 +20,7 @@ def follow_checks(client: Client, ledger: Ledger, path: str, ref: Ref, listener:
             inbox.unwatch(ref, CHECKS)
         return
     pages = Pages(client, inbox, ref)
-    sha = pages.one(f"{path}/pulls/{ref.number}", lambda row: row["head"]["sha"])
+    sha = pages.one(f"{path}/pulls/{ref.number}", pull_summary)["sha"]
     known, done = inbox.page(ref, _HEAD) or ("", False)
     if sha == known and done:
         pages.save()

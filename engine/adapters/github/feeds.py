@@ -119,7 +119,7 @@ class Feeds:
         reviewed = {Ref(self.repo, thread_of(row)) for row in inline}
         for ref in dict.fromkeys([*threads, *sorted(reviewed)]):
             entry = self.ledger.items.find(ref)
-            if (entry and entry.watched) or self.ledger.inbox.has(ref):
+            if (entry and (entry.watched or entry.item.closed)) or self.ledger.inbox.has(ref):
                 # Inline comments are read from their pull request, where their review is seen with them.
                 if ref in reviewed and entry:
                     self.ledger.inbox.watch(ref, HOT, self.client.server_now())

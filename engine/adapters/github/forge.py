@@ -1,24 +1,26 @@
 """GitHub as a Forge."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 from engine.adapters.clock import Clock
 from engine.adapters.github.budget import WRITES_BEFORE_REACTIONS_STOP, Budget
 from engine.adapters.github.checks import follow_checks
 from engine.adapters.github.client import Client, Refused, ServerFault
 from engine.adapters.github.feeds import Feeds
+from engine.adapters.github.identity import Identity
 from engine.adapters.github.pages import Pages
+from engine.adapters.github.pulls import Pulls
 from engine.adapters.github.reader import CHECKS, ITEM, THREAD, Reader, read_together
 from engine.adapters.github.repositories import Repositories
-from engine.adapters.github.shapes import to_item
 from engine.adapters.ledger import Ledger
 from engine.adapters.ledger.inbox import DISCOVERY, LIVE, SWEEP, Arrival
+from engine.lifecycle import receipts
 from engine.lifecycle.config import Config
-from engine.lifecycle.ports import Listener, Origin
-from engine.lifecycle.things import MARKER, Comment, Failure, Item, Ref
+from engine.lifecycle.ports import Credentials, Listener, Origin, Post
+from engine.lifecycle.things import Comment, Item, Ref
 
 MAX_COMMENT = 65_536
 DRAIN_SECONDS = {LIVE: 10, DISCOVERY: 1, SWEEP: 1}  # before the next poll gets its turn
@@ -40,11 +42,15 @@ def _well_formed() -> Iterator[None]:
 
 
 class GitHub:
-    def __init__(self, config: Config, token: str, ledger: Ledger, clock: Clock, machines: str = "") -> None:
+    def __init__(
+        self, config: Config, credentials: Credentials, ledger: Ledger, clock: Clock, machines: str = ""
+    ) -> None:
         self.ledger, self.clock = ledger, clock
         self.budget = Budget(config["github.requestsPerMinute"], ledger, clock)
-        self.client = Client(config["github.apiUrl"], token, self.budget, clock)
+        self.client = Client(config["github.apiUrl"], credentials, self.budget, clock)
         self.repositories = Repositories(self.client, ledger)
+        self.identity = Identity(self.client, ledger)
+        self.pulls = Pulls(self.client, ledger, self.repositories)
         self.failed: dict[str, set[int]] = defaultdict(set)  # items left until the next cycle
         self.stalled: set[str] = set()  # repositories, likewise
         self.requests: dict[str, int] = {}  # that each one's last cycle needed
@@ -123,13 +129,17 @@ class GitHub:
         due = [other for other in family if other.number not in self.failed[ref.repo] and self.ledger.inbox.has(other)]
         with _well_formed():
             readers = [
-                Reader(self.client, self.ledger, self.repositories, each, listener)
+                Reader(self.client, self.ledger, self.repositories, self.identity, each, listener)
                 for each in dict.fromkeys([ref, *due])
             ]
             read_together(readers, *more)
             for reader in readers:
                 follow_checks(self.client, self.ledger, reader.path, reader.ref, listener)
         return sum(reader.pages.requests for reader in readers)
+
+    def recognize(self, repo: str) -> None:
+        with _well_formed():
+            self.repositories.about(repo)
 
     def pace(self) -> float:
         return self.budget.pace(sum(self.requests.values()))
@@ -139,20 +149,23 @@ class GitHub:
     def _issue(self, ref: Ref) -> str:
         return f"{self.repositories.path(ref.repo)}/issues/{ref.number}"
 
-    def post(self, ref: Ref, body: str, key: str, again: bool) -> None:
-        # The marker comes first, where no unclosed fence or quote in the body can swallow it.
-        opening = f"{MARKER}\n<!-- loop:{key} -->\n\n"
-        if again:
-            pages = Pages(self.client, self.ledger.inbox, Ref(ref.repo, -1))  # no ETags: the bodies are needed
-            with _well_formed():
-                walk = pages.walk(
-                    f"{self._issue(ref)}/comments", 100, lambda row: f"loop:{key}" in (row.get("body") or "")
-                )
-                if any(any(page.summary) for page in walk):
-                    return
+    def post(self, post: Post, sending: Callable[[], None]) -> None:
+        opening, body = receipts.opening(post.key, post.receipt), post.body
         if len(opening + body) > MAX_COMMENT:
             body = body[: MAX_COMMENT - len(opening + _CUT)] + _CUT
-        self.client.request("POST", f"{self._issue(ref)}/comments", {"body": opening + body})
+        path = f"{self._issue(post.ref)}/comments"
+        match self.client.request("POST", path, {"body": opening + body}, sending=sending).data:
+            case {"user": {"id": int(account)}}:
+                self.identity.learn(account)
+
+    def shows(self, post: Post) -> bool:
+        pages = Pages(self.client, self.ledger.inbox, Ref(post.ref.repo, -1))  # no ETags: the bodies are needed
+        with _well_formed():
+            walk = pages.walk(f"{self._issue(post.ref)}/comments", 100, lambda row: receipts.key_of(row["body"] or ""))
+            return any(post.key in page.summary for page in walk)
+
+    def retract(self, repo: str, comment: Comment) -> None:
+        self.client.request("DELETE", f"{self.repositories.path(repo)}/issues/comments/{comment.id}")
 
     def react(self, repo: str, comment: Comment, reaction: str) -> None:
         if len(self.budget.writes()) >= WRITES_BEFORE_REACTIONS_STOP:
@@ -176,34 +189,12 @@ class GitHub:
             if refusal.status != 404:
                 raise
 
-    def origin(self, item: Item) -> Origin:
-        about, number = self.repositories.about(item.ref.repo), item.ref.number
-        if not item.pull:
-            return Origin(about["url"], about["base"], f"loop/issue-{number}", f"refs/heads/loop/issue-{number}")
+    def origin(self, item: Item, branch: str) -> Origin:
         with _well_formed():
-            head = self.client.get(f"{self.repositories.path(item.ref.repo)}/pulls/{number}").data["head"]
-            if (head["repo"] or {}).get("id") != about["id"]:
-                return Origin(
-                    about["url"], about["base"], f"loop/pull-{number}", f"refs/pull/{number}/head", False, True
-                )
-            return Origin(
-                about["url"], about["base"], head["ref"], f"refs/heads/{head['ref']}", head["ref"] != about["base"]
-            )
+            return self.pulls.origin(item, branch)
 
     def open_pull(self, item: Item, origin: Origin) -> Item:
-        repo = item.ref.repo
-        path, owner = f"{self.repositories.path(repo)}/pulls", self.repositories.about(repo)["name"].partition("/")[0]
         with _well_formed():
-            rows = self.client.get(f"{path}?{urlencode({'state': 'open', 'head': f'{owner}:{origin.branch}'})}").data
-            own = [row for row in rows if row["head"]["label"].lower() == f"{owner}:{origin.branch}".lower()]
-            if not own:
-                body = f"{MARKER}\n\nCloses #{item.ref.number}\n\nComments and reviews here reach that issue's agent."
-                wanted = {"title": item.title, "head": origin.branch, "base": origin.base, "body": body, "draft": True}
-                try:
-                    own = [self.client.request("POST", path, wanted).data]
-                except Refused as refusal:
-                    cause = f"the branch `{origin.branch}` was pushed, but GitHub refused a draft pull request for it"
-                    raise Failure(str(refusal), cause) from None
-            pull = to_item(repo, own[0])
+            pull = self.pulls.open(item, origin)
         self.ledger.inbox.add([Arrival(pull.ref, pull, needs=(THREAD, CHECKS))])
         return pull

@@ -1,6 +1,7 @@
 """Turns one item's arrivals into a Reading, fetching only what they leave unknown."""
 
 from engine.adapters.github.client import Client, Refused
+from engine.adapters.github.identity import Identity
 from engine.adapters.github.pages import Pages
 from engine.adapters.github.repositories import Repositories
 from engine.adapters.github.shapes import Json, closing_references, is_pending, to_comment, to_item
@@ -27,8 +28,15 @@ def read_together(readers: list["Reader"], *more: Arrival) -> None:
 
 class Reader:
     def __init__(
-        self, client: Client, ledger: Ledger, repositories: Repositories, ref: Ref, listener: Listener
+        self,
+        client: Client,
+        ledger: Ledger,
+        repositories: Repositories,
+        identity: Identity,
+        ref: Ref,
+        listener: Listener,
     ) -> None:
+        self.identity = identity
         self.client, self.ledger, self.repositories = client, ledger, repositories
         self.ref, self.listener = ref, listener
         self.path = repositories.path(ref.repo)
@@ -106,7 +114,8 @@ class Reader:
             return Reading(item._replace(closed=True))
         if self.pages.moved and not self.fetch(self.ref, self.pages):
             return Reading(item._replace(closed=True))
-        reading = Reading(item, list(self.comments.values()), frozenset(self.present) if THREAD in needs else None)
+        comments = [self.identity.marked(comment) for comment in self.comments.values()]
+        reading = Reading(item, comments, frozenset(self.present) if THREAD in needs else None)
         return self._with_link(reading) if self.listener.may_link(item) else reading
 
     def _count_differs(self, item: Item, entry: Entry) -> bool:
@@ -152,7 +161,7 @@ class Reader:
                 if not (issue := self.fetch(ref, pages)):
                     continue
                 if not issue.pull and self.listener.wants(issue):
-                    reader = Reader(self.client, self.ledger, self.repositories, ref, self.listener)
+                    reader = Reader(self.client, self.ledger, self.repositories, self.identity, ref, self.listener)
                     read_together([reader], Arrival(ref, issue))
                     entry = self.ledger.items.find(ref)
             exists = True

@@ -36,10 +36,23 @@ def to_item(repo: str, row: Json) -> Item:
         closed=row.get("state") == "closed",
         pull=bool(row.get("pull_request")) or "head" in row,
         draft=bool(row.get("draft")),
+        merged=bool((row.get("pull_request") or row).get("merged_at")),
         updated=epoch(row["updated_at"]),
         comment_count=row.get("comments"),
         **_author(row),
     )
+
+
+def pull_summary(row: Json) -> Json:
+    return {
+        "number": row["number"],
+        "sha": row["head"]["sha"],
+        "branch": row["head"]["ref"],
+        "repository": (row["head"]["repo"] or {}).get("id"),
+        "base": row["base"]["ref"],
+        "is_open": row["state"] == "open",
+        "is_merged": bool(row.get("merged_at")),
+    }
 
 
 def thread_of(row: Json) -> int:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from engine.adapters.ledger.database import Database, pack
+from engine.lifecycle.ports import Workspace
 from engine.lifecycle.things import Comment, Item, Ref
 
 OPEN, SEEN, GIVEN_UP = "open", "seen", "givenUp"  # how the record lists a comment
@@ -39,6 +40,14 @@ class Entry:
     @property
     def home(self) -> str:
         return str(self.notes.setdefault("home", f"{self.ref.repo}/{self.ref.number}"))
+
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace(self.item, self.home)
+
+    def vouched_for(self, is_author_authorized: bool) -> Item:
+        """The item, with no edit that an outsider has made since it was pinned."""
+        return self.item if is_author_authorized else self.item._replace(**self.notes.get("pinned", {}))
 
 
 class Stored(NamedTuple):
@@ -98,6 +107,25 @@ class Items:
     def ids(self, clause: str = "", *values: Any) -> list[int]:
         return [key for (key,) in self.database.rows(f"SELECT id FROM items {clause}", *values)]
 
+    def unsettled(self) -> list[Entry]:
+        """Those with a session, or with anything waiting, given up or kept."""
+        return self.select(
+            "WHERE active OR wake IS NOT NULL OR json_array_length(state, '$.members') "
+            "OR json_extract(state, '$.cells.openingFailed') OR json_extract(state, '$.cells.publishing') != 'idle' "
+            "OR id IN (SELECT item FROM outbox)"
+        )
+
+    def with_kept_work(self) -> list[Entry]:
+        if not self.tally().get(("publishing", "kept")):
+            return []
+        return self.select("WHERE json_extract(state, '$.cells.publishing') = 'kept'")
+
+    def outside(self, repositories: list[str]) -> list[int]:
+        """The armed items, and those with a session, of other repositories."""
+        others = "SELECT DISTINCT repo FROM items WHERE repo NOT IN (SELECT value FROM json_each(?))"
+        engaged = "active OR json_extract(state, '$.cells.item') = 'armed'"
+        return self.ids(f"WHERE repo IN ({others}) AND ({engaged})", pack(repositories))
+
     def owner(self, entry: Entry) -> Entry:
         """The item whose session hears this one's comments."""
         return self.get(entry.parent) if entry.parent else entry
@@ -118,6 +146,12 @@ class Items:
             *(entry.id or None, *entry.ref, entry.parent, entry.watched, entry.active, entry.wake, entry.touched),
             *(pack(entry.state), pack(entry.notes), pack(plain(entry.item))),
         )
+
+    def note(self, key: int, **notes: Any) -> None:
+        with self.database.transaction():
+            entry = self.get(key)
+            entry.notes |= notes
+            self.save(entry)
 
     def tally(self) -> dict[tuple[str, str], int]:
         """How many records are in each state of each machine."""
@@ -152,6 +186,11 @@ class Comments:
         """Those of these keys that the item has, or a pull request linked to it."""
         found = self._select(f"{_FAMILY} AND key IN (SELECT value FROM json_each(?2))", item, pack(list(keys)))
         return {stored.key: stored for stored in found}
+
+    def has_post(self, item: int, key: str) -> bool:
+        """Whether loop has read that post of its own, on the item or a pull request linked to it."""
+        sql = f"SELECT 1 FROM comments WHERE {_FAMILY} AND instr(fields, ?2) AND json_extract(fields, '$.post') = ?2"
+        return bool(self.database.value(sql, item, key))
 
     def count(self, item: int) -> int:
         """Conversation comments, as the forge counts them."""

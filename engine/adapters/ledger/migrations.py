@@ -44,4 +44,13 @@ MIGRATIONS = [
     CREATE TABLE watches (
         repo TEXT, number INTEGER, kind TEXT, since REAL NOT NULL, PRIMARY KEY (repo, number, kind)) WITHOUT ROWID;
     """,
+    """
+    ALTER TABLE outbox ADD COLUMN hold TEXT NOT NULL DEFAULT '';
+    ALTER TABLE outbox ADD COLUMN trouble TEXT NOT NULL DEFAULT '';
+    ALTER TABLE outbox ADD COLUMN after INTEGER;
+    UPDATE items SET notes = json_set(notes, '$.pinned', json_object(
+        'title', coalesce(json_extract(fields, '$.title'), ''), 'body', coalesce(json_extract(fields, '$.body'), '')))
+        WHERE active OR parent IS NOT NULL OR json_extract(state, '$.cells.item') = 'armed';
+    DELETE FROM pages WHERE url LIKE '%/pulls/' || number;
+    """,
 ]

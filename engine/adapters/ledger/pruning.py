@@ -41,6 +41,7 @@ def prune(ledger: Ledger, now: float, stories_kept: int) -> None:
             ledger.comments.drop_text(entry.id)
             ledger.inbox.forget_pages(entry.ref)
             entry.item, entry.notes["pruned"] = entry.item._replace(body=""), True
+            entry.notes.pop("pinned", None)
             ledger.items.save(entry)
 
 

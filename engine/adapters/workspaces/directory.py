@@ -1,55 +1,64 @@
-"""`workspace.kind: directory`: a plain folder for each item."""
+"""`workspace.kind: directory`: a plain folder for each item, with no branch to publish to."""
 
-import os
-import time
 from collections.abc import Callable
 from pathlib import Path
 
-from engine.adapters import processes
+from engine.adapters.layout import Layout
 from engine.adapters.secrets import Secrets
+from engine.adapters.workspaces import setting_up
+from engine.adapters.workspaces.shelves import Shelves
 from engine.lifecycle.config import Config
-from engine.lifecycle.ports import Origin
+from engine.lifecycle.ports import CheckedOut, Origin, Workspace
 from engine.lifecycle.things import Item
+
+
+def ready_mark(layout: Layout) -> Path:
+    """Exists once a workspace is whole. It lies beside the workspace, where the agent cannot write."""
+    return layout.workspace.with_name(f"{layout.workspace.name}.ready")
 
 
 class Directories:
     def __init__(self, config: Config, secrets: Secrets) -> None:
         self.config, self.secrets, self.root = config, secrets, config.root
+        self.shelves = Shelves(self.root)
 
     def path(self, home: str) -> Path:
-        return self.root / "workspaces" / home
+        return Layout(self.root, home).workspace
 
-    def ready_mark(self, home: str) -> Path:
-        """Exists once a workspace is whole. It lies beside the workspace, where the agent cannot write."""
-        return self.root / "workspaces" / f"{home}.ready"
+    def is_separate(self, issue: Item, pull: Item) -> bool:
+        return False
 
-    def prepare(self, item: Item, home: str, cancelled: Callable[[], bool]) -> None:
-        if not (self.ready_mark(home).exists() and self.path(home).is_dir()):
-            self.path(home).mkdir(parents=True, exist_ok=True)
-            self.set_up(home, cancelled)
-            self.ready_mark(home).touch()
+    def check_out(self, workspace: Workspace, merge_base: bool, cancelled: Callable[[], bool]) -> CheckedOut:
+        return CheckedOut()
 
-    def set_up(self, home: str, cancelled: Callable[[], bool]) -> None:
-        config, cause = self.config, "the workspace's set-up command failed"
-        if argv := config["workspace.setup"]:
-            environment = self.secrets.environment(config["agent.env"])
-            processes.run(argv, self.path(home), environment, config["agent.timeoutSeconds"], cause, cancelled)
+    def set_up(self, workspace: Workspace, cancelled: Callable[[], bool]) -> None:
+        layout = Layout(self.root, workspace.home)
+        if not (ready_mark(layout).exists() and layout.workspace.is_dir()):
+            with setting_up.alone(self.config, layout, cancelled) as lock:
+                layout.workspace.mkdir(parents=True, exist_ok=True)
+                setting_up.run(self.config, self.secrets, layout, lock, cancelled)
+            ready_mark(layout).touch()
 
-    def publish(self, item: Item, home: str, pushed: Callable[[Origin], None]) -> None:
-        """There is no branch to publish to."""
+    def save(self, workspace: Workspace) -> str:
+        return ""
 
-    def release(self, item: Item, home: str) -> None:
-        self.ready_mark(home).unlink(missing_ok=True)
-        self.set_aside(self.path(home), home)
+    def is_owed(self, workspace: Workspace) -> bool:
+        return False
 
-    def set_aside(self, folder: Path, home: str) -> None:
-        if folder.is_dir():
-            self.keep(folder, os.listdir(folder), home)
-            folder.rmdir()
+    def push(self, workspace: Workspace) -> bool:
+        return False
 
-    def keep(self, folder: Path, names: list[str], home: str) -> None:
-        """Work that no branch holds moves to `kept/`."""
-        kept = self.root / "kept" / home / f"{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() % 10**9}"
-        for name in [name for name in names if os.path.lexists(folder / name)]:
-            (kept / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).rename(kept / name)
+    def open_pull(self, workspace: Workspace, open_for: Callable[[Origin], None]) -> None:
+        """Nothing is ever pushed."""
+
+    def compare(self, workspace: Workspace) -> None:
+        """There is no base."""
+
+    def release(self, workspace: Workspace) -> None:
+        layout = Layout(self.root, workspace.home)
+        ready_mark(layout).unlink(missing_ok=True)
+        self.shelves.keep_whole(layout.workspace, workspace.home)
+        self.shelves.discard({"cache": layout.cache}, workspace.home)
+
+    def empty_trash(self, now: float) -> None:
+        self.shelves.empty_trash(now)

@@ -1,102 +1,160 @@
-"""Runs git, either on loop's own clone or on a repository that an agent could write to."""
+"""Runs git, with everything switched off that could make it run a program or reach a host unasked."""
 
 import os
-import shutil
+import signal
 import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from urllib.parse import urlsplit
+from typing import IO, NamedTuple
 
 from engine.adapters.secrets import Secrets
-from engine.lifecycle.things import Failure, Unavailable
+from engine.lifecycle.things import Failure
 
-_TIMEOUT_SECONDS = 1800
+TIMEOUT_SECONDS = 1800
+CHUNK_BYTES = 1 << 20
 _INERT = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "false",
     "commit.gpgSign": "false",
-    "gc.auto": "0",  # items borrow the clone's objects, which it must therefore never drop
+    "gc.auto": "0",  # other repositories borrow these objects, so none may be dropped
     "maintenance.auto": "false",
     "submodule.recurse": "false",
     "fetch.recurseSubmodules": "false",
+    "fetch.pruneTags": "false",
+    "push.recurseSubmodules": "no",
     "push.followTags": "false",
-    "http.lowSpeedLimit": "1",
-    "http.lowSpeedTime": "60",
 }
-_HELPER = '!f() { echo username=x-access-token; echo "password=$LOOP_GIT_TOKEN"; }; f'
+_VARIABLES = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_DEFAULT_REF_FORMAT": "files",  # loop writes a checkout's config itself, for this format
+    "GIT_DEFAULT_HASH": "sha1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "LC_ALL": "C",
+}
+_FALLBACK_IDENTITY = {"user.name": "loop", "user.email": "loop@localhost"}
 
 
+class Exit(NamedTuple):
+    code: int
+    output: str
+    errors: str
+
+    @property
+    def complaint(self) -> str:
+        return (self.errors or self.output).encode(errors="replace").decode().strip()[-500:]
+
+
+@dataclass(frozen=True)
 class Git:
-    def __init__(self, secrets: Secrets, folder: Path, tree: Path | None = None) -> None:
-        self.secrets, self.folder, self.tree = secrets, folder, tree
+    secrets: Secrets
+    folder: Path
+    tree: Path | None = None
+    settings: Mapping[str, str] = field(default_factory=dict)
+    variables: Mapping[str, str] = field(default_factory=dict)
+    lock: IO[str] | None = None  # git inherits it, so that one which outlives a killed daemon still holds it
+    cancelled: Callable[[], bool] = lambda: False
 
-    def attempt(
-        self, *args: str | Path, settings: dict[str, str] | None = None, **variables: str
-    ) -> subprocess.CompletedProcess[str]:
-        options = [part for pair in (_INERT | (settings or {})).items() for part in ("-c", "=".join(pair))]
-        places = [f"--git-dir={self.folder}", *([f"--work-tree={self.tree}"] if self.tree else [])]
-        environment = self.secrets.environment(["GIT_SSL_CAINFO", "GIT_CONFIG_GLOBAL"]) | {
-            "GIT_TERMINAL_PROMPT": "0",
-            "LC_ALL": "C",
-        }
+    def __call__(self, *args: str | Path, feed: str = "") -> str:
+        done = self.attempt(*args, feed=feed)
+        if done.code:
+            raise Failure(f"git {args[0]} failed: {done.complaint}", f"`git {args[0]}` failed in its workspace")
+        return done.output.rstrip("\n")
+
+    def fields(self, *args: str | Path) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return [each for each in self(*args).split("\0") if each]
+
+    def attempt(self, *args: str | Path, feed: str = "") -> Exit:
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        unsent: bytes | None = os.fsencode(feed)
+        with self._start(args, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            while time.monotonic() < deadline and not self.cancelled():
+                with suppress(subprocess.TimeoutExpired):
+                    output, errors = process.communicate(unsent, timeout=None if feed else 0.2)
+                    return Exit(process.returncode, os.fsdecode(output), os.fsdecode(errors))
+                unsent = None
+            os.killpg(process.pid, signal.SIGTERM)
+        return Exit(-signal.SIGTERM, "", "it timed out")
+
+    @contextmanager
+    def stream(self, *args: str | Path) -> Iterator[Iterator[bytes]]:
+        """Output of any size, in pieces."""
+
+        def chunks() -> Iterator[bytes]:
+            assert process.stdout
+            while chunk := process.stdout.read(CHUNK_BYTES):
+                yield chunk
+            if process.wait():
+                raise Failure(f"git {args[0]} exited {process.returncode}", f"`git {args[0]}` failed")
+
+        with self._start(args, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+            yield chunks()
+
+    def _start(self, args: tuple[str | Path, ...], stdin: int, stderr: int) -> subprocess.Popen[bytes]:
+        argv: list[str | Path] = ["git", f"--git-dir={self.folder}"]
+        if self.tree:
+            argv.append(f"--work-tree={self.tree}")
+        environment = self.secrets.environment(["GIT_SSL_CAINFO", "GIT_CONFIG_GLOBAL", "SSH_AUTH_SOCK"])
         try:
-            return subprocess.run(
-                ["git", *options, *places, *args],
-                cwd=self.tree or self.folder.parent,
-                env=environment | variables,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="surrogateescape",
-                timeout=_TIMEOUT_SECONDS,
+            return subprocess.Popen(
+                [*argv, *args],
+                cwd=self.tree or self.folder,
+                env={**environment, **_VARIABLES, **_as_variables({**_INERT, **self.settings}), **self.variables},
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                pass_fds=[self.lock.fileno()] if self.lock else [],
+                start_new_session=True,  # with no terminal, ssh cannot ask a question
             )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise Failure(
-                f"cannot run git {args[0]}: {getattr(error, 'strerror', 'it timed out')}", "git could not be run"
-            ) from None
+        except OSError as error:
+            raise Failure(f"cannot run git {args[0]}: {error.strerror}", "git could not be run") from None
 
-    def __call__(self, *args: str | Path, settings: dict[str, str] | None = None) -> str:
-        done = self.attempt(*args, settings=settings)
-        if done.returncode:
-            raise Failure(f"git {args[0]} failed: {_complaint(done)}", f"`git {args[0]}` failed in its workspace")
-        return done.stdout.rstrip("\n")
-
-    def remote(self, verb: str, url: str, token: str, *args: str) -> None:
-        """The only calls that have the token. A helper reads it from the environment, and gives it to one host."""
-        host = "://".join(urlsplit(url)[:2])
-        helper = {"credential.helper": ""} | ({f"credential.{host}.helper": _HELPER} if host.startswith("http") else {})
-        options = ["--no-tags", "--prune"] if verb == "fetch" else []
-        done = self.attempt(verb, "--quiet", *options, "--", url, *args, settings=helper, LOOP_GIT_TOKEN=token)
-        if done.returncode:
-            raise Unavailable(self.secrets.redact(f"git {verb} failed: {_complaint(done)}"), f"`git {verb}` failed")
+    def create(self) -> None:
+        """As a bare repository. Harmless to repeat."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self("init", "--quiet", "--bare", "--template=")
 
     def commit_of(self, ref: str) -> str:
         """Empty when there is none."""
-        return self.attempt("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}").stdout.strip()
+        return self.attempt("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}").output.strip()
+
+    def tree_of(self, commit: str) -> str:
+        return self("rev-parse", f"{commit}^{{tree}}")
 
     def contains(self, commit: str, ancestor: str) -> bool:
-        return bool(commit) and self.attempt("merge-base", "--is-ancestor", ancestor, commit).returncode == 0
+        if not (commit and ancestor):
+            return False
+        return commit == ancestor or self.attempt("merge-base", "--is-ancestor", ancestor, commit).code == 0
 
-    def merge_trees(self, ours: str, theirs: str) -> str:
-        """The merged tree, or nothing on a conflict."""
-        done = self.attempt("merge-tree", "--write-tree", ours, theirs)
-        return "" if done.returncode else done.stdout.strip()
+    def merge_base(self, one: str, other: str) -> str:
+        """Empty when they share no history."""
+        return self.attempt("merge-base", one, other).output.strip()
 
     def new_commit(self, files: str, message: str, *parents: str) -> str:
         """By the operator, or else by loop."""
-        fallback = {"user.name": "loop", "user.email": "loop@localhost"}
-        identity = {key: self.attempt("config", key).stdout.strip() or value for key, value in fallback.items()}
-        return self("commit-tree", files, *(f"-p{parent}" for parent in parents), "-m", message, settings=identity)
+        identity = {key: self.attempt("config", key).output.strip() or name for key, name in _FALLBACK_IDENTITY.items()}
+        signed = replace(self, settings={**self.settings, **identity})
+        return signed("commit-tree", files, *(f"-p{parent}" for parent in parents), feed=f"{message}\n")
+
+    def config_entries(self, *source: str | Path) -> list["Setting"]:
+        """Those of `--file PATH` or `--blob NAME`; none if it is missing or malformed."""
+        listing = self.attempt("config", *source, "--no-includes", "--null", "--list")
+        entries = [entry.partition("\n") for entry in listing.output.split("\0") if entry and not listing.code]
+        return [Setting(key, value if separator else "true") for key, separator, value in entries]
 
 
-def _complaint(done: subprocess.CompletedProcess[str]) -> str:
-    return (done.stderr or done.stdout).encode(errors="replace").decode().strip()[-500:]
+class Setting(NamedTuple):
+    key: str
+    value: str
 
 
-def overwrite(path: Path, text: str | None) -> None:
-    """Whatever is there goes, and a link is not followed."""
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    path.unlink(missing_ok=True)
-    if text is not None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
+def _as_variables(settings: Mapping[str, str]) -> dict[str, str]:
+    """Unlike `-c`, this takes a key that holds `=`, as a URL may."""
+    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for at, (key, value) in enumerate(settings.items()):
+        variables[f"GIT_CONFIG_KEY_{at}"] = key
+        variables[f"GIT_CONFIG_VALUE_{at}"] = value
+    return variables

@@ -1,220 +1,286 @@
-"""`workspace.kind: worktree`.
+"""One item's worktree: making it, keeping it level with the remote, and saving its work in the clone."""
 
-`clones/` holds one bare clone for each repository. Only loop writes to it, and only there does git have the token.
-An item's worktree hangs off a small repository of its own, which borrows the clone's objects. An agent can write to
-that one, so its config is replaced before loop runs git in it, and it can touch no other item's branch.
-"""
-
-import shutil
-import threading
-from collections import defaultdict
-from collections.abc import Callable
-from contextlib import suppress
-from itertools import accumulate, chain
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-from engine.adapters.secrets import Secrets
-from engine.adapters.workspaces.directory import Directories
-from engine.adapters.workspaces.git import Git, overwrite
-from engine.lifecycle.config import Config
-from engine.lifecycle.ports import Origin
-from engine.lifecycle.things import Failure, Item, Unavailable
+from engine.adapters.workspaces import combining, committing, lfs, submodules
+from engine.adapters.workspaces.branch import Branch, Survey, own_name
+from engine.adapters.workspaces.checkout import Checkout
+from engine.adapters.workspaces.directory import ready_mark
+from engine.adapters.workspaces.files import overwrite, remove, text_of
+from engine.adapters.workspaces.git import Setting
+from engine.adapters.workspaces.handover import Handover
+from engine.adapters.workspaces.locking import writing
+from engine.adapters.workspaces.screening import listing
 
-_CONFIG = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tfilemode = true\n[gc]\n\tauto = 0\n"
-_BASE = "refs/base"
-_LARGEST_KEPT = 5 << 20  # of an ignored file or folder: past this it is taken for a build or its dependencies
+# What the ready mark says.
+CHECKED_OUT, READY = "checked out", "worktree 2"
+_BORROWS_FROM_CLONE = "worktree"  # as 0.1.0 left it
+_MERGED_FILES = "refs/loop/merged-files"
 
 
-class Worktrees(Directories):
-    def __init__(self, config: Config, secrets: Secrets, token: str, origin: Callable[[Item], Origin]) -> None:
-        super().__init__(config, secrets)
-        self.token, self.origin = token, origin
-        self.fetching: dict[Path, threading.Lock] = defaultdict(threading.Lock)
+class Worktree:
+    def __init__(self, branch: Branch) -> None:
+        self.branch, self.layout, self.standing = branch, branch.layout, branch.standing
+        layout = self.layout
+        admin = layout.git_dir / "worktrees" / layout.workspace.name
+        self.checkout = Checkout(branch.clone.secrets, layout.workspace, layout.git_dir, admin, layout.mirror)
+        self.git, self.mark = self.checkout.git, ready_mark(layout)
+        self.handover = Handover(self.checkout, self.standing.path.with_suffix(".set-up"))
+        self.parked_submodules = self.standing.path.with_suffix(".submodules")
 
-    def prepare(self, item: Item, home: str, cancelled: Callable[[], bool]) -> None:
-        if self._exists(home):
-            with suppress(Unavailable):  # the agent can work without news of the remote
-                self._fetch(item, home, self.origin(item))
-                self._merge_remote(item, home, self._reclaim(home))
+    @property
+    def is_ready(self) -> bool:
+        return self.was_used and self.layout.workspace.is_dir() and self.checkout.admin.is_dir()
+
+    @property
+    def was_used(self) -> bool:
+        return text_of(self.mark) in (READY, _BORROWS_FROM_CLONE)
+
+    @property
+    def local(self) -> str:
+        return self.standing.read().local
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """loop's git may run in it, until it is handed back."""
+        self.branch.provide()
+        if text_of(self.mark) == _BORROWS_FROM_CLONE:
+            self._stop_borrowing_from_clone()
+        self.checkout.reclaim()
+        self.handover.take()
+        try:
+            yield
+        finally:
+            self.handover.give(self._settings())
+
+    def _settings(self) -> list[Setting]:
+        local = self.local
+        settings = [
+            Setting(f"branch.{local}.remote", "origin"),
+            Setting(f"branch.{local}.merge", f"refs/heads/{local}"),
+        ]
+        for module in submodules.submodules_of(self.checkout):
+            if module.is_checked_out:
+                settings += module.settings
+        return settings
+
+    def _stop_borrowing_from_clone(self) -> None:
+        self.checkout.reclaim(lenders=[self.layout.clone])
+        self.git("repack", "-a", "-d", "--quiet")
+        current = self.git.attempt("symbolic-ref", "--quiet", "--short", "HEAD").output.strip()
+        self.standing.change(local=current if self.branch.item.pull and current else own_name(self.branch.item))
+        overwrite(self.mark, READY)
+
+    def create(self, survey: Survey) -> None:
+        """From what is left of an earlier one, else from the saved work, else from the remote."""
+        git, clone = self.git, self.branch.clone
+        local = self.local or survey.origin.branch
+        start = git.commit_of(f"refs/heads/{local}")
+        if not start and clone.commit_of(self.branch.saved_ref):
+            git("fetch", "--quiet", "--no-tags", clone.folder, f"+{self.branch.saved_ref}:refs/loop/saved")
+            start = git.commit_of("refs/loop/saved")
+        if not start:
+            start = survey.tip or survey.base
+            self.standing.change(saved=start, settled=start)
+        if self.parked_submodules.exists() and not (self.checkout.admin / "modules").exists():
+            self.parked_submodules.rename(self.checkout.admin / "modules")
+        if self.branch.item.pull and survey.tip and not survey.origin.fork and not self.local:
+            self.standing.change(submodules=[module.url for module in submodules.declared(git, survey.tip)])
+        self.standing.change(local=local, unfinished="", merging="")
+        self._keep_detached_head(start)
+        git("update-ref", f"refs/heads/{local}", start)
+        git("symbolic-ref", "HEAD", f"refs/heads/{local}")
+        committing.forget_merge(self.checkout)
+        if lfs.stored(clone.folder):
+            lfs.copy(lfs.needed_by(git, start), clone.folder, self.checkout.common)
+        self.checkout.show(start)
+        if start not in (survey.tip, survey.base):
+            self.store()
+
+    def follow(self, survey: Survey, merge_base: bool) -> None:
+        """Brings in what people pushed. On a conflict it begins the merge, for the agent to finish."""
+        self._take_name(survey.origin.branch)
+        work = self.git.commit_of(f"refs/heads/{self.local}")
+        tip_is_in = self.git.contains(work, survey.tip) and survey.standing.shared in (survey.tip, "")
+        is_level = tip_is_in if survey.tip else work == survey.base or not self.git.contains(survey.base, work)
+        if is_level and not (merge_base or survey.standing.landed or survey.standing.unfinished):
+            self._note_level(survey, work)
             return
-        origin = self.origin(item)
-        clone, own = self._fetch(item, home, origin), self._own(home)
-        self.ready_mark(home).unlink(missing_ok=True)
-        self.set_aside(self.path(home), home)
-        self.set_aside(own.folder, home)
-        tip, base = clone.commit_of(_ref(item, "tip")), clone.commit_of(_BASE)
-        if item.pull and tip:
-            clone("update-ref", _ref(item, "published"), tip)
-        own.folder.parent.mkdir(parents=True, exist_ok=True)
-        own("init", "--quiet", "--bare", "--template=")
-        overwrite(own.folder / "objects/info/alternates", f"{clone.folder}/objects\n")
-        start = clone.commit_of(_saved(item)) or tip or base
-        own("update-ref", f"refs/remotes/origin/{origin.base}", base)
-        own("worktree", "add", "--quiet", "-b", origin.branch, self.path(home), start)
-        self._merge_remote(item, home, self._reclaim(home))
-        if not origin.fork:
-            self.set_up(home, cancelled)
-        self.ready_mark(home).write_text("worktree")
-
-    def publish(self, item: Item, home: str, pushed: Callable[[Origin], None]) -> None:
-        if not self._exists(home):
+        merging = self.standing.read().merging
+        self.commit()
+        standing = self.standing.read()
+        if standing.unfinished:
             return
-        tree, clone = self._reclaim(home), self._clone(home)
-        head = self._commit(item, tree)
-        published, tip = (clone.commit_of(_ref(item, name)) for name in ("published", "tip"))
-        if head == published or (published and head == tip) or tree.contains(clone.commit_of(_BASE), head):
+        if merging:  # concluding it changed what is shared
+            survey = survey._replace(standing=standing)
+        work = self.git.commit_of("HEAD")
+        try:
+            # A tainted commit is folded away only when it is pushed, so that the agent's history stays as it knows it.
+            combined = replace(self.branch.lines(self.git, work, survey), tainted="").combined()
+        except combining.Conflict as conflict:
+            self._begin_merge(conflict.merge, conflict.theirs)
+            self.standing.change(merging=conflict.theirs, merging_from=work, merging_drops=conflict.dropped)
             return
-        if not (origin := self.origin(item)).pushable:
-            where = "a fork" if origin.fork else "the default branch"
-            clone("update-ref", _ref(item, "published"), self._save(item, home, tree))
-            raise Failure(
-                f"loop never pushes to {where}",
-                f"loop never pushes to {where}; the changes are on the operator's machine",
-            )
-        self._fetch(item, home, origin)
-        if not self._merge_remote(item, home, tree):
-            cause = (
-                f"its commits conflict with ones pushed to `{origin.branch}` meanwhile; ask it to merge `origin/item`"
-            )
-            raise Failure(f"{origin.branch} has conflicting commits", cause)
-        head = self._save(item, home, tree)
-        known = filter(None, [clone.commit_of(_BASE), clone.commit_of(_ref(item, "tip"))])
-        changes = clone("log", "--patch", "--text", "--cc", "--no-ext-diff", "--no-textconv", head, "--not", *known)
-        if self.secrets.are_in([changes.encode(errors="surrogateescape")]):
-            raise Failure(
-                "a commit holds a secret, so it was not pushed", "its commits hold a secret, so they were not pushed"
-            )
-        clone.remote("push", origin.url, self.token, f"{head}:{origin.head}")
-        clone("update-ref", _ref(item, "shared"), head)
-        pushed(origin)
-        clone("update-ref", _ref(item, "published"), head)
+        if combined != work:
+            self.store()
+            self.checkout.show(combined)
+            self.git("update-ref", "HEAD", combined)
+        self._note_level(survey, combined)
+        if merge_base:
+            merged = combining.merge(self.git, "HEAD", f"refs/remotes/origin/{survey.origin.base}")
+            if merged.unmerged:
+                self._begin_merge(merged, survey.base)
 
-    def release(self, item: Item, home: str) -> None:
-        if self._exists(home):
-            tree = self._reclaim(home)
-            self._commit(item, tree)
-            self._save(item, home, tree)
-            ignored = tree("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").split("\0")
-            small = [name for name in ignored if name and _is_small(self.path(home) / name)]
-            self.keep(self.path(home), [*_nested_repositories(tree), *small], home)
-            self.ready_mark(home).unlink()
-            shutil.rmtree(self.path(home))
-            shutil.rmtree(self._own(home).folder)
-        super().release(item, home)
+    def _take_name(self, name: str) -> None:
+        local = self.local
+        if local != name:
+            if self.git.commit_of(f"refs/heads/{local}"):
+                self.git("branch", "--move", "--force", "--", local, name)
+            self.standing.change(local=name)
 
-    def _exists(self, home: str) -> bool:
-        mark = self.ready_mark(home)
-        return (
-            mark.exists() and mark.read_text() == "worktree" and self.path(home).is_dir() and self._admin(home).is_dir()
+    def _note_level(self, survey: Survey, work: str) -> None:
+        before = survey.standing
+        level: dict[str, str] = {"shared": survey.tip, "pushed": survey.tip, "landed": ""}
+        if work == (survey.tip or survey.base):
+            level |= {"saved": work, "settled": work, "tainted": ""}
+        elif work != before.saved and (before.shared != survey.tip or before.landed):
+            self.store()
+            level["saved"] = work
+        self.standing.change(lambda now: now.shared != before.shared, **level)
+
+    def _begin_merge(self, merged: combining.Merge, theirs: str) -> None:
+        git = self.git
+        self.checkout.bring_lfs(theirs)
+        git("read-tree", "--reset", "-u", merged.files)
+        removals = [f"0 {'0' * 40}\t{path}" for path in merged.conflicts]
+        git("update-index", "-z", "--index-info", feed="\0".join([*removals, *merged.unmerged, ""]))
+        git("update-ref", _MERGED_FILES, merged.files)
+        overwrite(self.checkout.admin / "MERGE_MSG", "Merge, and resolve the conflicts\n")
+        overwrite(self.checkout.admin / "MERGE_HEAD", f"{theirs}\n")
+
+    def conflicts(self) -> list[str]:
+        if not (self.checkout.admin / "MERGE_HEAD").exists():
+            return []
+        return committing.unresolved(self.checkout, committing.changes_in(self.checkout))
+
+    def commit(self) -> str:
+        """What is left goes on HEAD, and HEAD back on the item's branch. Returns a branch that has work beside it."""
+        checkout, git, branch = self.checkout, self.git, f"refs/heads/{self.local}"
+        if committing.is_rebasing(checkout):
+            self.standing.change(unfinished="Finish the rebase, or abort it.")
+            return ""
+        self._rejoin(branch)
+        is_home = git.attempt("symbolic-ref", "--quiet", "HEAD").output.strip() == branch
+        self._stage_submodules()
+        committing.remove_placeholders(checkout)
+        changes = committing.changes_in(checkout)
+        unresolved = committing.unresolved(checkout, changes) if is_home else []
+        if unresolved:
+            was_dropped = self._drop_untouched_merge(changes)
+            self.standing.change(unfinished="" if was_dropped else listing(unresolved))
+            return ""
+        head = committing.commit(checkout, committing.stage(checkout, changes), self.branch.message)
+        stray = "" if is_home else self._return_to(branch, head)
+        self._note_merge_ended(git.commit_of(branch))
+        return stray
+
+    def _stage_submodules(self) -> None:
+        modules = [module for module in submodules.submodules_of(self.checkout) if module.is_checked_out]
+        for module in modules:
+            module.checkout.reclaim()
+        committing.stage_bumps(self.checkout, modules)
+
+    def _rejoin(self, branch: str) -> None:
+        """HEAD is as good as on the branch if it is at the same commit, or if the branch was renamed."""
+        head, own = self.git.commit_of("HEAD"), self.git.commit_of(branch)
+        if head and not own:
+            self.git("update-ref", branch, head)
+        if head == own or not own:
+            self.git("symbolic-ref", "HEAD", branch)
+
+    def _return_to(self, branch: str, head: str) -> str:
+        git = self.git
+        is_elsewhere = git("rev-list", "--max-count=1", head, "--not", branch, "--remotes")
+        stray = git.attempt("symbolic-ref", "--quiet", "--short", "HEAD").output.strip() or self._keep_detached_head(
+            branch
         )
+        self.checkout.show(branch)
+        git("symbolic-ref", "HEAD", branch)
+        return stray if is_elsewhere else ""
 
-    def _clone(self, home: str) -> Git:
-        return Git(self.secrets, self.root / "clones" / f"{Path(home).parent}.git")
+    def _keep_detached_head(self, leaving_for: str) -> str:
+        """Commits that only HEAD holds get a branch. Returns its name."""
+        head = self.git.commit_of("HEAD")
+        if not head or not self.git("rev-list", "--max-count=1", head, "--not", leaving_for, "--branches", "--remotes"):
+            return ""
+        self.git("update-ref", f"refs/heads/stray-{head[:8]}", head)
+        return f"stray-{head[:8]}"
 
-    def _own(self, home: str) -> Git:
-        return Git(self.secrets, self.root / "repositories" / f"{home}.git")
-
-    def _admin(self, home: str) -> Path:
-        return self._own(home).folder / "worktrees" / Path(home).name
-
-    def _fetch(self, item: Item, home: str, origin: Origin) -> Git:
-        clone = self._clone(home)
-        with self.fetching[clone.folder]:
-            if not (clone.folder / "objects").exists():
-                clone.folder.parent.mkdir(parents=True, exist_ok=True)
-                clone("init", "--quiet", "--bare", "--template=")
-            # A pattern, because a plain ref that does not exist yet would be an error.
-            tip = f"+{origin.head}*:{_ref(item, 'tip')}*"
-            clone.remote("fetch", origin.url, self.token, f"+refs/heads/{origin.base}:{_BASE}", tip)
-        return clone
-
-    def _reclaim(self, home: str) -> Git:
-        """Undo whatever an agent could have written to make git run a program or write elsewhere."""
-        folder, admin, tree = self._own(home).folder, self._admin(home), self.path(home)
-        for path in list(folder.rglob("*")):
-            if path.is_symlink() or path.name.endswith(".lock"):
-                overwrite(path, None)
-        overwrite(folder / "config", _CONFIG)
-        overwrite(folder / "objects/info/alternates", f"{self._clone(home).folder}/objects\n")
-        for path in (folder / "commondir", folder / "hooks", admin / "config.worktree"):
-            overwrite(path, None)
-        overwrite(admin / "commondir", "../..\n")
-        overwrite(admin / "gitdir", f"{tree}/.git\n")
-        overwrite(tree / ".git", f"gitdir: {admin}\n")
-        return Git(self.secrets, admin, tree)
-
-    def _commit(self, item: Item, tree: Git) -> str:
-        # Git would look inside a nested repository, under that repository's own config.
-        tree("add", "--all", "--", ".", *(f":(exclude,literal){path}" for path in _nested_repositories(tree)))
-        if tree("write-tree") != tree("rev-parse", "HEAD^{tree}") or tree.commit_of("MERGE_HEAD"):
-            parents = filter(tree.commit_of, ("HEAD", "MERGE_HEAD"))
-            tree("update-ref", "HEAD", tree.new_commit(tree("write-tree"), f"Work on #{item.ref.number}", *parents))
-            tree("merge", "--quit")
-        return tree.commit_of("HEAD")
-
-    def _merge_remote(self, item: Item, home: str, tree: Git) -> bool:
-        """Bring in what people pushed. False, with nothing changed, when that cannot be done cleanly."""
-        clone = self._clone(home)
-        tip, shared = clone.commit_of(_ref(item, "tip")), clone.commit_of(_ref(item, "shared"))
-        rewritten = bool(tip and shared) and not tree.contains(tip, shared) and tree.contains("HEAD", shared)
-        if rewritten or (tip and not tree.contains("HEAD", tip)):
-            tree("update-ref", "refs/remotes/origin/item", tip)
-            ours = self._commit(item, tree)
-            if rewritten:
-                self._save(item, home, tree)
-            if not (merged := _replayed(tree, ours, shared, tip) if rewritten else _merged(tree, ours, tip)):
-                return False
-            tree("read-tree", "--reset", "-u", merged)
-            tree("update-ref", "HEAD", merged)
-        if tip:
-            clone("update-ref", _ref(item, "shared"), tip)
+    def _drop_untouched_merge(self, changes: committing.Changes) -> bool:
+        """One that loop began and nobody worked on would only stand in the way of later work."""
+        began = self.git.attempt("rev-parse", "--verify", "--quiet", _MERGED_FILES).output.strip()
+        if not began or self._snapshot(changes) != began:
+            return False
+        self.checkout.show("HEAD")
+        committing.forget_merge(self.checkout)
+        self.standing.change(merging="")
         return True
 
-    def _save(self, item: Item, home: str, tree: Git) -> str:
-        """Copy the work into the clone: HEAD as the item's branch, and every branch and stash beside it."""
-        tree("update-ref", "refs/loop/head", head := tree.commit_of("HEAD"))
-        for stash in tree("stash", "list", "--format=%H").split():
-            tree("update-ref", f"refs/stashes/{stash}", stash)
-        others = [f"+refs/{kind}/*:{_ref(item, 'kept')}/{head[:12]}/{kind}/*" for kind in ("heads", "stashes")]
-        refs = [f"+refs/loop/head:{_saved(item)}", *others]
-        self._clone(home)("fetch", "--quiet", "--no-tags", self._own(home).folder, *refs)
-        return head
+    def _snapshot(self, changes: committing.Changes) -> str:
+        """The files as a tree, with the index left as it is."""
+        index = self.checkout.admin / "index"
+        original = index.with_name("index.original")
+        remove(original)
+        original.hardlink_to(index)  # git replaces the index, and never writes into it
+        try:
+            return committing.stage(self.checkout, changes)
+        finally:
+            original.replace(index)
+            remove(original)
+
+    def _note_merge_ended(self, work: str) -> None:
+        standing = self.standing.change(unfinished="")
+        if standing.merging and work != standing.merging_from and self.git.contains(work, standing.merging):
+            shared = "" if standing.landed else standing.merging
+            self.store()
+            tainted = standing.merging_drops or standing.tainted
+            self.standing.change(saved=work, shared=shared, landed="", tainted=tainted)
+        self.standing.change(merging="")
+
+    def save(self) -> str:
+        stray = self.commit()
+        work = self.git.commit_of(f"refs/heads/{self.local}")
+        if work != self.standing.read().saved or stray:
+            self.store()
+            self.standing.change(saved=work)
+        return stray
+
+    def store(self) -> None:
+        """Copies the work into the clone: the item's branch, and every branch and stash beside it."""
+        git, number = self.git, self.branch.item.ref.number
+        work = git.commit_of(f"refs/heads/{self.local}")
+        for stash in git("stash", "list", "--format=%H").split():
+            git("update-ref", f"refs/stashes/{stash}", stash)
+        others = [f"+refs/{kind}/*:refs/items/{number}/kept/{work[:12]}/{kind}/*" for kind in ("heads", "stashes")]
+        own = f"+refs/heads/{self.local}:{self.branch.saved_ref}"
+        with writing(self.branch.clone) as clone:
+            clone("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", self.checkout.common, own, *others)
+            made = [oid for oid in lfs.stored(self.checkout.common) if not _has_lfs(self.layout.mirror, oid)]
+            lfs.copy(made, self.checkout.common, clone.folder)
+
+    def store_everything(self) -> None:
+        """Before it is removed. A merge or a rebase that is half done goes on a branch of its own."""
+        self.commit()
+        if self.standing.read().unfinished:
+            files = self._snapshot(committing.changes_in(self.checkout))
+            snapshot = self.git.new_commit(files, "Unfinished", self.git.commit_of("HEAD"))
+            self.git("update-ref", f"refs/heads/unfinished-{snapshot[:8]}", snapshot)
+            self.standing.change(unfinished="", merging="")
+        self.store()
 
 
-def _merged(tree: Git, ours: str, theirs: str) -> str:
-    """Empty on a conflict."""
-    if tree.contains(theirs, ours):
-        return theirs
-    files = tree.merge_trees(ours, theirs)
-    return files and tree.new_commit(files, "Merge commits pushed meanwhile", ours, theirs)
-
-
-def _replayed(tree: Git, ours: str, shared: str, theirs: str) -> str:
-    """After a force-push: only our changes since `shared`, on top of theirs, so that what they removed stays out."""
-    files = tree("rev-parse", f"{ours}^{{tree}}")
-    if not tree.contains(ours, theirs):
-        files = tree.merge_trees(ours, tree.new_commit(f"{theirs}^{{tree}}", "The rewrite, as one change", shared))
-    if files == tree("rev-parse", f"{theirs}^{{tree}}"):
-        return theirs
-    return files and tree.new_commit(files, "Carry the work over the rewritten branch", theirs)
-
-
-def _ref(item: Item, name: str) -> str:
-    return f"refs/items/{item.ref.number}/{name}"
-
-
-def _saved(item: Item) -> str:
-    return f"refs/heads/loop/{'pull' if item.pull else 'issue'}-{item.ref.number}"
-
-
-def _nested_repositories(tree: Git) -> list[str]:
-    untracked = tree("ls-files", "-z", "--others", "--exclude-standard").split("\0")
-    staged = tree("ls-files", "-z", "--stage").split("\0")
-    return [path.rstrip("/") for path in untracked if path.endswith("/")] + [
-        line.partition("\t")[2] for line in staged if line.startswith("160000")
-    ]
-
-
-def _is_small(path: Path) -> bool:
-    sizes = accumulate(each.lstat().st_size for each in chain([path], [] if path.is_symlink() else path.rglob("*")))
-    return all(size <= _LARGEST_KEPT for size in sizes)
+def _has_lfs(repository: Path, oid: str) -> bool:
+    return lfs.object_file(repository, oid).exists()

@@ -179,6 +179,9 @@ class Api(GraphQL):
                     return error(404)
                 if [method, *tail] == ["POST", "reactions"]:
                     return self._react(node, data["content"])
+                if [method, *tail] == ["DELETE"]:
+                    self.delete(node)
+                    return 204, b"", {}
                 return (200, self._comment(node), {}) if [method, *tail] == ["GET"] else None
             case [_, "issues" | "pulls" as area, number, *tail] if number.isdigit():
                 if not 0 < int(number) <= len(items) or (area == "pulls" and not items[int(number) - 1].is_pull):

@@ -1,0 +1,40 @@
+"""Runs `workspace.setup`, never twice at once in one workspace."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO
+
+from engine.adapters import processes
+from engine.adapters.layout import Layout
+from engine.adapters.locks import wait_for_lock
+from engine.adapters.secrets import Secrets
+from engine.lifecycle.config import Config
+from engine.lifecycle.things import Failure
+
+_CAUSE = "the workspace's set-up command failed"
+# The shell holds the lock as its standard input, so that a server which the command leaves behind does not.
+_HOLDING = ("/bin/sh", "-c", 'echo $$ >&0; "$@" </dev/null; exit $?', "set-up")
+
+
+@contextmanager
+def alone(config: Config, layout: Layout, cancelled: Callable[[], bool]) -> Iterator[IO[str]]:
+    """Waits for a set-up that outlived a killed daemon, and ends it if it runs out of time."""
+    path = layout.root / "locks" / f"{layout.home}.set-up"
+    lock = wait_for_lock(path, config["agent.timeoutSeconds"], cancelled)
+    if not lock:
+        with suppress(ProcessLookupError, ValueError):
+            os.killpg(int(path.read_text()), signal.SIGKILL)
+        raise Failure("an earlier set-up command did not finish in time", _CAUSE)
+    with lock:
+        lock.truncate(0)
+        yield lock
+
+
+def run(config: Config, secrets: Secrets, layout: Layout, lock: IO[str], cancelled: Callable[[], bool]) -> None:
+    argv = config["workspace.setup"]
+    if argv:
+        environment = secrets.environment(config["agent.env"])
+        timeout = config["agent.timeoutSeconds"]
+        processes.run([*_HOLDING, *argv], layout.workspace, environment, timeout, _CAUSE, cancelled, lock)

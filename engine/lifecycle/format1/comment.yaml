@@ -1,0 +1,111 @@
+# yaml-language-server: $schema=../schemas/machine.json
+machine: comment
+means: Whether a comment is heard, and how it ends. Each comment is judged once, by its own author.
+per: comment
+initial: unseen
+states:
+  unseen:
+    means: On the thread, not yet judged.
+    on:
+      seen:
+        - when: [checksFailed]
+          to: pending
+          send: [checks.failed]
+          why: Failed checks take a comment's path, within their own budget.
+        - when: [checksPassed]
+          to: baselined
+          send: [checks.recovered]
+          why: Passing checks renew that budget.
+        - when: [selfAuthored]
+          to: baselined
+          why: What loop posts is never its input.
+        - when: [not authorized]
+          to: baselined
+          why: Only people in routing.authorizedUsers are heard.
+        - when: [wasGivenUp]
+          to: gaveUp
+          why: An imported give-up stays one.
+        - when: [imported]
+          to: baselined
+          why: An import replays nothing.
+        - when: [firstSight, not command]
+          to: baselined
+          why: It was there at first sight, and the agent reads the thread itself.
+        - when: [firstSight, hasControlRecord]
+          to: baselined
+          why: First sight may begin a control record, but never replays over one.
+        - when: [ambiguous]
+          to: settled
+          do: [{emit: control.ambiguous}, {settle: control-ambiguous}, {post: ambiguous}]
+          why: It holds two different commands, so neither runs.
+        - when: [command]
+          to: pending
+          send: [item.command]
+          why: A command is for loop, and is never forwarded.
+        - to: pending
+          send: [checks.recovered, delivery.open]
+          why: An authorized person wrote it, so it is offered to the session.
+
+  pending:
+    means: Heard, and not yet resolved.
+    on:
+      executed:
+        - when: [fromTerminal]
+          to: settled
+          do: [record, {emit: control.command}, {post: terminal-command}]
+          why: The command ran, and the thread is told of it.
+        - to: settled
+          do: [record, {emit: control.command}, {settle: control-executed}, {react: "+1"}]
+          why: The command ran, and never will again.
+      rejected:
+        - when: [fromTerminal]
+          to: settled
+          why: The terminal shows the reason.
+        - to: settled
+          do: [{settle: control-rejected}, {post: rejected}]
+          why: A rejected command records nothing, and its author is told why.
+      refused:
+        - when: [session.paused]
+          to: settled
+          do: [{drop: session-paused}, {settle: session-paused}]
+          why: The session is paused. A refusal is a decision, so it is never retried.
+        - to: settled
+          do: [{drop: awaiting-start}, {settle: awaiting-start}]
+          why: The item is not started. A refusal is a decision, so it is never retried.
+      ignored:
+        - {to: baselined, why: Nobody is told of these checks.}
+      answered:
+        - {to: delivered, do: [{react: rocket}], why: The agent finished its turn.}
+      exhausted:
+        - to: gaveUp
+          do: [{emit: poll.comment_failed}, {post: gave-up}, {react: confused}]
+          why: Its attempts are spent. Later comments go on.
+
+  baselined:
+    means: Known, and never sent to the agent. It is in the thread that the agent reads.
+    next: To have it acted on, an authorized person writes a new comment.
+    final: true
+
+  settled:
+    means: Finished with on purpose, as a refusal or a command. It is never replayed, but the agent can read it.
+    final: true
+
+  delivered:
+    means: The agent took it and finished its turn.
+    final: true
+
+  gaveUp:
+    means: Every attempt to deliver it failed.
+    next: See the cause with `loop logs`, fix it, then run `loop retry`.
+    tags: [givenUp]
+    on:
+      upgraded:
+        - to: pending
+          do: [{emit: poll.rearmed}]
+          send: [delivery.open]
+          why: Another version of loop may not have the fault.
+      retry:
+        - to: pending
+          do: [{emit: poll.rearmed}]
+          send: [delivery.open]
+          why: The operator asked.

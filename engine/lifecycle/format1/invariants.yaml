@@ -1,0 +1,375 @@
+# yaml-language-server: $schema=../schemas/invariants.json
+# The promises that `loop check` proves. They speak only of what the world can see, never of a machine's state.
+# docs/machines.md explains the observations. To change a promise on purpose, give it an `unless`.
+memory:
+  item:
+    session:
+      from: [[did emit control.command, command.start], [did emit session.spawned]]
+      until: [did emit session.closed]
+    introduced: {from: [did emit session.spawned], until: [not session]}
+    suspended: {from: [did emit session.paused], until: [[did emit session.resumed], [not session]]}
+    halted:
+      means: The last word was to stop.
+      from:
+        - [did record, command.stop]
+        - [did record, command.cleanup]
+        - [did record, command.pause, not session]
+        - [on item.caughtUp, closed]
+      until: [did record, command.start]
+    wanted:
+      means: A session was asked for, and nobody has said otherwise.
+      from:
+        - [session]
+        - [on item.imported, command.start]
+        - [on item.imported, command.resume]
+        - [on item.imported, not command, not requireStart, authorAuthorized]
+      until: [[halted], [did emit session.closed, not did emit poll.spawn_failed]]
+    begun: {from: [[wanted], [halted]]}
+    abandoned: {from: [did emit poll.spawn_failed], until: [[session], [not wanted]]}
+    kept:
+      means: Its label came off during a session.
+      from: [on item.observed, session, not selected]
+      until: [[selected], [closed]]
+    preparing:
+      from: [did prepare]
+      until: [[on turn.ready], [on turn.unready], [on turn.occupied], [did endTurn]]
+    working:
+      from: [[did runTurn], [did openConversation]]
+      until:
+        - [on turn.answered]
+        - [on turn.failed]
+        - [on turn.interrupted]
+        - [on turn.limited]
+        - [on turn.occupied]
+        - [on turn.vanished]
+        - [did endTurn]
+    opened: {means: The opening turn was answered., from: [on turn.answered], until: [[not session], [on turn.vanished]]}
+    conversing: {from: [[on turn.received], [opened]], until: [[not session], [on turn.vanished]]}
+    midway: {from: [on turn.received], until: [[on turn.answered], [not conversing]]}
+    asked:
+      means: A command came with text that the agent has not been told to read.
+      from: [[did record, command.start, hasText, was session], [did record, command.resume, hasText, was session]]
+      until: [[did runTurn], [did openConversation], [not session], [did post turn-failed]]
+    behind:
+      means: The thread may hold what the agent was not sent.
+      from: [[asked], [did emit session.resumed]]
+      until: [[did runTurn], [did openConversation], [not session]]
+    repeating:
+      means: The last turn went unanswered.
+      from: [was working, not working, not on turn.answered, session]
+      until: [[did runTurn], [did openConversation], [not session]]
+    unprompted:
+      means: A turn that carried no comment went unanswered.
+      from: [repeating, not was repeating, was bare]
+      until: [[did runTurn], [did openConversation], [not session], [did post turn-failed]]
+    bare: {from: [[did runTurn, not did include, not did mention], [did openConversation]], until: [not working]}
+    retried: {from: [on retry], until: [on item.caughtUp]}
+    backingOff:
+      from: [[on turn.failed, not suspended], [on turn.unready]]
+      until: [[on turn.timeout], [did prepare], [suspended]]
+    rationed: {from: [on turn.limited], until: [[on turn.timeout], [did prepare]]}
+    displaced: {from: [on turn.occupied], until: [[on turn.timeout], [did prepare], [not session]]}
+    freed: {from: [on freed, displaced], until: [on item.caughtUp]}
+    stumbled: {from: [[on turn.failed], [on turn.unready]], until: [[on turn.answered], [not session]]}
+    hourSpent: {from: [[did runTurn], [did openConversation]], until: [on brake.timeout], times: turns}
+    brakeNoticed: {from: [did post braked], until: [on brake.timeout]}
+    fixesSpent:
+      from: [on comment.seen, checksFailed, did react eyes]
+      until:
+        - [checksPassed]
+        - [authorized, not selfAuthored, not command, not ambiguous, not firstSight, not imported]
+        - [session, not was session]
+      times: fixes
+    checksNoticed: {from: [did post checks-stopped], until: [not fixesSpent]}
+    openingSpent:
+      from: [[on turn.failed, not was opened, not suspended], [on turn.unready, not was opened]]
+      until: [[session, not was session], [not was session], [opened], [suspended], [on turn.vanished]]
+      times: failures
+    forbidding: {from: [did drop spawn-policy], until: [not did drop spawn-policy]}
+    cautioned: {from: [did emit poll.unauthorized]}
+    joined: {from: [did link]}
+    separate:
+      from:
+        - [on link.observed, reading, not closed, not closesIssue, not joined]
+        - [on link.observed, reading, session, not joined]
+
+  comment:
+    input:
+      means: An authorized person wrote it for the agent, on a thread that loop already knew.
+      from: [on comment.seen, authorized, not selfAuthored, not command, not ambiguous, not firstSight, not imported]
+    order:
+      means: An authorized person gave it as a command, and it is new to loop.
+      from: [on comment.seen, authorized, not selfAuthored, command, not hasControlRecord, not imported]
+    refused: {from: [[did settle awaiting-start], [did settle session-paused]]}
+    inTurn: {from: [[did include], [did mention]], until: [not working]}
+    held: {means: It is in the agent's conversation., from: [inTurn, on turn.received], until: [not conversing]}
+    rearmed: {from: [did emit poll.rearmed], until: [resolved]}
+    waiting: {from: [not resolved, not inTurn, not rearmed], until: [[resolved], [inTurn]]}
+    spent:
+      from: [[was inTurn, on turn.failed], [on turn.unready, was opened, not was shelved], [forbidding, not was shelved]]
+      until: [did emit poll.rearmed]
+      times: attempts
+    shelved: {means: The record lists it as given up., from: [givenUp], until: [not givenUp]}
+
+invariants:
+  # Who is heard
+  - name: nothing unauthorized reaches the agent
+    about: comment
+    never: [did include, not authorized, not checksFailed]
+  - name: nobody unauthorized gives a command
+    about: comment
+    never: [[command, not authorized, did something], [ambiguous, not authorized, did something]]
+  - name: loop never hears itself
+    about: comment
+    never: [selfAuthored, did something]
+  - name: a command is never forwarded
+    about: comment
+    never: [[did include, command], [did include, ambiguous]]
+  - name: what was there at first sight is not replayed
+    about: comment
+    never: [[firstSight, not command, did something], [hasControlRecord, did something]]
+  - name: an import replays nothing and starts nothing
+    never:
+      - [imported, did something]
+      - [did emit session.spawned, was wanted, not was session, not was abandoned, not some waiting, not some rearmed]
+  - name: an imported give-up stays one
+    about: comment
+    never: [[on comment.seen, wasGivenUp, authorized, not givenUp], [on comment.seen, not wasGivenUp, givenUp]]
+
+  # Delivery
+  - name: nothing is delivered twice
+    about: comment
+    never: [[did include, held], [did include, was inTurn], [was inTurn, on turn.answered, not resolved]]
+  - name: nothing is lost
+    about: comment
+    never:
+      - [input, resolved, not refused, not givenUp, not was inTurn]
+      - [input, resolved, not refused, not givenUp, not on turn.answered]
+      - [did mention, not held]
+      - [inTurn, not working]
+      - [was inTurn, on turn.answered, givenUp]
+  - name: order holds
+    about: comment
+    never: [[did include, earlier waiting, not rearmed], [did include, not opened]]
+  - name: nothing stays pending
+    about: comment
+    at: rest
+    never: [not resolved]
+  - name: an unstarted item refuses comments
+    about: comment
+    never: [[not resolved, not wanted], [did settle awaiting-start, suspended]]
+  - name: a paused session refuses comments
+    about: comment
+    never: [[waiting, suspended], [did settle session-paused, not suspended]]
+  - name: a comment is refused only for those reasons
+    about: comment
+    never: [[refused, session, not suspended], [refused, not was session, wanted]]
+  - name: a refusal is never replayed, counted or reported as a failure
+    about: comment
+    never: [[refused, not resolved], [refused, givenUp], [refused, did include], [refused, did post]]
+  - name: a comment is given up when its attempts are spent, and only then
+    about: comment
+    never: [[spent, not resolved], [givenUp, not was shelved, not spent, not wasGivenUp]]
+  - name: only an upgrade or a retry re-arms a give-up
+    about: comment
+    never: [was shelved, not givenUp, not on upgraded, not on retry]
+
+  # Commands
+  - name: an authorized command is executed or rejected, at once and once only
+    about: comment
+    never:
+      - [order, not did record, not did reject]
+      - [did record, did reject]
+      - [did record, not on comment.seen]
+      - [did record, not command]
+      - [command, not resolved]
+      - [ambiguous, not resolved]
+  - name: a command is rejected only for cause
+    never: [did reject, not late]
+    unless: [[command.start, not spawnAllowed], [command.resume, not was suspended]]
+  - name: a command that cannot apply is not executed
+    never:
+      - [did emit control.command, late]
+      - [did emit control.command, command.start, not spawnAllowed]
+      - [did emit control.command, command.resume, not was suspended]
+  - name: the last authorized command is honoured
+    never:
+      - [halted, session]
+      - [did record, command.pause, session, not suspended]
+      - [did record, command.start, suspended]
+      - [did record, command.resume, suspended]
+      - [did emit session.resumed, not command]
+      - [did emit control.command, command.cleanup, not did release]
+      - [did emit control.command, command.start, not was session, not did brief]
+      - [did emit control.command, command.pause, was session, not session]
+  - name: a start brings an opening turn
+    at: rest
+    never: [session, not suspended, not opened]
+  - name: text that comes with a command is read
+    at: rest
+    never: [asked, not suspended]
+  - name: after a resume the agent re-reads the thread
+    never: [did runTurn, was behind, not told reread]
+  - name: an imported command is kept
+    never: [on item.imported, command, not did record]
+
+  # Sessions
+  - name: at most one session per item, and one turn at a time
+    never:
+      - [did emit session.spawned, was introduced]
+      - [did openConversation, was conversing]
+      - [did runTurn, not conversing]
+      - [did prepare, working]
+      - [did prepare, was preparing, not on turn.ready, not on turn.unready]
+      - [did runTurn, not on turn.ready]
+  - name: no agent runs without a live session
+    never: [[working, not introduced], [preparing, not introduced], [preparing, suspended]]
+  - name: no agent runs before the last comment is read
+    never: [on comment.seen, did prepare]
+  - name: a session begins only when asked for, or on an authorized person's item
+    never: [[session, not was session, not spawnAllowed], [did emit session.spawned, not was wanted]]
+    unless: [not requireStart, authorAuthorized, spawnAllowed, not was begun, not joined]
+  - name: with no start required, an authorized person's item starts
+    at: rest
+    never: [not requireStart, authorAuthorized, spawnAllowed, reading, not begun, not joined]
+  - name: an opening turn is given up when its attempts are spent, and only then
+    never: [[openingSpent, not did emit poll.spawn_failed], [did emit poll.spawn_failed, not openingSpent]]
+  - name: a workspace is never released under a session
+    never: [did release, session]
+  - name: a running turn ends only with its session
+    never: [did endTurn, was working, session]
+  - name: an unfinished turn is continued
+    never: [[did runTurn, midway, not told unfinished], [did runTurn, not midway, told unfinished]]
+  - name: no turn runs without a reason
+    never: [did runTurn, not did include, not did mention, was opened, not was asked, not was unprompted]
+  - name: the agent is told to re-read the thread only after a gap, and after every one
+    never: [[did runTurn, told reread, not was behind, not was repeating], [did runTurn, was repeating, not told reread]]
+  - name: a retry or a detach ends the wait
+    never:
+      - [on item.caughtUp, was retried, some waiting, session, not suspended, not working, not preparing,
+         not displaced, not hourSpent]
+      - [on item.caughtUp, was freed, not suspended, not preparing, not hourSpent]
+      - [on item.caughtUp, was retried, was abandoned, spawnAllowed, not session]
+  - name: a comment that waits on a live session is not kept waiting without cause
+    never: [on item.caughtUp, some waiting, session, not suspended, not working, not preparing]
+    unless: [[hourSpent], [displaced], [backingOff], [rationed]]
+  - name: a failed turn is not retried at once
+    never:
+      - [on turn.failed, did prepare]
+      - [on turn.unready, did prepare]
+      - [on turn.limited, did prepare]
+      - [on turn.occupied, did prepare]
+  - name: an item with a session is read, and a closed or unlabelled one is not
+    at: rest
+    never:
+      - [session, not reading]
+      - [kept, not reading]
+      - [closed, reading]
+      - [joined, not closed, not reading]
+      - [reading, not selected, not kept, not joined]
+  - name: turns stay within the hourly limit, with one notice
+    never:
+      - [did prepare, hourSpent]
+      - [did post braked, not hourSpent]
+      - [did post braked, was brakeNoticed]
+  - name: comments that the hourly limit holds are reported
+    never: [on item.caughtUp, hourSpent, some waiting, session, not suspended, not brakeNoticed]
+    unless: [[working], [preparing], [backingOff], [displaced], [rationed]]
+
+  # Pull requests
+  - name: failed checks reach a live session, within their budget, with one notice
+    never:
+      - [checksFailed, did react eyes, was fixesSpent]
+      - [checksFailed, did react eyes, not session]
+      - [checksFailed, session, not suspended, not was fixesSpent, not did react eyes]
+      - [checksFailed, session, not suspended, was fixesSpent, not checksNoticed]
+      - [did post checks-stopped, was checksNoticed]
+      - [did post checks-stopped, not fixesSpent]
+      - [checksPassed, did something]
+  - name: a pull request is linked once, and only on an authorized person's word
+    never:
+      - [did link, was joined]
+      - [did link, was separate]
+      - [did link, was session]
+      - [did link, not closesIssue, not on link.adopted]
+      - [did link, not selected, not on link.adopted]
+      - [did link, not authorAuthorized, not vouched, not on link.adopted]
+      - [did drop work-item-not-found, was separate]
+      - [did drop work-item-not-found, not closesMissing]
+  - name: a pull request that should be linked is
+    never:
+      - [on link.adopted, not joined]
+      - [on link.observed, reading, closesIssue, authorAuthorized, not separate, not begun, not joined]
+      - [on link.observed, reading, closesIssue, vouched, not separate, not begun, not joined]
+      - [on link.observed, reading, closesMissing, not was separate, not begun, not joined, not did drop work-item-not-found]
+
+  # What people are told
+  - name: an answer is posted
+    never: [on turn.answered, not did reply]
+  - name: a give-up is reported, once, and only a give-up
+    about: comment
+    never:
+      - [givenUp, not was shelved, not wasGivenUp, not did post gave-up]
+      - [did post gave-up, not givenUp]
+      - [did post gave-up, was shelved]
+      - [did post gave-up, not did emit poll.comment_failed]
+      - [did post gave-up, not did react confused]
+      - [was shelved, not givenUp, not did emit poll.rearmed]
+  - name: a comment's progress is shown and logged
+    about: comment
+    never:
+      - [input, on comment.seen, not resolved, wanted, not suspended, not did react eyes]
+      - [was inTurn, on turn.answered, not did react rocket]
+      - [inTurn, not was inTurn, not did emit poll.comment_forwarded]
+      - [did settle awaiting-start, not did drop awaiting-start]
+      - [did settle session-paused, not did drop session-paused]
+  - name: a command's fate is shown and logged
+    about: comment
+    never:
+      - [did record, not did emit control.command]
+      - [did record, not fromTerminal, not did settle control-executed]
+      - [did record, not fromTerminal, not did react +1]
+      - [did record, fromTerminal, not did post terminal-command]
+      - [did reject, not fromTerminal, not did settle control-rejected]
+      - [did reject, not fromTerminal, not did post rejected]
+      - [fromTerminal, did settle]
+      - [ambiguous, authorized, not selfAuthored, not firstSight, not imported, not did emit control.ambiguous]
+      - [did emit control.ambiguous, not did settle control-ambiguous]
+      - [did emit control.ambiguous, not did post ambiguous]
+  - name: a session's changes are logged
+    never:
+      - [did emit session.spawned, not did announce]
+      - [did emit session.closed, not was session]
+      - [did emit session.paused, was suspended]
+      - [did emit session.resumed, not was suspended]
+      - [did release, not did emit session.cleaned]
+      - [did emit poll.spawn_failed, session]
+  - name: trouble is named
+    never:
+      - [on turn.failed, not did emit dispatch.failed]
+      - [on turn.unready, not did emit dispatch.failed]
+      - [on turn.limited, not did drop usage-limit]
+      - [on turn.occupied, not did drop session-occupied]
+      - [on turn.vanished, not did drop session-vanished]
+      - [on turn.vanished, not did post vanished]
+      - [on item.actionFailed, not did post action-failed]
+      - [did emit poll.spawn_failed, not did post opening-failed]
+      - [did post turn-failed, not stumbled]
+  - name: the operator is warned once when an item's author withholds a start, and only then
+    never:
+      - [did emit poll.unauthorized, was cautioned]
+      - [did emit poll.unauthorized, requireStart]
+      - [did emit poll.unauthorized, authorAuthorized]
+      - [did emit poll.unauthorized, not spawnAllowed]
+      - [did emit poll.unauthorized, begun]
+
+  # What must be possible, so that the rest is not true for want of anything happening
+  - {name: a comment can be delivered, about: comment, sometimes: [input, resolved, on turn.answered]}
+  - {name: a start before first sight can begin a session, sometimes: [firstSight, session]}
+  - {name: a maintainer can be heard on an outsider's item, sometimes: [did include, not authorAuthorized]}
+  - {name: an outsider's item can be withheld, sometimes: [did emit poll.unauthorized]}
+  - {name: an upgrade can re-arm a give-up, sometimes: [on upgraded, did emit poll.rearmed]}
+  - {name: a retry can re-arm a give-up, sometimes: [on retry, did emit poll.rearmed]}
+  - {name: an outsider's pull request can be linked on a start, sometimes: [did link, not authorAuthorized, vouched]}
+  - {name: a turn without comments can be given up, sometimes: [did post turn-failed]}
+  - {name: the spawn policy can block a comment, sometimes: [did drop spawn-policy]}

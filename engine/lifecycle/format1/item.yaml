@@ -1,0 +1,121 @@
+# yaml-language-server: $schema=../schemas/machine.json
+machine: item
+means: Whether an issue or pull request is watched and armed, and what each command does to it.
+initial: waiting
+flags:
+  watched: The item's thread is read. Nothing on any other item is recorded.
+  followed: Its label came off while it had a session.
+  warned: The operator was told that its author withholds a start.
+states:
+  waiting:
+    means: No command has armed or disarmed it.
+    next: An authorized person comments `the-loop start`.
+    on:
+      caughtUp:
+        - when: [closed]
+          to: closed
+          do: [{clear: watched}]
+          why: A closed item is not watched.
+        - {when: [requireStart], why: The label alone starts nothing.}
+        - {when: [not spawnAllowed], why: The spawn policy forbids a session.}
+        - {when: [link.linked], why: The issue's session speaks for it.}
+        - when: [authorAuthorized]
+          to: armed
+          send: [session.start, session.proceed]
+          why: No start is required, and an authorized person opened it.
+        - when: [not warned]
+          do: [{set: warned}, {emit: poll.unauthorized}]
+          why: An outsider's item starts only when an authorized person says so.
+      imported:
+        - {when: [command.start], to: armed, do: [record], why: Its next authorized comment begins a session.}
+        - {when: [command.resume], to: armed, do: [record], why: Its next authorized comment begins a session.}
+        - {when: [command], to: disarmed, do: [record], why: Its last command disarmed it.}
+        - when: [not requireStart, authorAuthorized]
+          to: armed
+          why: An import starts nothing by itself, so even this item waits for a comment.
+        - {why: The record holds no command.}
+
+  armed:
+    means: It should have a session.
+    on:
+      retry:
+        - when: [openingFailed, spawnAllowed]
+          send: [session.start]
+          why: The operator asked for another opening turn.
+
+  disarmed:
+    means: Stopped, cleaned up or reopened.
+    next: An authorized person comments `the-loop start`.
+
+  closed:
+    means: Closed, and not watched.
+    next: Reopen it, then comment `the-loop start`.
+    on:
+      caughtUp:
+        - {when: [closed], why: It stays closed.}
+        - {to: disarmed, why: A reopened item waits for a new start.}
+
+on:
+  observed:
+    - {when: [closed], why: Comments from before the close are still judged.}
+    - when: [selected]
+      do: [{set: watched}, {clear: followed}]
+      why: It carries the label, or every open item is watched.
+    - {when: [link.linked], do: [{set: watched}], why: It belongs to an issue's session.}
+    - when: [not session.none]
+      do: [{set: followed}]
+      why: Taking the label off does not end a session.
+    - {when: [followed], why: Commands still get an answer.}
+    - {do: [{clear: watched}], why: It does not carry the label.}
+
+  command:
+    - when: [stale]
+      do: [{reject: stale}]
+      send: [comment.rejected]
+      why: A newer command is already recorded.
+    - when: [command.start, not spawnAllowed]
+      do: [{reject: spawn-policy}]
+      send: [comment.rejected]
+      why: The item is closed or unlabelled, or routing.spawnOnUnmatched is never.
+    - when: [command.start, session.none]
+      to: armed
+      do: [brief]
+      send: [comment.executed, session.start]
+      why: A start arms the item.
+    - when: [command.start]
+      send: [comment.executed, session.start]
+      why: The session goes on as it was briefed.
+    - when: [command.resume, session.paused]
+      send: [comment.executed, session.start]
+      why: The paused session goes on.
+    - when: [command.resume]
+      do: [{reject: not-paused}]
+      send: [comment.rejected]
+      why: Nothing is paused.
+    - when: [command.pause, not session.none]
+      send: [comment.executed, session.pause]
+      why: The session pauses.
+    - when: [command.pause]
+      to: disarmed
+      send: [comment.executed, session.end]
+      why: With no session, a pause disarms the item.
+    - when: [command.stop]
+      to: disarmed
+      send: [comment.executed, session.end]
+      why: A stop ends the session and keeps the workspace.
+    - when: [command.cleanup]
+      to: disarmed
+      send: [comment.executed, session.end, session.release]
+      why: A cleanup stops, then releases the workspace.
+
+  caughtUp:
+    - when: [closed]
+      to: closed
+      do: [{clear: watched}]
+      send: [session.end]
+      why: Closing an item ends its session.
+    - send: [session.proceed]
+      why: Work begins only after the last comment is read, so start then stop runs no agent.
+
+  actionFailed:
+    - {do: [{post: action-failed}], why: Work that was not published or released must not go unnoticed.}

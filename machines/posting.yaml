@@ -1,0 +1,60 @@
+# yaml-language-server: $schema=../schemas/machine.json
+format: 2
+machine: posting
+means: What becomes of a reply, a notice or a label that GitHub does not take at once. An item's posts go out in order.
+initial: flowing
+counters:
+  faults: {limit: 7, means: Tries in a row that had to wait.}
+flags:
+  unposted: A post that GitHub refused is kept. This fails `loop status`.
+states:
+  flowing:
+    means: Posts go out as they come.
+
+  waiting:
+    means: A post waits out an outage or a bad token, however long that takes.
+    next: It tries again by itself. `loop retry` ends the wait.
+    after: 5s
+    doubling: faults
+
+  throttled:
+    means: GitHub said that posts come too quickly.
+    next: It tries again by itself. `loop retry` ends the wait.
+    after: 1m
+    doubling: faults
+
+  unsure:
+    means: A post got no answer, and is not on the thread. GitHub's list may be behind, so it is not sent again yet.
+    next: It looks once more when the wait is over. `loop retry` ends the wait.
+    after: 1m
+    on:
+      restarted:
+        - {do: [seekPost], why: 'The list may have caught up, but a restart does not make it so.'}
+      unsure:
+        - {why: The wait goes on.}
+
+on:
+  sent:
+    - {to: flowing, do: [{reset: faults}], why: It is on the thread.}
+  delayed:
+    - {to: waiting, do: [{count: faults}, {emit: thread.delayed}], why: 'Time may mend it, so nothing is given up.'}
+  throttled:
+    - {to: throttled, do: [{count: faults}, {emit: thread.delayed}], why: That is a rate limit.}
+  unsure:
+    - {to: unsure, do: [{emit: thread.delayed}], why: It may have arrived.}
+  refused:
+    - to: flowing
+      do: [{reset: faults}, {set: unposted}, keepPost, {emit: thread.kept}]
+      why: It is kept for `loop retry`, and later posts go on.
+  timeout:
+    - {to: flowing, do: [resendPost], why: It may work now.}
+  restarted:
+    - {when: [not posting.flowing], to: flowing, do: [resendPost], why: A new run may have a new token.}
+  retry:
+    - when: [unposted]
+      to: flowing
+      do: [{clear: unposted}, resendPost, restorePosts]
+      why: The operator asked for what was refused to be sent again.
+    - {when: [not posting.flowing], to: flowing, do: [resendPost], why: The operator ends the wait.}
+  dismissed:
+    - {when: [unposted], do: [{clear: unposted}, dropPosts], why: The operator has let it go.}
