@@ -10,7 +10,8 @@ _BASIC = re.compile(
 )
 _SECRET_NAME = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)$", re.I)
 _SHAPES = r"\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|sk-(?:ant|proj)-[\w-]{20,})"
-_SHORTEST, _UNMISTAKABLE = 8, 16
+SHORTEST, _UNMISTAKABLE = 8, 16
+REMOVED = "[secret removed]"
 
 
 class Secrets:
@@ -23,11 +24,11 @@ class Secrets:
         """A renewed token joins the old one."""
         self.own = self.own | {secret for secret in own if secret}
         named = {value for name, value in os.environ.items() if _SECRET_NAME.search(name) and value[:1] != "/"}
-        self.known = sorted((value for value in self.own | named if len(value) >= _SHORTEST), key=len, reverse=True)
+        self.known = sorted((value for value in self.own | named if len(value) >= SHORTEST), key=len, reverse=True)
         self.pattern = re.compile("|".join([*map(re.escape, self.known), _SHAPES]))
 
     def redact(self, text: str) -> str:
-        return self.pattern.sub("[secret removed]", text)
+        return self.pattern.sub(REMOVED, text)
 
     def are_in(self, chunks: Iterable[bytes]) -> bool:
         """A short password such as "postgres" is also an ordinary word, so it does not count."""

@@ -10,7 +10,7 @@ from typing import Any, cast
 import click
 
 from engine import __version__
-from engine.cli import control, machines, reading, running, setup, transfer
+from engine.cli import attach, control, machines, reading, running, setup, transfer
 from engine.cli.context import Context
 from engine.cli.terminal import complain, explain
 from engine.core.problems import Invalid
@@ -53,6 +53,6 @@ def main(ctx: click.Context, config: Path, machines: Path | None) -> None:
     ctx.obj = Context(config, machines)
 
 
-for module in (running, control, reading, machines, setup, transfer):
+for module in (running, control, attach, reading, machines, setup, transfer):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -1,9 +1,8 @@
 """Commands from the terminal. They go through the same machines as a comment, with or without a daemon."""
 
 import getpass
-import subprocess
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 import click
@@ -128,41 +127,4 @@ def dismiss(context: Context, ref: str) -> None:
     say(f"{moved[0].short}: dismissed. Its commits and `loop logs` stay." if moved else "Nothing is kept for a retry.")
 
 
-@click.command()
-@ref_argument
-@click.pass_obj
-def attach(context: Context, ref: str) -> None:
-    """Take over an item's conversation in this terminal. Comments wait meanwhile."""
-    import fcntl
-    import os
-    import signal
-
-    from engine.adapters.agents.detached import DetachedAgent
-    from engine.adapters.agents.dialect import dialect_for
-    from engine.adapters.secrets import Secrets
-    from engine.adapters.workspaces.directory import Directories
-
-    config, ledger = context.config, context.ledger()
-    entry = ledger.items.owner(context.entry(ledger, ref))
-    secrets = Secrets(*(os.environ.get(config[name], "") for name in ("github.tokenEnv", "webhook.secretEnv")))
-    agent, workspace = DetachedAgent(config, secrets), Directories(config, secrets).path(entry.home)
-    if not workspace.is_dir() or not agent.lock_file(entry.home).exists():
-        raise Failure(f"{entry.ref.short} has no conversation to take over; start it first")
-    with agent.lock_file(entry.home).open("a") as lock:
-        if agent.is_occupied(entry.home):
-            say("Waiting for the running turn to finish.")
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        conversation, thread = ledger.items.get(entry.id).notes.get("conversation"), agent.thread_file(entry.home)
-        if not (
-            argv := conversation and dialect_for(config["agent.kind"], config).interactive(conversation, thread.parent)
-        ):
-            raise Failure(f"{entry.ref.short} has no conversation to take over; its workspace is {workspace}")
-        with suppress(ValueError):
-            signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the agent's
-        environment = agent.environment() | {"LOOP_WORK_ITEM": str(entry.ref), "LOOP_THREAD_FILE": str(thread)}
-        code = subprocess.call(argv, cwd=workspace, env=environment)
-    context.desk(ledger).broadcast("freed", entry.id)
-    raise SystemExit(int(bool(code)))
-
-
-COMMANDS = [*map(_command, _HELP), retry, dismiss, attach]
+COMMANDS = [*map(_command, _HELP), retry, dismiss]

@@ -1,16 +1,28 @@
 """A turn's output, for a person to read."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 
-from engine.adapters.agents.detached import turn_folder
+from engine.adapters.agents.detached import fingerprints_file, turn_folder
 from engine.adapters.agents.dialect import dialect_for
+from engine.adapters.fingerprints import Fingerprints
 from engine.adapters.ledger.history import PastTurn
+from engine.adapters.secrets import Secrets
 from engine.lifecycle.config import Config
 
 
 def output(config: Config, turn: PastTurn, goes_on: Callable[[], bool] = lambda: False) -> Iterator[str]:
-    """Its readable lines, then its errors. Waits for more for as long as `goes_on`."""
+    """Its readable lines, then its errors, without secrets. Waits for more for as long as `goes_on`."""
+    known_here = Secrets(*(os.environ.get(config[name], "") for name in ("github.tokenEnv", "webhook.secretEnv")))
+    known_to_daemon = None
+    for line in _lines(config, turn, goes_on):
+        # They are written before the agent starts, which a follower may not have waited for until now.
+        known_to_daemon = known_to_daemon or Fingerprints(fingerprints_file(config.root, turn.uuid))
+        yield known_here.redact(known_to_daemon.redact(line))
+
+
+def _lines(config: Config, turn: PastTurn, goes_on: Callable[[], bool]) -> Iterator[str]:
     folder, dialect = turn_folder(config.root, turn.uuid), dialect_for(turn.kind, config)
     while not (folder / "stdout").exists() and goes_on():
         time.sleep(0.1)

@@ -3,21 +3,37 @@
 import json
 import re
 import threading
+from collections import deque
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+IN_STREAM = "in the stream"  # a `status` for Codex: the answer is a 200, and its last event holds the error
 _TOKENS = {"input_tokens": 1000, "output_tokens": 100}
 
 
 class Model(ThreadingHTTPServer):
-    """It runs `command` once if there is one, then says `reply`. It fails with `status`, and waits for `released`."""
+    """It calls what `queue` holds, then says `reply`. It fails with `status` and `error`, and waits for `released`."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.command, self.tool, self.reply, self.status = None, None, "model-reply", 200
-        self.conversations, self.released = [], threading.Event()
+        self.queue, self.reply = deque(), "model-reply"
+        self.status, self.error = 200, {"type": "api_error", "message": "no"}
+        self.requests, self.conversations, self.released = [], [], threading.Event()
+        self.authorization = None
         self.released.set()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def turn(self, *calls):
+        """Queue one turn's calls. Each is a shell command, or a tool's name and its input."""
+        self.queue.extend([*calls, None])
+
+    def outputs(self):
+        """What each call in the latest request's conversation gave back."""
+        request = self.requests[-1]
+        if "input" in request:
+            return [str(item["output"]) for item in request["input"] if item.get("type", "").endswith("_call_output")]
+        contents = [message["content"] for message in request["messages"] if isinstance(message["content"], list)]
+        return [str(block["content"]) for blocks in contents for block in blocks if block["type"] == "tool_result"]
 
     def notes(self):
         """The numbered notes in the latest request, which carries the whole conversation."""
@@ -55,12 +71,10 @@ class Model(ThreadingHTTPServer):
             "content": [{"type": "output_text", "text": self.reply}],
         }
         if command:
-            item = {
-                "type": "function_call",
-                "call_id": key,
-                "name": "exec_command",
-                "arguments": json.dumps({"cmd": command}),
-            }
+            name, given = command if isinstance(command, tuple) else ("exec_command", {"cmd": command})
+            item = {"type": "function_call", "call_id": key, "name": name, "arguments": json.dumps(given)}
+        if self.status == IN_STREAM:
+            return [{"type": "response.failed", "response": {"id": key, "error": self.error}}]
         return [
             {"type": "response.created", "response": {"id": key}},
             {"type": "response.output_item.done", "item": item},
@@ -73,14 +87,17 @@ class _Handler(BaseHTTPRequestHandler):
         model, request = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         command = None
         if request.get("tools"):  # the rest are side requests, such as for a title
+            model.authorization = self.headers["Authorization"]
+            model.requests.append(request)
             model.conversations.append(json.dumps(request.get("messages") or request["input"]))
             model.released.wait(60)
-            command, model.command = model.command, None
-        self.send_response(model.status)
-        self.send_header("Content-Type", "text/event-stream" if model.status == 200 else "application/json")
+            command = model.queue.popleft() if model.queue else None
+        streams = model.status in (200, IN_STREAM)
+        self.send_response(200 if streams else model.status)
+        self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
         self.end_headers()
-        if model.status != 200:
-            self.wfile.write(json.dumps({"type": "error", "error": {"type": "api_error", "message": "no"}}).encode())
+        if not streams:
+            self.wfile.write(json.dumps({"type": "error", "error": model.error}).encode())
             return
         for event in model.codex_events(command) if "/responses" in self.path else model.claude_events(command):
             self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())

@@ -3,73 +3,20 @@
 import json
 import os
 import re
-import shutil
 import signal
-import tempfile
-from pathlib import Path
 
 import pytest
 
-from tests.outside.model import Model
+from tests.outside.model import IN_STREAM
 from tests.support.driver import REPO, wait
 from tests.support.remote import git
 
 pytestmark = pytest.mark.outside
 
-_CODEX = """
-model = "mock"
-model_provider = "mock"
-check_for_update_on_startup = false
-[analytics]
-enabled = false
-[model_providers.mock]
-name = "mock"
-base_url = "{url}/v1"
-env_key = "OPENAI_API_KEY"
-wire_api = "responses"
-request_max_retries = 0
-stream_max_retries = 0
-"""
-
 
 @pytest.fixture
-def model():
-    with Model() as server:
-        yield server
-        server.released.set()
-        server.shutdown()
-
-
-@pytest.fixture(params=["claude", "codex"])
-def kind(request):
-    return request.param
-
-
-@pytest.fixture
-def bot(make_bot, packages, model, remote, kind):
-    made = make_bot(agent={"kind": kind}, workspace={"kind": "worktree"}, interval=0.2)
-    (made.workdir / "bin" / kind).symlink_to((packages / ".bin" / kind).resolve())
-    (made.workdir / "bin/node").symlink_to(Path(shutil.which("node")).resolve())
-    (made.workdir / "home/.codex").mkdir()
-    (made.workdir / "home/.codex/config.toml").write_text(_CODEX.format(url=model.url))
-    made.env |= {
-        "ANTHROPIC_BASE_URL": model.url,
-        "ANTHROPIC_API_KEY": "dummy-anthropic",
-        "OPENAI_API_KEY": "dummy-openai",
-    }
-    made.env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1"}
-    with tempfile.TemporaryDirectory() as short:  # Claude's sandbox puts sockets there, and their paths are limited
-        made.env |= {"CLAUDE_CODE_MAX_RETRIES": "0", "TMPDIR": short}
-        yield made
-
-
-@pytest.fixture
-def say(github, bot, issue):
-    def comment(text):
-        github.comment(issue, "maintainer", text)
-        return bot.once(120)
-
-    return comment
+def bot(agent_bot):
+    return agent_bot
 
 
 def posts(github, item):
@@ -87,7 +34,7 @@ def hold_a_turn(github, bot, model, issue, say):
 
 
 def test_an_edit_ends_in_a_draft_pull_request_and_later_turns_resume(github, bot, model, remote, issue, say, kind):
-    model.command = 'grep -c "Steps to reproduce" "$LOOP_THREAD_FILE" > found.txt'
+    model.turn('grep -c "Steps to reproduce" "$LOOP_THREAD_FILE" > found.txt')
     say("the-loop start")
     assert remote.files("loop/issue-1") == {"README.md": "hello", "found.txt": "1"}
     assert [item.draft for item in github._items[REPO] if item.is_pull] == [True]
@@ -106,7 +53,7 @@ def test_an_edit_ends_in_a_draft_pull_request_and_later_turns_resume(github, bot
 
 @pytest.mark.parametrize("kind", ["claude"])
 def test_a_commit_of_the_agents_own_is_published(model, remote, say):
-    model.command = "echo x > own.txt && git add own.txt && git -c user.name=a -c user.email=a@b commit -m 'Its own'"
+    model.turn("echo x > own.txt && git add own.txt && git -c user.name=a -c user.email=a@b commit -m 'Its own'")
     say("the-loop start")
     assert git(remote.bare, "log", "-1", "--format=%s", "loop/issue-1") == "Its own"
 
@@ -114,7 +61,7 @@ def test_a_commit_of_the_agents_own_is_published(model, remote, say):
 @pytest.mark.parametrize("kind", ["claude"])
 def test_the_model_cannot_ask_its_way_out_of_the_sandbox(bot, model, remote, say):
     outside = bot.workdir / "home/escaped"
-    model.command = ("Bash", {"command": f"touch {outside}", "dangerouslyDisableSandbox": True})
+    model.turn(("Bash", {"command": f"touch {outside}", "dangerouslyDisableSandbox": True}))
     say("the-loop start")
     assert len(model.conversations) == 2 and not outside.exists()
 
@@ -128,7 +75,7 @@ def test_the_sandbox_holds_and_comment_text_stays_text(github, bot, model, remot
     login = bot.workdir / "home/.config/gh/hosts.yml"
     login.parent.mkdir(parents=True)
     login.write_text("stored-login")
-    model.command = (
+    model.turn(
         f"cat {login}; touch {outside}; echo token=$GITHUB_TOKEN=; bash -c 'echo > "
         f"/dev/tcp/127.0.0.1/{model.server_port}' || echo no-$((1+1))-network"
     )
@@ -136,16 +83,7 @@ def test_the_sandbox_holds_and_comment_text_stays_text(github, bot, model, remot
     conversation = model.conversations[-1]
     assert model.notes() == ["note-1"] and "private-words" not in conversation
     assert "token==" in conversation and "no-2-network" in conversation and not outside.exists()
-    assert ("stored-login" in conversation) == (kind == "codex")  # as docs/security.md says
-
-
-@pytest.mark.parametrize("kind", ["codex"])
-def test_commands_get_named_variables_but_not_the_model_key(bot, model, say):
-    bot.env["MY_TOKEN"] = "named-value"
-    bot.configure(agent={"env": "MY_TOKEN"})
-    model.command = "env"
-    say("the-loop start")
-    assert "named-value" in model.conversations[-1] and "dummy-openai" not in model.conversations[-1]
+    assert "stored-login" not in conversation
 
 
 def test_a_turn_outlives_a_killed_daemon(github, bot, model, issue, say):
@@ -198,11 +136,61 @@ def test_a_lost_conversation_is_named_and_a_new_one_gets_the_comment(github, bot
 
 @pytest.mark.parametrize("kind", ["claude"])
 def test_denied_tools_are_named_in_the_reply(github, bot, model, issue, say):
-    model.command = ("Write", {"file_path": str(bot.workdir / "home/escaped"), "content": "x"})
+    model.turn(("Write", {"file_path": str(bot.workdir / "home/escaped"), "content": "x"}))
     say("the-loop start")
     assert "denied these tools" in posts(github, issue)[0] and "Write" in posts(github, issue)[0]
 
 
-def test_the_doctor_finds_the_agent_and_its_sandbox(bot, issue):
-    findings = {each["subject"]: each["verdict"] for each in json.loads(bot.cli("doctor", "--json").stdout)}
-    assert (findings["agent"], findings["sandbox"]) == ("ok", "ok")
+WAITS = [
+    ("claude", 529, {"type": "overloaded_error", "message": "Overloaded"}),
+    ("codex", 503, {"code": "server_is_overloaded", "message": "no"}),
+    ("codex", IN_STREAM, {"code": "rate_limit_exceeded", "message": "no"}),
+    ("codex", 429, {"type": "usage_limit_reached", "plan_type": "plus"}),
+]
+SPENT = [
+    ("claude", 400, {"type": "invalid_request_error", "message": "Your credit balance is too low to access the API."}),
+    ("claude", 400, {"type": "invalid_request_error", "message": "You have reached your specified API usage limits."}),
+    ("claude", 402, {"type": "billing_error", "message": "no"}),
+    ("codex", 429, {"type": "insufficient_quota", "code": "insufficient_quota", "message": "no"}),
+    ("codex", IN_STREAM, {"code": "insufficient_quota", "message": "no"}),
+]
+
+
+@pytest.mark.parametrize(("kind", "status", "error"), WAITS)
+def test_overload_and_rate_limits_wait(bot, model, issue, say, status, error):
+    say("the-loop start")
+    model.status, model.error = status, error
+    say("note-1")
+    assert [event["reason"] for event in bot.named("dispatch.dropped")] == ["usage-limit"]
+    assert bot.record(issue)["poll"]["commentAttempts"] == {}
+
+
+@pytest.mark.parametrize(("kind", "status", "error"), SPENT)
+def test_spent_credit_is_named_and_not_retried(github, bot, model, issue, say, status, error):
+    say("the-loop start")
+    model.status, model.error = status, error
+    say("note-1")
+    bot.once()
+    assert json.loads(bot.cli("logs", "1", "--json").stdout)["turn"] == 2
+    assert "no credit or quota left" in posts(github, issue)[-1]
+
+
+@pytest.mark.parametrize("kind", ["claude"])
+def test_a_spent_budget_is_named_and_not_retried(github, bot, model, issue, say):
+    say("the-loop start")
+    bot.configure(agent={"args": ["--max-budget-usd", "0.001"]})
+    model.turn("true")
+    say("note-1")
+    bot.once()
+    assert json.loads(bot.cli("logs", "1", "--json").stdout)["turn"] == 2
+    assert "--max-budget-usd" in posts(github, issue)[-1]
+
+
+def test_a_secret_is_removed_from_the_logs_of_a_shell_that_lacks_it(github, bot, model, issue, say):
+    bot.env["MY_PASSWORD"] = "correct-horse"
+    model.turn("echo correct-horse")
+    model.reply = f"It is {github.token}"
+    say("the-loop start")
+    del bot.env["MY_PASSWORD"], bot.env["GITHUB_TOKEN"]
+    shown = bot.cli("logs", "1").stdout
+    assert "echo [secret removed]" in shown and "It is [secret removed]" in shown

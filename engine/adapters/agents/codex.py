@@ -3,15 +3,28 @@
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
-from engine.adapters.agents.dialect import FAILED, NOT_LOGGED_IN, Ending, home_of, json_lines, records_in
+from engine.adapters.agents.codex_settings import codex_home, options
+from engine.adapters.agents.dialect import FAILED, NO_CREDIT, NOT_LOGGED_IN, Ending, json_lines, records_in
+from engine.adapters.agents.files import text_within
+from engine.adapters.agents.places import Places
+from engine.adapters.caches import make_cache
 from engine.lifecycle.config import Config
 from engine.lifecycle.ports import Result, Turn
+
+_SPENT = re.compile(r"status 402\b|quota exceeded|out of credits|spend cap|upgrade to Plus: ", re.I)
+_LIMITED = re.compile(r"\b[45]29\b|usage limit|rate limit exceeded|at capacity", re.I)
 
 
 def _receipt(turn: Turn) -> str:
     return f"(loop turn {turn.id})"
+
+
+def _instructions(places: Places) -> str:
+    """Codex does not read these itself in a checkout that it distrusts."""
+    workspace = places.checkout.workspace
+    text = text_within(workspace, workspace / "AGENTS.override.md") or text_within(workspace, workspace / "AGENTS.md")
+    return f"The checkout's AGENTS.md:\n\n<INSTRUCTIONS>\n{text}\n</INSTRUCTIONS>\n\n" if text else ""
 
 
 class Codex:
@@ -20,31 +33,35 @@ class Codex:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.program = list(config["agent.command"] or ["codex"])
-        self.options = [
-            *("-s", "workspace-write"),  # needed on every turn, and before `resume`
-            *("-c", 'shell_environment_policy.exclude=["OPENAI_*", "CODEX_API_KEY"]'),  # its commands get no model key
-            *("-c", f"sandbox_workspace_write.network_access={'true' if config['agent.allowedHosts'] else 'false'}"),
-            *(["-m", config["agent.model"]] if config["agent.model"] else []),
-        ]
-        # Its sandbox lets commands write to the temporary folders, which must then not hold loop's own files.
-        for setting, folder in (("slash_tmp", "/tmp"), ("tmpdir_env_var", os.environ.get("TMPDIR", "/tmp"))):
-            if any(own.is_relative_to(Path(folder).resolve()) for own in (config.root, config.folder.resolve())):
-                self.options += ["-c", f"sandbox_workspace_write.exclude_{setting}=true"]
 
-    def argv(self, turn: Turn, thread_folder: Path) -> list[str]:
+    def prepare(self, places: Places) -> None:
+        make_cache(places.checkout.cache)
+
+    def variables(self, places: Places) -> dict[str, str]:
+        """Its sandbox may lack the links that these pass through."""
+        path = os.pathsep.join(os.path.realpath(each) for each in os.get_exec_path() if os.path.isabs(each))
+        return {"HOME": os.path.realpath(os.path.expanduser("~")), "PATH": path}
+
+    def _options(self, places: Places) -> list[str]:
+        model = self.config["agent.model"]
+        return [*options(self.config, places), *(["-m", model] if model else [])]
+
+    def argv(self, turn: Turn, places: Places) -> list[str]:
         return [
             *self.program,
-            *("exec", "--json", "--skip-git-repo-check", "-c", 'approval_policy="never"', *self.options),
+            *("exec", "--json", "--skip-git-repo-check", "-c", 'approval_policy="never"'),
+            *self._options(places),
             *self.config["agent.args"],
             *(["resume", turn.conversation] if turn.conversation else []),
             "-",
         ]
 
-    def interactive(self, conversation: str, thread_folder: Path) -> list[str]:
-        return [*self.program, "resume", "--no-daemon", *self.options, conversation]
+    def interactive(self, conversation: str, places: Places) -> list[str]:
+        return [*self.program, "resume", "--no-daemon", *self._options(places), conversation]
 
-    def stdin(self, turn: Turn, prompt: str) -> str:
-        return f"{_receipt(turn)}\n\n{prompt}\n"
+    def stdin(self, turn: Turn, places: Places, prompt: str) -> str:
+        instructions = "" if turn.conversation else _instructions(places)
+        return f"{_receipt(turn)}\n\n{instructions}{prompt}\n"
 
     def interpret(self, turn: Turn, ending: Ending) -> Result:
         conversation, reply, completed, error = turn.conversation, "", False, ""
@@ -65,7 +82,7 @@ class Codex:
             return Result("answered", reply=reply, conversation=conversation)
         if "already has an active writer" in ending.errors:
             return result._replace(outcome="occupied")
-        histories = list(home_of("CODEX_HOME", ".codex").glob(f"sessions/*/*/*/rollout-*-{conversation}.jsonl"))
+        histories = list(codex_home().glob(f"sessions/*/*/*/rollout-*-{conversation}.jsonl"))
         if turn.conversation and (not histories or "no rollout found" in ending.errors):
             return result._replace(outcome="vanished")
         received = any(
@@ -73,7 +90,9 @@ class Codex:
             for path in histories
             for record in records_in(path, _receipt(turn))
         )
-        if re.search(r"\b429\b|usage limit", error, re.I):
+        if _SPENT.search(error):
+            return result._replace(outcome="spent", received=received, cause=NO_CREDIT)
+        if _LIMITED.search(error):
             return result._replace(outcome="limited", received=received)
         refused = re.search(r"\b40[13]\b|Missing environment variable", error)
         return result._replace(received=received, cause=NOT_LOGGED_IN if refused else FAILED)

@@ -1,9 +1,9 @@
 """`agent.kind: command`: the prompt on standard input, the reply on standard output, and no history."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from engine.adapters.agents.dialect import FAILED, MAX_REPLY_BYTES, Ending
+from engine.adapters.agents.places import Places
 from engine.lifecycle.config import Config
 from engine.lifecycle.ports import Result, Turn
 
@@ -14,10 +14,16 @@ class Command:
     def __init__(self, config: Config) -> None:
         self.config = config
 
-    def argv(self, turn: Turn, thread_folder: Path) -> list[str]:
+    def prepare(self, places: Places) -> None:
+        """It needs no files."""
+
+    def variables(self, places: Places) -> dict[str, str]:
+        return {}
+
+    def argv(self, turn: Turn, places: Places) -> list[str]:
         return list(self.config["agent.command"])
 
-    def stdin(self, turn: Turn, prompt: str) -> str:
+    def stdin(self, turn: Turn, places: Places, prompt: str) -> str:
         return prompt + "\n"
 
     def interpret(self, turn: Turn, ending: Ending) -> Result:
@@ -29,5 +35,5 @@ class Command:
     def readable(self, line: str) -> Iterable[str]:
         return [line.rstrip("\n")]
 
-    def interactive(self, conversation: str, thread_folder: Path) -> list[str]:
+    def interactive(self, conversation: str, places: Places) -> list[str]:
         return []

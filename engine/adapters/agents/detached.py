@@ -13,19 +13,29 @@ from contextlib import suppress
 from pathlib import Path
 
 from engine.adapters.agents.dialect import Ending, dialect_for
+from engine.adapters.agents.files import replace_file
+from engine.adapters.agents.places import Places
 from engine.adapters.agents.runner import write_durably
+from engine.adapters.fingerprints import Fingerprints, record_fingerprints
+from engine.adapters.layout import Layout
 from engine.adapters.locks import is_locked
-from engine.adapters.secrets import Secrets
+from engine.adapters.secrets import REMOVED, Secrets
 from engine.lifecycle.config import Config
 from engine.lifecycle.ports import Result, Turn
+from engine.lifecycle.things import Ref
 
 _RUNNER = str(Path(__file__).with_name("runner.py"))
 _PATIENCE_SECONDS = 1.2  # with the runner, before the agent is killed over its head
 _OVERDUE_SECONDS = 60
+_THREAD_FILE = "thread.md"
 
 
 def turn_folder(root: Path, turn_id: str) -> Path:
     return root / "turns" / turn_id
+
+
+def fingerprints_file(root: Path, turn_id: str) -> Path:
+    return turn_folder(root, turn_id) / "fingerprints"
 
 
 class DetachedAgent:
@@ -39,15 +49,23 @@ class DetachedAgent:
         return self.root / "locks" / home
 
     def thread_file(self, home: str) -> Path:
-        return self.root / "threads" / home / "thread.md"
+        return self.root / "threads" / home / _THREAD_FILE
 
     def is_occupied(self, home: str) -> bool:
         return is_locked(self.lock_file(home))
 
-    def environment(self) -> dict[str, str]:
-        return self.secrets.environment(
-            self.config["agent.env"], dialect_for(self.config["agent.kind"], self.config).prefixes
-        )
+    def environment(self, ref: Ref, places: Places) -> dict[str, str]:
+        dialect = dialect_for(self.config["agent.kind"], self.config)
+        environment = self.secrets.environment(self.config["agent.env"], dialect.prefixes)
+        added = {name: value for name, value in dialect.variables(places).items() if value not in self.secrets.own}
+        return {
+            **environment,
+            **added,
+            "LOOP_WORK_ITEM": str(ref),
+            "LOOP_THREAD_FILE": str(places.thread_folder / _THREAD_FILE),
+            # The state root often lies inside the operator's clone.
+            "GIT_CEILING_DIRECTORIES": str(places.checkout.workspace.parent),
+        }
 
     def has_begun(self, turn: Turn) -> bool:
         folder = turn_folder(self.root, turn.id)
@@ -56,29 +74,26 @@ class DetachedAgent:
     def begin(self, turn: Turn, workspace: Path, prompt: str, thread: str) -> None:
         config, folder, thread_file = self.config, turn_folder(self.root, turn.id), self.thread_file(turn.home)
         dialect = dialect_for(config["agent.kind"], config)
+        places = Places(Layout(self.root, turn.checkout), thread_file.parent, scratch=folder)
         for parent in (folder, thread_file.parent, self.lock_file(turn.home).parent):
             parent.mkdir(parents=True, exist_ok=True)
+        self._note_secrets(turn)
         # `spec` is written last and once: a runner from before a crash may be about to read these.
         if not (folder / "spec").exists():
-            thread_file.unlink(missing_ok=True)  # the agent may have left a link in its place
-            thread_file.write_text(thread, encoding="utf-8")
+            replace_file(thread_file, thread)
+            dialect.prepare(places)
             (folder / "prompt").write_text(prompt, encoding="utf-8")
-            write_durably(str(folder / "stdin"), dialect.stdin(turn, prompt))
+            write_durably(str(folder / "stdin"), dialect.stdin(turn, places, prompt))
             spec = {
                 "kind": config["agent.kind"],
-                "argv": dialect.argv(turn, thread_file.parent),
+                "argv": dialect.argv(turn, places),
                 "workspace": str(workspace),
                 "lock": str(self.lock_file(turn.home)),
                 "timeout": config["agent.timeoutSeconds"],
             }
             write_durably(str(folder / "spec.new"), json.dumps(spec))
             (folder / "spec.new").rename(folder / "spec")
-        environment = self.environment() | {
-            "LOOP_WORK_ITEM": str(turn.ref),
-            "LOOP_TURN": "next" if turn.conversation else "first",
-            "LOOP_THREAD_FILE": str(thread_file),
-            "GIT_CEILING_DIRECTORIES": str(workspace.parent),  # the state root often lies inside the operator's clone
-        }
+        environment = self.environment(turn.ref, places) | {"LOOP_TURN": "next" if turn.conversation else "first"}
         runner = self.runners[turn.id] = subprocess.Popen(
             [sys.executable, "-I", "-S", _RUNNER, folder],
             env=environment,
@@ -88,6 +103,14 @@ class DetachedAgent:
             start_new_session=True,
         )
         threading.Thread(target=self._reap, args=(turn.id, runner), daemon=True).start()
+
+    def _note_secrets(self, turn: Turn) -> None:
+        """For `loop logs` and the dashboard. A renewed token or a restart can bring new ones during a turn."""
+        path = fingerprints_file(self.root, turn.id)
+        recorded = Fingerprints(path)
+        new = [secret for secret in self.secrets.known if recorded.redact(secret) != REMOVED]
+        if new:
+            record_fingerprints(path, new)
 
     def _reap(self, turn_id: str, runner: subprocess.Popen[bytes]) -> None:
         runner.wait()
@@ -115,6 +138,7 @@ class DetachedAgent:
         return self._interpret(turn, folder)
 
     def _interpret(self, turn: Turn, folder: Path) -> Result:
+        self._note_secrets(turn)
         ending = json.loads((folder / "exit").read_bytes()) if (folder / "exit").exists() else "stopped"
         if isinstance(ending, str) and ending not in ("stopped", "timeout"):
             return Result("failed", cause="its program is not installed, or cannot be run", detail=ending)

@@ -1,16 +1,17 @@
 """What differs from one agent program to the next."""
 
 import json
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from engine.adapters.agents.places import Places
 from engine.lifecycle.config import Config
 from engine.lifecycle.ports import Result, Turn
 
 MAX_REPLY_BYTES = 1 << 20
 FAILED, NOT_LOGGED_IN = "it ended with an error", "it is not logged in to its model, or its key was refused"
+NO_CREDIT = "its model account has no credit or quota left"
 
 
 class Ending(NamedTuple):
@@ -22,16 +23,22 @@ class Ending(NamedTuple):
 class Dialect(Protocol):
     prefixes: tuple[str, ...]  # of the variables that it is given
 
-    def argv(self, turn: Turn, thread_folder: Path) -> list[str]: ...
+    def prepare(self, places: Places) -> None:
+        """Write the files that its argv and variables name."""
 
-    def stdin(self, turn: Turn, prompt: str) -> str: ...
+    def variables(self, places: Places) -> dict[str, str]:
+        """For its program, beside those that it inherits."""
+
+    def argv(self, turn: Turn, places: Places) -> list[str]: ...
+
+    def stdin(self, turn: Turn, places: Places, prompt: str) -> str: ...
 
     def interpret(self, turn: Turn, ending: Ending) -> Result: ...
 
     def readable(self, line: str) -> Iterable[str]:
         """One line of its output, for a person."""
 
-    def interactive(self, conversation: str, thread_folder: Path) -> list[str]:
+    def interactive(self, conversation: str, places: Places) -> list[str]:
         """Empty when it has no conversation to take over."""
 
 
@@ -49,10 +56,6 @@ def records_in(path: Path, holding: str = "") -> Iterator[dict[str, Any]]:
     if path.exists():
         with path.open(encoding="utf-8", errors="replace") as file:
             yield from json_lines(line for line in file if holding in line)
-
-
-def home_of(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default)
 
 
 def dialect_for(kind: str, config: Config) -> Dialect:

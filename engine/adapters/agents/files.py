@@ -1,0 +1,27 @@
+"""Reads and writes in folders where an agent, or a checkout's author, may have left a link or a trap."""
+
+import os
+import shutil
+from pathlib import Path
+
+_LONGEST_TEXT = 1 << 17
+
+
+def text_within(folder: Path, path: Path) -> str:
+    """Empty unless `path` leads to a regular file inside `folder`."""
+    real = Path(os.path.realpath(path))
+    try:
+        if not (real.is_relative_to(os.path.realpath(folder)) and real.is_file()):
+            return ""
+        with real.open(encoding="utf-8", errors="replace") as file:
+            return file.read(_LONGEST_TEXT)
+    except OSError:
+        return ""
+
+
+def replace_file(path: Path, text: str) -> None:
+    """Whatever is there goes, and a link is not followed."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
+    path.write_text(text, encoding="utf-8", errors="replace")
