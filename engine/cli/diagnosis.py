@@ -3,52 +3,40 @@
 import os
 import re
 import shutil
-import subprocess
-import sys
 from collections.abc import Iterator
-from typing import NamedTuple
 from urllib.parse import quote
 
 from engine.adapters.github.client import Client, Refused
-from engine.adapters.secrets import Secrets
+from engine.cli.agent_diagnosis import diagnose_agent
 from engine.cli.context import Context
+from engine.cli.findings import Finding, judge, judge_program
 from engine.cli.initializing import lone_client
 from engine.core.problems import Invalid
 from engine.daemon.activation import proven_rulebook, stranded
-from engine.lifecycle.config import SCRIPT, Config, load_config
+from engine.lifecycle.config import Config, load_config
 from engine.lifecycle.facts import Facts
 from engine.lifecycle.rulebook import read_sources
 from engine.lifecycle.things import Failure, Limited
 
-_PACKAGES = {"claude": "@anthropic-ai/claude-code", "codex": "@openai/codex"}
-_OLDEST = {"claude": (2, 1, 248), "git": (2, 38, 0)}  # for client_composed, and for merge-tree --write-tree
-_PERMISSIONS = "give the token write access to Issues, Pull requests and Contents (classic: the repo scope)"
-
-
-class Finding(NamedTuple):
-    subject: str
-    verdict: str  # ok, warning or failed
-    detail: str
-    fix: str = ""
-
-
-def _judge(subject: str, good: object, if_good: str, if_bad: str, fix: str, verdict: str = "failed") -> Finding:
-    return Finding(subject, "ok", if_good) if good else Finding(subject, verdict, if_bad, fix)
+_PERMISSIONS = (
+    "give the token write access to Issues, Pull requests, Contents and Workflows "
+    "(classic: the repo and workflow scopes)"
+)
 
 
 def diagnose(context: Context) -> Iterator[Finding]:
     config = context.config = load_config(context.config_path)
     names = ", ".join(config["routing.authorizedUsers"])
-    yield _judge(
+    yield judge(
         "allowlist", names, names, "it is empty, so nobody is heard", "list your login in routing.authorizedUsers"
     )
     yield from _github(config)
-    yield from _agent(config)
+    yield from diagnose_agent(config)
     if config["workspace.kind"] == "worktree":
-        yield _program("git", ["git"], "install git 2.38 or later")
+        yield judge_program("git", ["git"], "install git 2.38 or later")
     if config["webhook.enabled"]:
         name = config["webhook.secretEnv"]
-        yield _judge(
+        yield judge(
             "webhook", os.environ.get(name), f"{name} is set", f"{name} is not set", "set it to the hook's secret"
         )
     yield from _state(context)
@@ -61,7 +49,9 @@ def _github(config: Config) -> Iterator[Finding]:
             answer = client.get("/user")
             scopes = answer.headers.get("x-oauth-scopes")
             enough = scopes is None or {"repo", "public_repo"} & set(re.split(r"[, ]+", scopes))
-            yield _judge("token", enough, f"it is {answer.data['login']}'s", f"its scopes are {scopes!r}", _PERMISSIONS)
+            yield judge("token", enough, f"it is {answer.data['login']}'s", f"its scopes are {scopes!r}", _PERMISSIONS)
+            if config["workspace.kind"] == "worktree":
+                yield _workflows(scopes)
         except Refused:
             yield Finding("token", "warning", "it is no user's; an app's token lasts an hour", "use a personal token")
         for repo in config["repositories"]:
@@ -75,7 +65,16 @@ def _github(config: Config) -> Iterator[Finding]:
     else:
         left, limit = client.budget.hour["remaining"], client.budget.hour["limit"]
         detail = f"{left:,} of {limit:,} left" if limit else "this server has none"
-        yield _judge("rate limit", left >= limit / 10, detail, detail, "first sights wait until it resets", "warning")
+        yield judge("rate limit", left >= limit / 10, detail, detail, "first sights wait until it resets", "warning")
+
+
+def _workflows(scopes: str | None) -> Finding:
+    push = "a push that changes .github/workflows"
+    if scopes is None:
+        return Finding("workflows", "ok", f"{push} needs the Workflows permission, which GitHub does not show")
+    granted = "workflow" in re.split(r"[, ]+", scopes)
+    fix = "give the token the workflow scope (fine-grained: write access to Workflows)"
+    return judge("workflows", granted, "the token has the workflow scope", f"{push} will be refused", fix, "warning")
 
 
 def _repository(client: Client, config: Config, repo: str) -> Iterator[Finding]:
@@ -94,7 +93,7 @@ def _repository(client: Client, config: Config, repo: str) -> Iterator[Finding]:
         )
         return
     closed = [name for name in ("issues", "pulls") if finds(f"/{name}?per_page=1") is None]
-    yield _judge(
+    yield judge(
         "repository",
         not closed,
         f"{repo} can be read",
@@ -110,7 +109,7 @@ def _repository(client: Client, config: Config, repo: str) -> Iterator[Finding]:
     if config["routing.spawnOnUnmatched"] != "always":
         name, label = config["routing.autoExecuteLabel"], quote(config["routing.autoExecuteLabel"], safe="")
         exists = finds(f"/labels/{label}") or finds(f"/issues?state=all&per_page=1&labels={label}")
-        yield _judge(
+        yield judge(
             "label",
             exists,
             f"{repo} has {name!r}",
@@ -128,56 +127,6 @@ def _repository(client: Client, config: Config, repo: str) -> Iterator[Finding]:
             )
 
 
-def _output(argv: list[str]) -> str | None:
-    try:
-        done = subprocess.run(
-            argv, env=Secrets().environment(), stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=30
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return None if done.returncode else done.stdout
-
-
-def _program(name: str, argv: list[str], fix: str) -> Finding:
-    found = re.search(r"(\d+)\.(\d+)\.(\d+)", _output([*argv, "--version"]) or "")
-    recent = found and tuple(map(int, found.groups())) >= _OLDEST.get(name, ())
-    trouble = f"{name} {found[0]} is too old" if found else f"{argv[0]} cannot be run"
-    return _judge("git" if name == "git" else "agent", recent, f"{name} {found and found[0]}", trouble, fix)
-
-
-def _agent(config: Config) -> Iterator[Finding]:
-    kind, argv = config["agent.kind"], config["agent.command"]
-    if kind == "command":
-        for script in [word for word in argv[1:2] if re.fullmatch(SCRIPT, word) and not os.path.exists(word)]:
-            yield Finding(
-                "agent", "warning", f"{script} is not beside {config.document.name}", "if it is a script, put it there"
-            )
-        yield _judge(
-            "agent",
-            shutil.which(argv[0]),
-            argv[0],
-            f"{argv[0]} is not an executable",
-            "correct agent.command, or chmod +x it",
-        )
-        yield Finding(
-            "sandbox", "warning", "a command agent has only the sandbox that it makes itself", "see docs/security.md"
-        )
-        return
-    yield _program(kind, argv or [kind], f"npm install -g {_PACKAGES[kind]}, then log in to it")
-    if kind == "codex":
-        works = _output([*(argv or [kind]), "sandbox", "--", "true"]) is not None
-        yield _judge(
-            "sandbox", works, "Codex's own works", "`codex sandbox -- true` fails", "allow unprivileged user namespaces"
-        )
-    elif sys.platform == "linux":
-        works = (
-            bool(shutil.which("socat"))
-            and _output(["bwrap", "--ro-bind", "/", "/", "--unshare-net", "true"]) is not None
-        )
-        fix = "install bubblewrap and socat, and allow unprivileged user namespaces"
-        yield _judge("sandbox", works, "bubblewrap works", "bubblewrap or socat is missing, or cannot run", fix)
-
-
 def _state(context: Context) -> Iterator[Finding]:
     try:
         ledger = context.ledger(verify=True)
@@ -186,7 +135,7 @@ def _state(context: Context) -> Iterator[Finding]:
         return
     folder = next(path for path in (context.config.root, *context.config.root.parents) if path.exists())
     usable = os.access(folder, os.W_OK) and shutil.disk_usage(folder).free > 100 << 20
-    yield _judge(
+    yield judge(
         "ledger",
         usable,
         f"sound, in {context.config.root}",

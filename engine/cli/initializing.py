@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -17,12 +18,17 @@ from engine.adapters.github.token import token_for
 from engine.adapters.ledger import Ledger
 from engine.adapters.ledger.database import Database, make_root
 from engine.cli.context import Context
+from engine.cli.findings import output_of
 from engine.cli.terminal import say
 from engine.core.document import Document
 from engine.core.problems import Invalid
 from engine.lifecycle import bundled
 from engine.lifecycle.config import Config, make_config, split_repository
 from engine.lifecycle.things import Failure
+
+_SSH_HOST = r"(?:[\w.-]+@)?(?P<host>\w[\w.-]*)"
+_SSH_URL = re.compile(rf"(?:git\+)?ssh://{_SSH_HOST}(?::\d+)?/(?P<path>.+)")
+_SCP_LIKE = re.compile(rf"{_SSH_HOST}:(?!//)/?(?P<path>.+)")
 
 
 class Choices(NamedTuple):
@@ -50,9 +56,9 @@ def write_config(context: Context, choices: Choices, asking: bool, agreed: bool)
             raise Invalid(f"{question.lower()}: loop cannot tell; give it with {option}")
         return str(answer)
 
-    origin = split_repository(_origin())
+    origin = split_repository(_without_alias(_origin()))
     repo = settle(choices.repo, "Repository", origin[1] if origin else "", "--repo")
-    host, name = split_repository(repo) or ("", repo)
+    host, name = split_repository(_without_alias(repo)) or ("", repo)
     data: dict[str, Any] = {"repositories": [name]}
     if (url := choices.api_url or _api_url(host or (origin[0] if origin and origin[1] == name else ""))) is not None:
         data["github"] = {"apiUrl": url}
@@ -97,8 +103,20 @@ def _origin() -> str:
     return subprocess.run(["git", "config", "remote.origin.url"], capture_output=True, text=True).stdout.strip()
 
 
+def _without_alias(remote: str) -> str:
+    """An SSH remote, with the host that ssh would connect to."""
+    found = _SSH_URL.fullmatch(remote) or _SCP_LIKE.fullmatch(remote)
+    if not found:
+        return remote
+    host = found["host"]
+    if host.lower() != "github.com":  # whatever route ssh takes to it
+        resolved = re.search(r"^hostname (\S+)$", output_of(["ssh", "-G", host]) or "", re.M)
+        host = resolved[1] if resolved else host
+    return f"git@{host}:{found['path']}"
+
+
 def _api_url(host: str) -> str | None:
-    if host.partition(":")[0] in ("", "github.com", "ssh.github.com") or "." not in host:  # no dot: an SSH alias
+    if host.partition(":")[0] in ("", "github.com", "ssh.github.com") or "." not in host:  # no dot: an unknown alias
         return None
     raise Invalid(
         f"the repository is on {host}, and the token goes only where you say: "
