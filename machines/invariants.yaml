@@ -159,7 +159,7 @@ memory:
         - [on comment.seen, authorized, not selfAuthored, command, not hasControlRecord, not imported, not afterClose]
         - [on comment.seen, authorized, not selfAuthored, command.cleanup, not hasControlRecord, not imported]
     revoked: {from: [on delivery.withdraw]}
-    setAside: {from: [on delivery.elsewhere], until: [was setAside, not on turn.ready]}
+    setAside: {from: [on delivery.elsewhere], until: [on turn.ready]}
     refused: {from: [[did settle awaiting-start], [did settle session-paused]]}
     inTurn: {from: [[did include], [did mention]], until: [not working]}
     held: {means: It is in the agent's conversation., from: [inTurn, on turn.received], until: [not conversing]}
@@ -228,7 +228,7 @@ invariants:
     never: [[did include, earlier waiting, not rearmed], [did include, not opened]]
   - name: a comment is worked on in the workspace that it is about
     about: comment
-    never: [[setAside, inTurn], [on turn.ready, was opened, was waiting, not setAside, not inTurn]]
+    never: [[was setAside, inTurn], [on turn.ready, was opened, was waiting, not was setAside, not inTurn]]
   - name: nothing stays pending
     about: comment
     at: rest

@@ -89,12 +89,9 @@ states:
           do: [{emit: dispatch.failed}]
           send: [turn.unanswered, every delivery.requeue, session.proceed]
           why: A paused session retries nothing.
-        - when: [opening]
-          to: idle
-          do: [{count: failures}, {clear: opening}, {clear: owed}, {emit: dispatch.failed}, {emit: poll.spawn_failed},
-               {post: opening-failed}]
-          send: [session.abandon]
-          why: Credit that is spent does not come back by waiting.
+        - {when: [opening], to: idle, send: [session.abandon], why: Credit that is spent does not come back by waiting.,
+           do: [{count: failures}, {clear: opening}, {clear: owed}, {emit: dispatch.failed}, {emit: poll.spawn_failed},
+                {post: opening-failed}]}
         - when: [some delivery.inflight]
           to: idle
           do: [{reset: failures}, {emit: dispatch.failed}]

@@ -67,3 +67,13 @@ Feature: Setbacks
     And loop posted "conversation is gone" once
     And 2 sessions have opened
     And "task" is delivered
+
+  Scenario: Spent credit is named, and not retried
+    Given maintainer says "task"
+    When the turn ends as spent
+    And 1h pass
+    Then "task" is gaveUp
+    And loop posted "after 1 attempt, because its model's credit is spent" once
+    When the agent answers
+    And the operator runs loop retry
+    Then "task" is delivered

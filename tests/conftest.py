@@ -3,9 +3,11 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.support.coder import Coder
 from tests.support.driver import LABEL, REPO
 from tests.support.product import Loop
 from tests.support.rehearsal import Rehearsal
+from tests.support.released import unpack
 from tests.support.remote import Remote
 from tests.support.standin import GitHub
 
@@ -56,5 +58,22 @@ def rehearsal():
 @pytest.fixture
 def remote(github, tmp_path):
     made = Remote(tmp_path)
-    github.clone_url = str(made.bare)
+    github.clone_url = made.bare.as_uri()
     return made
+
+
+@pytest.fixture
+def make_coder(github, remote, tmp_path):
+    names = itertools.count()
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(Coder(github, tmp_path / f"coder{next(names)}", **options))
+
+
+@pytest.fixture
+def coder(make_coder):
+    return make_coder()
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    return unpack(tmp_path_factory.mktemp("released"))

@@ -31,7 +31,7 @@ def attach(context: Context, ref: str) -> None:
     entry = ledger.items.owner(context.entry(ledger, ref))
     secrets = Secrets(*(os.environ.get(config[name], "") for name in ("github.tokenEnv", "webhook.secretEnv")))
     agent, dialect = DetachedAgent(config, secrets), dialect_for(config["agent.kind"], config)
-    checkout = Layout(config.root, entry.home)
+    checkout = Layout(config.root, ledger.items.get(entry.notes.get("subject", entry.id)).home)
     if not checkout.workspace.is_dir() or not agent.lock_file(entry.home).exists():
         raise Failure(f"{entry.ref.short} has no conversation to take over; start it first")
     with agent.lock_file(entry.home).open("a") as lock, TemporaryDirectory(dir=config.root) as scratch:

@@ -3,10 +3,16 @@
 import os
 import re
 import shutil
+import time
 from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 from engine.adapters.github.client import Client, Refused
+from engine.adapters.secrets import Secrets
+from engine.adapters.workspaces.git import Git
+from engine.adapters.workspaces.remote import Remote
 from engine.cli.agent_diagnosis import diagnose_agent
 from engine.cli.context import Context
 from engine.cli.findings import Finding, judge, judge_program
@@ -18,6 +24,7 @@ from engine.lifecycle.facts import Facts
 from engine.lifecycle.rulebook import read_sources
 from engine.lifecycle.things import Failure, Limited
 
+_REMOTE_SECONDS = 30
 _PERMISSIONS = (
     "give the token write access to Issues, Pull requests, Contents and Workflows "
     "(classic: the repo and workflow scopes)"
@@ -77,6 +84,20 @@ def _workflows(scopes: str | None) -> Finding:
     return judge("workflows", granted, "the token has the workflow scope", f"{push} will be refused", fix, "warning")
 
 
+def _remote(repo: str, url: str, token: str) -> Finding:
+    """As a turn's fetch would reach it."""
+    deadline = time.monotonic() + _REMOTE_SECONDS
+    with TemporaryDirectory() as scratch:
+        git = Git(Secrets(token), Path(scratch), cancelled=lambda: time.monotonic() > deadline)
+        try:
+            git.create()
+            Remote(url, lambda: token).run(git, "ls-remote", "origin", "HEAD")
+        except Failure as failure:
+            fix = "check the token's access to Contents, and git's proxy and certificate settings"
+            return Finding("remote", "failed", f"{repo}: {' '.join(str(failure).split())}", fix)
+    return Finding("remote", "ok", f"git reaches {repo}")
+
+
 def _repository(client: Client, config: Config, repo: str) -> Iterator[Finding]:
     def finds(path: str) -> object:
         try:
@@ -103,6 +124,8 @@ def _repository(client: Client, config: Config, repo: str) -> Iterator[Finding]:
     if about.get("archived") or not about.get("permissions", {}).get("push", True):
         needed = "failed" if config["workspace.kind"] == "worktree" else "warning"
         yield Finding("permission", needed, f"{repo} is archived, or the token's user cannot push to it", _PERMISSIONS)
+    if config["workspace.kind"] == "worktree":
+        yield _remote(repo, about["clone_url"], client.credentials.token())
     if finds(f"/commits/{quote(about['default_branch'], safe='')}/check-runs?per_page=1") is None:
         detail = f"the token cannot read check runs in {repo}, so the agent will not hear when they fail"
         yield Finding("permission", "warning", detail, "use a classic token with the repo scope")

@@ -7,9 +7,11 @@ block of header fields. Where the shape alone says too little, a word of the cli
 # ruff: noqa: RUF001
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 _LONGEST_HEADING = 400
+_BLANK = " \t\xa0\ufeff\u200b\u200e\u200f\u202a\u202b\u202c"
 _ADDRESS = re.compile(r"[\w*]@[\w*-]+\.[\w*]")  # GitHub shows one as ***@***.***
 _CLOCK = re.compile(r"\d[:.h時时]\d\d(?!\d)")
 _DATE = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d[./-]\d\d?[./-]\d\d")
@@ -31,33 +33,57 @@ _FROM = re.compile(
     re.I,
 )
 _RULED = re.compile(r"[-—–_=]{2,}[^-—–_=].*[-—–_=]{2}")
-_FIELD = re.compile(r"[*| ]*(?P<name>[^\W\d][\w ]{0,20}?)[* \xa0]*[:：|][* ]*\S.*")
+_FIELD = re.compile(r"[* ]*(?P<name>[^\W\d][\w ]{0,20}?)[* \xa0]*[:：][* ]*\S.*")
 _COLONS = (":", "：")
 
 
 def own_lines(lines: Sequence[str]) -> Sequence[str]:
     """Those before the first heading whose mail is not behind `>`."""
-    shown = [line.strip() if len(line) <= _LONGEST_HEADING else "…" for line in lines]
-    for at, line in enumerate(shown):
-        if not line or line.startswith(">"):
+    written = list(_unfenced(lines))
+    for at, (number, line) in enumerate(written):
+        following, after = (written[at + ahead].text if at + ahead < len(written) else "" for ahead in (1, 2))
+        if line.startswith(">"):
             continue
-        following = shown[at + 1] if at + 1 < len(shown) else ""
-        if _opens_fields(line, following):
-            return lines[:at]
-        length = 1 if _is_heading(line) else 2 if following and _is_heading(f"{line} {following}") else 0
-        if length == 2 and _is_heading(following):
-            continue
-        if length and not next(filter(None, shown[at + length : at + length + 5]), "").startswith(">"):
-            return lines[:at]
+        if _opens_fields(line, following) or _is_ruled_heading(line):
+            return lines[:number]
+        if _is_attribution(line):
+            is_unmarked = not following.startswith(">")
+        else:  # a long one is wrapped
+            is_wrapped = at + 1 < len(written) and written[at + 1].number == number + 1
+            is_wrapped = is_wrapped and not _is_attribution(following) and _is_attribution(f"{line} {following}")
+            is_unmarked = is_wrapped and not after.startswith(">")
+        if is_unmarked:
+            return lines[:number]
     return lines
 
 
-def _is_heading(text: str) -> bool:
-    is_ruled = bool(_RULED.fullmatch(text))
-    if is_ruled and _ORIGINAL.search(text):
-        return True
-    if not (is_ruled or text.endswith(_COLONS) or _WROTE.search(text[-12:])):
-        return False
+class _Line(NamedTuple):
+    number: int
+    text: str
+
+
+def _unfenced(lines: Sequence[str]) -> Iterator[_Line]:
+    """The lines that hold something, outside blocks of code."""
+    fence = ""
+    for number, line in enumerate(lines):
+        text = line.strip(_BLANK) if len(line) <= _LONGEST_HEADING else "…"
+        if fence:
+            fence = "" if text.startswith(fence) else fence
+        elif text.startswith(("```", "~~~")) and "`" not in text.lstrip("`"):
+            fence = text[:3]
+        elif text:
+            yield _Line(number, text)
+
+
+def _is_ruled_heading(text: str) -> bool:
+    return bool(_RULED.fullmatch(text) and (_ORIGINAL.search(text) or _tells_of_a_mail(text)))
+
+
+def _is_attribution(text: str) -> bool:
+    return bool((text.endswith(_COLONS) or _WROTE.search(text[-12:])) and _tells_of_a_mail(text))
+
+
+def _tells_of_a_mail(text: str) -> bool:
     signs = [sign for sign in (_ADDRESS, _CLOCK, _DATE, _WROTE) if sign.search(text)]
     return len(signs) >= 2 and (_ADDRESS in signs or _WROTE in signs)
 

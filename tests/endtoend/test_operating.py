@@ -185,7 +185,10 @@ def test_export_then_import_loses_nothing_and_replays_nothing(github, make_bot, 
     )
     assert new.record(issue) == record == json.loads((tmp_path / "out/github-octo-repo-1.json").read_text())
     new.once()
-    assert new.prompts(issue) == [] and new.record(issue)["poll"]["gaveUp"] == record["poll"]["gaveUp"]
+    owed = {*record["poll"]["gaveUp"]["comments"], *record["poll"]["undelivered"]}
+    assert new.prompts(issue) == [] and set(new.record(issue)["poll"]["gaveUp"]["comments"]) == owed
+    new.cli("retry")
+    assert [new.heard(issue).count(f"\n{text}\n") for text in ("lost", "pending")] == [1, 1]
 
 
 def test_import_reads_the_loops_folder_and_refuses_a_bad_one_whole(github, bot, issue, tmp_path):

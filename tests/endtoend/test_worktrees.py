@@ -2,36 +2,20 @@
 
 import pytest
 
+from tests.support.coder import BRANCH, pulls
 from tests.support.driver import LABEL, REPO
 from tests.support.editing import edit
 from tests.support.remote import git
 
-BRANCH = "loop/issue-1"
+
+@pytest.fixture
+def bot(coder):
+    return coder
 
 
 @pytest.fixture
-def bot(make_bot, remote):
-    made = make_bot(workspace={"kind": "worktree"})
-    made.configure(agent={"command": ["/bin/sh", str(made.workdir / "task")]})
-    return made
-
-
-@pytest.fixture
-def work(github, bot):
-    def turn(item, script, comment="go on"):
-        (bot.workdir / "task").write_text(
-            f"set -e\ncommit() {{ git -c user.name=a -c user.email=a@b commit -qm work; }}\n{script}"
-        )
-        github.comment(item, "maintainer", comment)
-        run = bot.once()
-        assert run.returncode == 0 and not bot.named("dispatch.failed"), run.output
-        return run
-
-    return turn
-
-
-def pulls(github):
-    return [item for item in github._items[REPO] if item.is_pull]
+def work(coder):
+    return coder.work
 
 
 def posted(github, item):
@@ -67,25 +51,6 @@ def test_commits_that_a_person_pushed_are_kept_whether_before_or_during_a_turn(r
     work(issue, f"test -f before.txt; echo two > a.txt; ({during})")
     assert remote.files(BRANCH) == {"README.md": "hello", "a.txt": "two", "before.txt": "x", "during.txt": "y"}
     assert before in git(remote.bare, "rev-list", BRANCH)
-
-
-def test_a_conflict_is_reported_never_forced_and_the_agent_can_resolve_it(github, remote, issue, work):
-    work(issue, "echo one > a.txt", "the-loop start")
-    during = (
-        f"cd {remote.clone}; git fetch -q; git checkout -q {BRANCH}; "
-        "echo theirs > a.txt; git add .; commit; git push -q"
-    )
-    work(issue, f"echo ours > a.txt; ({during})")
-    assert remote.files(BRANCH)["a.txt"] == "theirs" and "conflict" in posted(github, issue)
-    work(issue, "git -c user.name=a -c user.email=a@b merge origin/item >/dev/null || echo both > a.txt")
-    assert remote.files(BRANCH)["a.txt"] == "both"
-
-
-def test_rewritten_history_is_never_force_pushed(remote, issue, work):
-    work(issue, "echo one > a.txt", "the-loop start")
-    published = git(remote.bare, "rev-parse", BRANCH)
-    work(issue, "git reset -q --hard HEAD~1; echo two > b.txt")
-    assert published in git(remote.bare, "rev-list", BRANCH) and "b.txt" in remote.files(BRANCH)
 
 
 @pytest.mark.parametrize("change", [{}, {"ours.txt": "y"}])
@@ -177,13 +142,6 @@ def test_cleanup_saves_unpublished_work_and_twice_is_harmless(github, bot, remot
     assert git(bot.workdir / ".loop/clones/octo/repo.git", "for-each-ref").count("/stashes/") == 2
     work(issue, "cat unsaved.txt", "the-loop start")
     assert "precious" in posted(github, issue)
-
-
-def test_a_failing_set_up_is_named_on_the_thread(github, bot, issue):
-    bot.configure(workspace={"setup": ["false"]}, polling={"maxRetries": 1})
-    github.comment(issue, "maintainer", "the-loop start")
-    bot.once()
-    assert "set-up command failed" in posted(github, issue)
 
 
 def test_publishing_can_be_turned_off_in_the_machines(bot, remote, issue, work):

@@ -3,7 +3,7 @@
 set -eu
 
 missing=""
-for pair in bwrap:bubblewrap socat:socat chromium:chromium systemd-analyze:systemd npm:npm; do
+for pair in bwrap:bubblewrap socat:socat git-lfs:git-lfs chromium:chromium systemd-analyze:systemd npm:npm; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 if [ -n "$missing" ]; then
@@ -19,3 +19,8 @@ npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts --p
     @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 emulate@0.12.2 "node24@npm:$node@24" \
     @octokit/openapi@24 @octokit/webhooks-examples@7.6.1
 node "$1/node_modules/@anthropic-ai/claude-code/install.cjs"
+
+# A git that has reftable.
+if command -v micromamba >/dev/null && [ ! -e "$1/git/bin/git" ]; then
+    micromamba create --yes --quiet --prefix "$PWD/$1/git" --channel conda-forge 'git>=2.48'
+fi

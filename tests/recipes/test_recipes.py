@@ -10,8 +10,14 @@ from ruamel.yaml import YAML
 from tests.support.editing import apply_diff, loop
 
 STORIES = YAML(typ="safe").load(Path(__file__).with_name("stories.yaml"))
-SECTIONS = (Path(__file__).parents[2] / "docs/recipes.md").read_text().split("\n## ")[1:]
-RECIPES = {section.partition("\n")[0]: re.findall(r"```diff\n(.*?)```", section, re.S) for section in SECTIONS}
+
+
+def recipes_in(project):
+    sections = (project / "docs/recipes.md").read_text().split("\n## ")[1:]
+    return {section.partition("\n")[0]: re.findall(r"```diff\n(.*?)```", section, re.S) for section in sections}
+
+
+RECIPES = recipes_in(Path(__file__).parents[2])
 
 
 def test_every_recipe_has_a_story_and_four_amend_a_promise():

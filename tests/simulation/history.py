@@ -172,6 +172,7 @@ class History:
                 ]
             else:
                 found += [f"#{item.number} is not watched"] * (item.state == "open" and bool(item.labels))
+        found += ["a thread has a post twice" for request in self.github.requests if request.method == "DELETE"]
         sent = "".join(heard.prompt for heard in loop.agent.heard.values())
         for (fields,) in loop.ledger.database.rows("SELECT fields FROM comments WHERE state = 'delivered'"):
             found += [

@@ -183,8 +183,8 @@ def attaches(world, verb):
 @phrase(r"the operator runs loop (?P<name>\w+)")
 def terminal(world, name):
     stage = world.loop.stage
-    if name == "retry":
-        stage.desk.broadcast("retry", world.loop.entry(world.item).id)
+    if name in ("retry", "dismiss"):
+        stage.desk.broadcast("retry" if name == "retry" else "dismissed", world.loop.entry(world.item).id)
     else:
         world.rejection = stage.intake.command(Ref(REPO, world.item.number), name, "operator", stage.clock.now())
     world.loop.cycle()
@@ -192,13 +192,15 @@ def terminal(world, name):
 
 @phrase(
     r"a record is imported with the command (?P<name>\w+)(?P<listed> and "
-    r'the comments so far)?(?:, "(?P<lost>.*)" given up)?'
+    r'the comments so far)?(?:, "(?P<lost>.*)" (?P<fate>given up|undelivered))?'
 )
-def imported(world, name, listed, lost):
+def imported(world, name, listed, lost, fate):
     record = {"control": name != "none" and {"command": name, "requestedAt": iso(world.loop.clock.now() - 600)}}
     if listed:
         given_up = {"comments": [world.said[lost].node_id], "version": "20.10.2"} if lost else {}
         record["poll"] = {"seenComments": [comment.node_id for comment in world.item.comments], "gaveUp": given_up}
+    if fate == "undelivered":
+        record["poll"] = {"seenComments": [], "undelivered": given_up["comments"]}
     assert not list(import_records(world.loop.ledger, [(Ref(REPO, world.item.number), record)], 0))
 
 

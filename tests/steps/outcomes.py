@@ -97,7 +97,7 @@ def opening_attempts(world, count, given_up):
     assert world.loop.record(world.item)["poll"]["spawn"] == {"attempts": int(count), "gaveUp": bool(given_up)}
 
 
-@claim(r"the (?P<machine>item|session|turn|link|brake|checks) is in state (?P<state>\w+)")
+@claim(r"the (?P<machine>item|session|turn|link|brake|checks|publishing|posting) is in state (?P<state>\w+)")
 def machine_state(world, machine, state):
     assert world.loop.entry(world.pull if machine == "link" else world.item).state["cells"][machine] == state
 

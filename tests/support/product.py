@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import json
 import shlex
+import sqlite3
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from tests.support.driver import REPO, Driver
 from tests.support.standin import GitHub
 from tests.support.standin.model import Item
+
+IDENTITY = "export GIT_AUTHOR_NAME=a GIT_AUTHOR_EMAIL=a@b GIT_COMMITTER_NAME=a GIT_COMMITTER_EMAIL=a@b"
 
 # Appends "<turn>\n<prompt>\0" to one file per work item. Files in the workdir steer it.
 _AGENT = r"""#!/bin/sh
@@ -79,6 +83,13 @@ class Loop(Driver):
         config = json.loads((self.workdir / "loop.yaml").read_text())
         config |= {name: config.get(name, {}) | v if isinstance(v, dict) else v for name, v in sections.items()}
         (self.workdir / "loop.yaml").write_text(json.dumps(config, indent=2))
+
+    def as_person(self, folder: Path, script: str) -> None:
+        subprocess.run(["sh", "-ec", f"{IDENTITY}\n{script}"], cwd=folder, env=self.env, check=True)
+
+    def sql(self, statement: str) -> None:
+        with closing(sqlite3.connect(self.workdir / ".loop/ledger.sqlite", isolation_level=None)) as ledger:
+            ledger.execute(statement)
 
     def log(self) -> str:
         return (self.workdir / "daemon.log").read_text()

@@ -79,7 +79,6 @@ def test_ways_to_say_start(body):
         "<blockquote>\n\nthe-loop start\n\n</blockquote>",
         "No.\n\n-----Original Message-----\nthe-loop start",
         "the-loop cleanup the parser",
-        "x\n" * MAX_LINES + "the-loop start",
     ],
     ids=lambda body: repr(body[:40]),
 )

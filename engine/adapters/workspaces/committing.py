@@ -101,15 +101,20 @@ def forget_merge(checkout: Checkout) -> None:
         remove(checkout.admin / name)
 
 
-def remove_placeholders(checkout: Checkout) -> None:
-    """A sandbox that was killed leaves them behind. An empty file of such a name that HEAD has is the project's."""
-    empty = [name for name in PLACEHOLDERS if _is_empty_file(checkout.tree / name)]
-    if not empty:
-        return
-    tracked = checkout.git.attempt("ls-tree", "-z", "--name-only", "HEAD", "--", *empty).output.split("\0")
-    for name in empty:
-        if name not in tracked:
-            (checkout.tree / name).unlink()
+def remove_placeholders(checkout: Checkout, published: list[str]) -> bool:
+    """A sandbox that was killed leaves them behind. True if the agent has committed one.
+
+    An empty file of such a name that one of the `published` commits has is the project's own.
+    """
+    empty = {name for name in PLACEHOLDERS if _is_empty_file(checkout.tree / name)}
+
+    def held_by(commit: str) -> set[str]:
+        return set(checkout.git.attempt("ls-tree", "-z", "--name-only", commit, "--", *empty).output.split("\0"))
+
+    strays = empty.difference(*map(held_by, published)) if empty else empty
+    for name in strays:
+        (checkout.tree / name).unlink()
+    return bool(strays and strays & held_by("HEAD"))
 
 
 def _unwanted(checkout: Checkout) -> list[str]:

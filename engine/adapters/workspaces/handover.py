@@ -9,14 +9,15 @@ from engine.adapters.workspaces.checkout import Checkout
 from engine.adapters.workspaces.files import overwrite, remove, text_of
 from engine.adapters.workspaces.git import Setting
 
-_EXCLUDED = "".join(f"/{name}\n" for name in PLACEHOLDERS)
+_EXCLUDED = "".join(f"/{name}\n!/{name}/\n" for name in PLACEHOLDERS)  # a folder of that name is real
 _LOOPS_OWN = ("core.bare", "core.worktree", "core.repositoryformatversion", "extensions.", "submodule.", "branch.")
 
 
 class Handover:
-    def __init__(self, checkout: Checkout, folder: Path) -> None:
+    def __init__(self, checkout: Checkout, folder: Path, has_placeholders: bool) -> None:
         """`folder` is out of the agent's reach, so that nothing it adds outlasts its turn."""
         self.checkout, self.folder = checkout, folder
+        self.has_placeholders = has_placeholders
         self.exclude = checkout.common / "info/exclude"
 
     def remember(self) -> None:
@@ -45,4 +46,5 @@ class Handover:
             shutil.copytree(self.folder / "hooks", hooks, symlinks=True)
         else:
             hooks.mkdir()
-        overwrite(self.exclude, _EXCLUDED + text_of(self.exclude))
+        if self.has_placeholders:
+            overwrite(self.exclude, _EXCLUDED + text_of(self.exclude))

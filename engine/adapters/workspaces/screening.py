@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from engine.adapters.placeholders import PLACEHOLDERS
 from engine.adapters.workspaces import lfs, submodules
 from engine.adapters.workspaces.committing import MARKER
 from engine.adapters.workspaces.git import Git
@@ -23,7 +22,6 @@ def listing(paths: Iterable[str]) -> str:
 def screen(clone: Git, mirror: Mirror, commit: str, known: Sequence[str]) -> list[str]:
     """`known` are commits that the remote has. Returns the LFS content that must go up first."""
     _refuse_markers(clone, commit, known)
-    _refuse_placeholders(clone, commit, known)
     _refuse_unknown_submodule_commits(clone, mirror, commit, known)
     oids = _lfs_content(clone, mirror, commit, known)
     history = ("log", "--patch", "--text", "--cc", "--unified=0", *_PLAINLY, commit, "--not", *known)
@@ -49,13 +47,6 @@ def _refuse_markers(clone: Git, commit: str, known: Sequence[str]) -> None:
 
 def _markers(clone: Git, commit: str, path: str) -> int:
     return int(clone.attempt("grep", "-hcE", MARKER, commit, "--", f":(literal){path}").output or 0)
-
-
-def _refuse_placeholders(clone: Git, commit: str, known: Sequence[str]) -> None:
-    added = _new_against_all(clone, commit, known, "--diff-filter=A", "--", *PLACEHOLDERS)
-    empty = [path for path in added if path in PLACEHOLDERS and clone("cat-file", "-s", f"{commit}:{path}") == "0"]
-    if empty:
-        raise Setback(REFUSAL, "these empty files are the sandbox's, and do not belong in a commit", listing(empty))
 
 
 def _refuse_unknown_submodule_commits(clone: Git, mirror: Mirror, commit: str, known: Sequence[str]) -> None:

@@ -7,9 +7,11 @@ from contextlib import contextmanager, suppress
 from typing import IO
 
 from engine.adapters import processes
+from engine.adapters.caches import cache_variables, make_cache
 from engine.adapters.layout import Layout
 from engine.adapters.locks import wait_for_lock
 from engine.adapters.secrets import Secrets
+from engine.adapters.workspaces.files import remove
 from engine.lifecycle.config import Config
 from engine.lifecycle.things import Failure
 
@@ -36,5 +38,9 @@ def run(config: Config, secrets: Secrets, layout: Layout, lock: IO[str], cancell
     argv = config["workspace.setup"]
     if argv:
         environment = secrets.environment(config["agent.env"])
+        if config["agent.kind"] != "command":  # a sandboxed agent finds what this fetches only in its own cache
+            remove(layout.cache)  # an agent may have had it, and this runs outside the sandbox
+            make_cache(layout.cache)
+            environment |= cache_variables(layout.cache, config["agent.env"])
         timeout = config["agent.timeoutSeconds"]
         processes.run([*_HOLDING, *argv], layout.workspace, environment, timeout, _CAUSE, cancelled, lock)

@@ -22,13 +22,13 @@ _MERGED_FILES = "refs/loop/merged-files"
 
 
 class Worktree:
-    def __init__(self, branch: Branch) -> None:
+    def __init__(self, branch: Branch, has_placeholders: bool) -> None:
         self.branch, self.layout, self.standing = branch, branch.layout, branch.standing
         layout = self.layout
         admin = layout.git_dir / "worktrees" / layout.workspace.name
         self.checkout = Checkout(branch.clone.secrets, layout.workspace, layout.git_dir, admin, layout.mirror)
         self.git, self.mark = self.checkout.git, ready_mark(layout)
-        self.handover = Handover(self.checkout, self.standing.path.with_suffix(".set-up"))
+        self.handover = Handover(self.checkout, self.standing.path.with_suffix(".set-up"), has_placeholders)
         self.parked_submodules = self.standing.path.with_suffix(".submodules")
 
     @property
@@ -175,7 +175,7 @@ class Worktree:
         self._rejoin(branch)
         is_home = git.attempt("symbolic-ref", "--quiet", "HEAD").output.strip() == branch
         self._stage_submodules()
-        committing.remove_placeholders(checkout)
+        self._remove_placeholders()
         changes = committing.changes_in(checkout)
         unresolved = committing.unresolved(checkout, changes) if is_home else []
         if unresolved:
@@ -186,6 +186,12 @@ class Worktree:
         stray = "" if is_home else self._return_to(branch, head)
         self._note_merge_ended(git.commit_of(branch))
         return stray
+
+    def _remove_placeholders(self) -> None:
+        standing = self.standing.read()
+        published = [standing.pushed, standing.merging, f"refs/remotes/origin/{standing.base or 'HEAD'}"]
+        if committing.remove_placeholders(self.checkout, list(filter(None, published))) and not standing.tainted:
+            self.standing.change(tainted=self.git.commit_of("HEAD"))
 
     def _stage_submodules(self) -> None:
         modules = [module for module in submodules.submodules_of(self.checkout) if module.is_checked_out]

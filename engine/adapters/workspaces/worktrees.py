@@ -33,12 +33,15 @@ class Worktrees(Directories):
     def _branch(self, workspace: Workspace) -> Branch:
         return Branch(workspace.item, Layout(self.root, workspace.home), self.secrets, self.host)
 
+    def _worktree(self, workspace: Workspace) -> Worktree:
+        return Worktree(self._branch(workspace), has_placeholders=self.config["agent.kind"] == "claude")
+
     def is_separate(self, issue: Item, pull: Item) -> bool:
         origin = self.host.origin(pull, own_name(pull))
         return origin.fork or not round_of(origin.branch, issue)
 
     def check_out(self, workspace: Workspace, merge_base: bool, cancelled: Callable[[], bool]) -> CheckedOut:
-        worktree = Worktree(self._branch(workspace))
+        worktree = self._worktree(workspace)
         worktree.branch.provide()
         try:
             survey = worktree.branch.survey(cancelled)
@@ -77,7 +80,7 @@ class Worktrees(Directories):
             worktree.handover.forget()
 
     def set_up(self, workspace: Workspace, cancelled: Callable[[], bool]) -> None:
-        worktree = Worktree(self._branch(workspace))
+        worktree = self._worktree(workspace)
         if not worktree.is_ready:
             with setting_up.alone(self.config, worktree.layout, cancelled) as lock:
                 setting_up.run(self.config, self.secrets, worktree.layout, lock, cancelled)
@@ -85,7 +88,7 @@ class Worktrees(Directories):
             overwrite(worktree.mark, READY)
 
     def save(self, workspace: Workspace) -> str:
-        worktree = Worktree(self._branch(workspace))
+        worktree = self._worktree(workspace)
         if not worktree.is_ready:
             self._save_without_files(worktree)
             return ""
@@ -115,7 +118,7 @@ class Worktrees(Directories):
         self._branch(workspace).compare()
 
     def release(self, workspace: Workspace) -> None:
-        worktree = Worktree(self._branch(workspace))
+        worktree = self._worktree(workspace)
         layout = worktree.layout
         if worktree.is_ready:
             with worktree.held():

@@ -153,7 +153,7 @@ class Api(GraphQL):
                 return 201, self._label(repo, data["name"]), {}
             case ["POST", "pulls"]:
                 pull = self.pull(repo, self.login, (), data["body"], data["head"], data["title"])
-                pull.draft = data["draft"]
+                pull.draft, pull.base = data["draft"], data["base"]
                 return 201, self._pull(pull), {}
             case ["GET", "commits", sha, "check-runs"]:
                 _, runs, links = page(self.checks[sha], lambda run: self._check_run(repo, sha, run))

@@ -103,10 +103,10 @@ class Documents(Site):
                 "fork": False,
                 "archived": False,
                 "has_issues": True,
-                "default_branch": "main",
+                "default_branch": self.default_branch,
                 "url": f"{self.url}/repos/{repo}",
                 "html_url": f"{self.url}/{repo}",
-                "clone_url": self.clone_url or f"{self.url}/{repo}.git",
+                "clone_url": self.clone_urls.get(repo) or self.clone_url or f"{self.url}/{repo}.git",
             }
         )
 
@@ -195,7 +195,7 @@ class Documents(Site):
             "merge_commit_sha": None,
         }
         row |= _links(row["url"], "comments", "html", "issue", "self", *related)
-        for side, ref in (("head", item.branch), ("base", "main")):
+        for side, ref in (("head", item.branch), ("base", item.base)):
             row[side] = {
                 "label": f"{repo['owner']['login']}:{ref}",
                 "ref": ref,

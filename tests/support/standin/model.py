@@ -32,6 +32,7 @@ class Item:
     branch: str | None = None
     labels: list[str] = field(default_factory=list)
     state: str = "open"
+    base: str = "main"
     merged: bool = False
     draft: bool = False
     fork: bool = False

@@ -30,7 +30,8 @@ class Site:
 
     def __init__(self, latency: float = 0.0, token: str = "test-token", login: str = "maintainer", clock=None) -> None:
         self.clock = clock or Clock()
-        self.clone_url = None
+        self.clone_url, self.default_branch = None, "main"
+        self.clone_urls: dict[str, str] = {}  # by repository, where it is not `clone_url`
         self.labels: set[str] = set()
         self.checks: dict[str, list[Json]] = defaultdict(list)  # by commit
         self.renamed: dict[str, str] = {}  # old name to new

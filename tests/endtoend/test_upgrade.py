@@ -1,0 +1,60 @@
+"""State that release 0.1.0 itself has made."""
+
+import sys
+
+from tests.support.coder import BRANCH, START, problems, pulls, said
+from tests.support.driver import wait
+from tests.support.remote import git
+
+
+def as_released(coder, released):
+    """Returns the command of today's loop."""
+    today, program = (
+        coder.command,
+        f"import sys; sys.path.insert(0, {str(released)!r}); import engine.cli as c; c.main()",
+    )
+    coder.command = [sys.executable, "-c", program, "run"]
+    return today
+
+
+def run(github, coder, item, script, text):
+    coder.task(script)
+    github.comment(item, "maintainer", text)
+    return coder.once()
+
+
+def test_worktrees_a_running_turn_a_queue_and_an_unsent_reply_go_on(github, remote, coder, released, issue):
+    today, gate = as_released(coder, released), coder.workdir / "gate"
+    run(github, coder, issue, "echo one > a.txt", START)
+    [pull] = pulls(github)
+    hook = remote.refuse_pushes("no")
+    run(github, coder, issue, "echo unpushed > b.txt; commit", "more")
+    for _ in range(2):
+        coder.once()
+    run(github, coder, issue, "", "the-loop cleanup")
+    github.fail("POST .*/comments", 503, times=99)
+    run(github, coder, issue, "echo unsent", START)
+    for _ in range(2):
+        coder.once()
+    coder.task(f"echo x >> c.txt; for n in $(seq 600); do [ -e {gate} ] || sleep 0.1; done")
+    github.comment(pull, "maintainer", "a long task")
+    coder.start()
+    wait(lambda: "a long task" in coder.told()[-1], "the turn")
+    github.comment(issue, "maintainer", "queued")
+    wait(lambda: "queued" in coder.log().rpartition("turn running")[2], "the queue")
+    coder.stop()
+    assert not (coder.root / "mirrors").exists()
+
+    coder.command = today
+    hook.unlink()
+    github.clear_faults()
+    gate.touch()
+    assert coder.once().returncode == 0
+    coder.cli("retry")
+    assert remote.files(BRANCH) == {"README.md": "hello", "a.txt": "one", "b.txt": "unpushed", "c.txt": "x\nx"}
+    assert said(github, issue).count("unsent") == 1 and pulls(github) == [pull] and not problems(coder)
+    assert "clones" not in (coder.root / "repositories/octo/repo/1.git/objects/info/alternates").read_text()
+    assert git(coder.workspace, "fsck", "--no-dangling") == ""
+
+    as_released(coder, released)
+    assert "from a newer loop" in coder.once().output

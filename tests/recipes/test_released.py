@@ -1,0 +1,52 @@
+"""Machine files that were copied and edited under 0.1.0."""
+
+import json
+import shutil
+
+import pytest
+
+from engine.lifecycle.rulebook import load_rulebook, read_sources
+from engine.lifecycle.upgrading import FORMAT_1
+from tests.recipes.test_recipes import STORIES, recipes_in
+from tests.support.editing import apply_diff, edit, loop
+
+
+@pytest.fixture
+def copied(released, tmp_path):
+    return shutil.copytree(released / "machines", tmp_path / "machines")
+
+
+def contents(folder):
+    documents = load_rulebook(read_sources(folder)).documents
+    return {name: document.data | {"format": 2} for name, document in documents.items()}
+
+
+def test_unedited_copies_are_todays_machines(copied):
+    assert contents(copied) == contents(None)
+
+
+def test_the_bases_are_the_released_files(released):
+    assert all(path.read_bytes() == (released / "machines" / path.name).read_bytes() for path in FORMAT_1.iterdir())
+
+
+@pytest.mark.parametrize("title", STORIES)
+def test_a_released_recipe_is_the_same_edit_today(released, copied, tmp_path, title):
+    for diff in recipes_in(released)[title]:
+        apply_diff(tmp_path, diff)
+        (tmp_path / "today").mkdir(exist_ok=True)
+        apply_diff(tmp_path / "today", diff)
+    assert contents(copied) == contents(tmp_path / "today/machines")
+    (tmp_path / "story.yaml").write_text(json.dumps(STORIES[title]))
+    code, output = loop(tmp_path, "run", "--story", tmp_path / "story.yaml")
+    assert code == 0, output
+
+
+def test_an_edit_and_a_bundled_change_of_one_rule_both_hold_and_each_rule_says_where_it_is(copied, tmp_path):
+    edit(tmp_path, "item.yaml", "      do: [brief]\n", "      do: [brief, {note: mine}]\n")
+    edit(tmp_path, "turn.yaml", "[reply, publish, ", "[reply, ")
+    rules = load_rulebook(read_sources(copied)).program.rules()
+    [start] = [rule for rule in rules if rule.why == "A start arms the item."]
+    [hampered] = [rule for rule in rules if rule.event == "hampered"]
+    assert [action.name for action in start.do] == ["brief", "pin", "note"]
+    assert start.where == f"{copied}/item.yaml:80" and hampered.where.startswith("bundled item.yaml:")
+    assert "publish" not in [action.name for rule in rules if rule.machine == "turn" for action in rule.do]

@@ -1,0 +1,163 @@
+"""The steps about publishing, posting, and a ledger that is behind."""
+
+import sqlite3
+
+from engine.core.compiler import seconds
+from engine.lifecycle.receipts import Receipt, opening
+from engine.lifecycle.things import CONFLICT, REFUSAL, Failure, Ref, Setback, Unavailable
+from engine.story.embedded import EmbeddedWorkspaces
+from engine.views import status
+from tests.steps.happenings import phrase
+from tests.steps.outcomes import claim
+
+STEP = r"(?P<step>push|openPull|compare)"
+
+
+class ChangedWorkspaces(EmbeddedWorkspaces):
+    def __init__(self):
+        super().__init__()
+        self.steps, self.failures = [], {}
+
+    def is_owed(self, workspace):
+        return True
+
+    def push(self, workspace):
+        self._step("push")
+
+    def open_pull(self, workspace, open_for):
+        self._step("openPull")
+
+    def compare(self, workspace):
+        self._step("compare")
+
+    def _step(self, name):
+        self.steps.append(name)
+        if name in self.failures:
+            raise self.failures[name]
+
+
+@phrase("each turn changes files")
+def changes_files(world):
+    world.loop.stage.workspaces = ChangedWorkspaces()
+    world.loop.stage.restart()
+
+
+@phrase(rf'{STEP} (?P<trouble>meets an outage|is not permitted|conflicts in|is refused with)(?: "(?P<detail>.*)")?')
+def step_fails(world, step, trouble, detail):
+    world.loop.stage.workspaces.failures[step] = {
+        "meets an outage": Unavailable("no answer"),
+        "is not permitted": Failure("not permitted"),
+        "conflicts in": Setback(CONFLICT, "it conflicts", detail),
+        "is refused with": Setback(REFUSAL, "it was refused", detail),
+    }[trouble]
+
+
+@phrase("the remote is mended")
+def remote_mended(world):
+    world.loop.stage.workspaces.failures.clear()
+
+
+@phrase(rf"publishing (?:stops before {STEP}|goes on)")
+def publishing_stops(world, step):
+    world.loop.stage.scheduler.holds = lambda job: job.action == step
+    world.loop.stage.settle()
+
+
+@phrase("the pull request has a branch of its own")
+def own_branch(world):
+    world.loop.stage.workspaces.separate.add(Ref(world.pull.repo, world.pull.number))
+
+
+@phrase(r'GitHub answers posts with (?P<code>\d+) "(?P<message>.*)"')
+def posts_fail(world, code, message):
+    body = {"message": "Validation Failed", "errors": [{"message": message}]} if code == "422" else {"message": message}
+    world.github.fail(r"POST .*/issues/\d+/comments", int(code), times=10_000, body=body)
+
+
+@phrase("GitHub is mended")
+def github_mended(world):
+    world.github.clear_faults()
+
+
+@phrase(r"the next post's answer is lost, and lists hide it for (?P<duration>\w+)")
+def answer_lost(world, duration):
+    known = len(world.github.posted(world.item))
+
+    def hide_first(request):
+        if len(posts := world.github.posted(world.item)) > known:
+            world.github.hide(posts[-1], seconds(duration))
+            world.loop.around_request = lambda request: None
+
+    world.github.fail(r"POST .*/issues/\d+/comments", 502, after_effect=True)
+    world.loop.around_request = hide_first
+
+
+@phrase("the pull request is merged")
+def merged(world):
+    world.github.close(world.pull, "maintainer", merged=True)
+    world.loop.cycle()
+
+
+@phrase("the repository is taken away")
+def taken_away(world):
+    world.loop.configure({"repositories": ["octo/other"]})
+    world.loop.cycle()
+
+
+@phrase(r'the issue\'s body becomes "(?P<body>.*)"')
+def body_becomes(world, body):
+    world.github.describe(world.item, body)
+
+
+@phrase(r'maintainer says "(?P<text>.*)" after (?P<count>\d+) empty lines')
+def says_late(world, text, count):
+    world.github.comment(world.item, "maintainer", "\n" * int(count) + text)
+    world.loop.cycle()
+
+
+@phrase("the ledger is backed up")
+def backed_up(world):
+    world.backup = sqlite3.connect(":memory:"), dict(world.loop.stage.memory)
+    world.loop.ledger.database.connection.backup(world.backup[0])
+    world.loop.clock.sleep(5)
+
+
+@phrase("the backup is restored")
+def restored(world):
+    ledger, world.loop.stage.memory = world.backup
+    ledger.backup(world.loop.ledger.database.connection)
+    world.loop.ledger.history.reasons.clear()
+    world.loop.stage.restart()
+    world.loop.cycle()
+
+
+@phrase("outsider pastes a receipt that covers the whole thread")
+def forged(world):
+    world.github.comment(world.item, "outsider", opening("a" * 32, Receipt(99, (2e9, 0), None, None)))
+    world.loop.cycle()
+
+
+@claim(r'the steps of publishing were "(?P<steps>.*)"')
+def steps_were(world, steps):
+    assert world.loop.stage.workspaces.steps == steps.split()
+
+
+@claim(r'the turns ran in the workspaces "(?P<numbers>.*)"')
+def workspaces_were(world, numbers):
+    assert [heard.turn.checkout.rpartition("/")[2] for heard in world.loop.turns(world.item)] == numbers.split()
+
+
+@claim(r'the status has (?:no problem|the problem "(?P<text>.*)")')
+def status_has(world, text):
+    assert [text in problem for problem in status.kept(world.loop.ledger)] == ([True] if text else [])
+
+
+@claim(r"the thread has (?P<count>\d+) replies")
+def thread_has(world, count):
+    assert sum(comment.body.endswith("Done.") for comment in world.github.posted(world.item)) == int(count)
+
+
+@claim(r"loop sent (?P<count>\d+) replies")
+def loop_sent(world, count):
+    sent = [request.sent.get("body", "") for request in world.github.requests if request.method == "POST"]
+    assert sum(body.endswith("Done.") for body in sent) == int(count)
