@@ -1,11 +1,11 @@
-"""python -m tests.benchmarks [peer|interpreter|webhooks|scale|commands|hostile ...]. Exits 1 on a missed target."""
+"""python -m tests.benchmarks [NAME ...]. Exits 1 on a missed target."""
 
 import sys
 from importlib import import_module
 
 from tests.benchmarks.report import MISSED
 
-for name in sys.argv[1:] or ["peer", "interpreter", "webhooks", "scale", "commands", "hostile"]:
+for name in sys.argv[1:] or ["peer", "interpreter", "webhooks", "scale", "commands", "hostile", "worktrees"]:
     print(f"\n{name}", flush=True)
     import_module(f"tests.benchmarks.{'beside_peer' if name == 'peer' else name}").run()
 sys.exit(f"\nMissed: {'; '.join(MISSED)}" if MISSED else 0)
