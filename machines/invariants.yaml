@@ -249,7 +249,7 @@ invariants:
     about: comment
     never:
       - [spent, not resolved]
-      - [was inTurn, on turn.spent, not resolved]
+      - [was inTurn, on turn.spent, not resolved, not suspended]
       - [givenUp, not was shelved, not spent, not wasGivenUp, not on turn.spent]
   - name: only an upgrade or a retry re-arms a give-up
     about: comment

@@ -31,7 +31,7 @@ states:
       imported:
         - {when: [command.start], to: armed, do: [record, pin], why: Its next authorized comment begins a session.}
         - {when: [command.resume], to: armed, do: [record, pin], why: Its next authorized comment begins a session.}
-        - {when: [command], to: disarmed, do: [record], why: Its last command disarmed it.}
+        - {when: [command], to: disarmed, do: [record], send: [session.end], why: Its last command disarmed it.}
         - when: [not requireStart, authorAuthorized]
           to: armed
           why: An import starts nothing by itself, so even this item waits for a comment.

@@ -45,7 +45,10 @@ def traffic():
     loop.cycle()
     forge, item = loop.stage.forge, loop.entry(issue).item
     for _ in range(2):
-        forge.open_pull(item, forge.origin(item))
+        forge.open_pull(item, forge.origin(item, "loop/issue-1"))
+    forge.origin(loop.entry(pull).item, "loop/pull-2")
+    posted = next(each.comment for each in loop.ledger.comments.of(loop.entry(issue).id) if each.comment.post)
+    forge.retract(REPO, posted)
     forge.read(item.ref, loop.stage.intake)
     for present in (True, False):
         forge.label(item.ref, "a label", present)
@@ -77,12 +80,10 @@ def test_our_requests_and_the_stand_ins_answers_fit_the_openapi_description(pack
             check(f"{name}?{key}", int(value) if value.isdigit() else value, parameters[key])
         if request.sent:
             check(f"{name} body", request.sent, operation["requestBody"]["content"]["application/json"]["schema"])
-        check(
-            name,
-            request.answered,
-            resolved(operation["responses"][str(request.status)])["content"]["application/json"]["schema"],
-        )
-    assert sorted(problems) == [] and len(operations) >= 19
+        answer = resolved(operation["responses"][str(request.status)])
+        if request.status != 204:
+            check(name, request.answered, answer["content"]["application/json"]["schema"])
+    assert sorted(problems) == [] and len(operations) >= 20
 
 
 def test_the_receiver_takes_every_published_payload(packages, rehearsal):

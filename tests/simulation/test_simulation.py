@@ -29,6 +29,7 @@ def test_a_crash_at_each_boundary_in_turn_keeps_every_promise(part):
 
 def test_the_simulation_notices_a_post_that_is_repeated(monkeypatch):
     monkeypatch.setattr("engine.adapters.ledger.outbox.Outbox.note_try", lambda self, job: None)
+    monkeypatch.setattr("engine.adapters.ledger.items.Comments.has_post", lambda self, item, key: False)
     assert any("has a post twice" in fault for seed in range(1, 40) for fault in History(seed).play())
 
 

@@ -44,7 +44,8 @@ class Codex:
 
     def _options(self, places: Places) -> list[str]:
         model = self.config["agent.model"]
-        return [*options(self.config, places), *(["-m", model] if model else [])]
+        where = ["--cd", str(places.checkout.workspace)]  # else it resumes in the folder of its last turn
+        return [*where, *options(self.config, places), *(["-m", model] if model else [])]
 
     def argv(self, turn: Turn, places: Places) -> list[str]:
         return [
