@@ -13,7 +13,7 @@ test: $(INSTALLED)-dev
 lint: $(INSTALLED)-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check engine tests
-	$(BIN)/mypy --strict engine
+	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/loop docs --check
 

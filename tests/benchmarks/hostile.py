@@ -2,9 +2,9 @@
 
 import time
 
-from engine.lifecycle.commands import Parser
-from engine.lifecycle.prose import is_marked
-from engine.lifecycle.things import MARKER
+from loop_machines.lifecycle.commands import Parser
+from loop_machines.lifecycle.comments import MARKER
+from loop_machines.lifecycle.prose import is_marked
 from tests.benchmarks.report import figure
 from tests.support.rehearsal import rulebook
 

@@ -6,10 +6,10 @@ import time
 from sismic.interpreter import Interpreter
 from sismic.io import import_from_yaml
 
-from engine.core.compiler import compile_machines
-from engine.core.document import Document
-from engine.core.interpreter import Given, Input, begin, step
-from engine.core.model import Send, Term, Vocabulary
+from loop_machines.core.compiler import compile_machines
+from loop_machines.core.document import Document
+from loop_machines.core.interpreter import Given, Input, begin, step
+from loop_machines.core.model import Send, Term, Vocabulary
 from tests.benchmarks.report import ratio
 
 STATES, EVENTS = [f"s{n}" for n in range(5)], 50_001

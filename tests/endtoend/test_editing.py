@@ -2,9 +2,9 @@
 
 import json
 
-from engine.daemon.activation import proven_rulebook
-from engine.lifecycle.bundled import MACHINES
-from engine.lifecycle.rulebook import read_sources
+from loop_machines.daemon.activation import proven_rulebook
+from loop_machines.rulebook.bundled import MACHINES
+from loop_machines.rulebook.loading import read_sources
 from tests.support.driver import wait
 from tests.support.editing import edit
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 
-from engine.lifecycle.bundled import MACHINES
+from loop_machines.rulebook.bundled import MACHINES
 from tests.support.driver import LABEL, MARKER, REPO, wait
 from tests.support.remote import git
 

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from engine.check.explorer import explore
-from engine.core.problems import Invalid
-from engine.lifecycle.rulebook import check_documents
+from loop_machines.check.explorer import explore
+from loop_machines.core.problems import Invalid
+from loop_machines.rulebook.loading import check_documents
 from tests.mutation.mutants import Mutant, bundled_documents, mutants
 
 EQUIVALENT = YAML(typ="safe").load(Path(__file__).with_name("equivalent.yaml"))

@@ -5,7 +5,7 @@ from functools import cache, reduce
 from operator import getitem
 from typing import NamedTuple
 
-from engine.lifecycle.rulebook import load_rulebook, read_sources
+from loop_machines.rulebook.loading import load_rulebook, read_sources
 
 
 class Mutant(NamedTuple):

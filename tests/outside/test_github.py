@@ -12,7 +12,7 @@ import pytest
 import requests
 from jsonschema import Draft202012Validator
 
-from engine.lifecycle.things import Ref
+from loop_machines.lifecycle.items import Ref
 from tests.support.driver import LABEL, REPO, free_port, listening, wait
 from tests.support.product import Loop
 from tests.support.rehearsal import Rehearsal
@@ -43,13 +43,13 @@ def traffic():
     github.review_comment(pull, "maintainer", "inline")
     github.check(pull, "tests", "failure")
     loop.cycle()
-    forge, item = loop.stage.forge, loop.entry(issue).item
+    forge, item = loop.harness.forge, loop.entry(issue).item
     for _ in range(2):
         forge.open_pull(item, forge.origin(item, "loop/issue-1"))
     forge.origin(loop.entry(pull).item, "loop/pull-2")
     posted = next(each.comment for each in loop.ledger.comments.of(loop.entry(issue).id) if each.comment.post)
     forge.retract(REPO, posted)
-    forge.read(item.ref, loop.stage.intake)
+    forge.read(item.ref, loop.harness.intake)
     for present in (True, False):
         forge.label(item.ref, "a label", present)
     forge.client.request("POST", f"/repos/{REPO}/labels", {"name": "new", "color": "5319e7", "description": "d"})
@@ -111,9 +111,9 @@ def test_the_receiver_takes_every_published_payload(packages, rehearsal):
                 payload.get("issue") or payload["pull_request"],
                 payload.get("comment") or payload.get("review") or {},
             )
-            arrival = rehearsal.ledger.inbox.of(Ref(payload["repository"]["full_name"].lower(), subject["number"]))[1][
-                -1
-            ]
+            arrival = rehearsal.ledger.inbox.of(
+                Ref("github", payload["repository"]["full_name"].lower(), subject["number"])
+            )[1][-1]
             new = said.get("body") and payload["action"] in ("created", "submitted")
             assert (arrival.item.title, arrival.item.author) == (subject["title"], subject["user"]["login"])
             assert [(c.body, c.author) for c in arrival.comments] == (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from engine import __version__
+from loop_machines import __version__
 from tests.support.remote import git
 
 pytestmark = pytest.mark.outside

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from engine.adapters.layout import Layout
-from engine.adapters.placeholders import PLACEHOLDERS
+from loop_machines.adapters.layout import Layout
+from loop_machines.adapters.placeholders import PLACEHOLDERS
 from tests.support.driver import REPO, wait
 from tests.support.remote import git
 

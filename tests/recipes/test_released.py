@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from engine.lifecycle.rulebook import load_rulebook, read_sources
-from engine.lifecycle.upgrading import FORMAT_1
+from loop_machines.rulebook.loading import load_rulebook, read_sources
+from loop_machines.rulebook.upgrading import FORMAT_1
 from tests.recipes.test_recipes import STORIES, recipes_in
 from tests.support.editing import apply_diff, edit, loop
 

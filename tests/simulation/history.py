@@ -7,9 +7,9 @@ from collections import Counter
 
 import requests
 
-from engine.adapters.ledger.database import Database
-from engine.lifecycle.things import MARKER
-from engine.story.embedded import result_of
+from loop_machines.adapters.sqlite.database import Database
+from loop_machines.lifecycle.comments import MARKER
+from loop_machines.story.embedded import result_of
 from tests.support.driver import LABEL, REPO
 from tests.support.rehearsal import Rehearsal
 
@@ -76,7 +76,7 @@ class History:
                 return work()
             except Crash:
                 self.crashes += 1
-                work = lambda: (self.loop.stage.restart(), self.loop.cycle())  # noqa: E731
+                work = lambda: (self.loop.harness.restart(), self.loop.cycle())  # noqa: E731
 
     def happen(self):
         people, github, item = self.people, self.github, self.people.choice(self.items)
@@ -122,10 +122,10 @@ class History:
             case 8:
                 self.loop.clock.sleep(people.choice([35, 130, 700]))
             case 9:
-                self.loop.stage.version += "+"
-                self.survive(self.loop.stage.restart)
+                self.loop.harness.version += "+"
+                self.survive(self.loop.harness.restart)
             case 10:
-                self.survive(self.loop.stage.scheduler.prune)
+                self.survive(self.loop.harness.scheduler.prune)
 
     def play(self, steps=25):
         for _ in range(steps):

@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from engine.adapters.clock import VirtualClock
-from engine.adapters.ledger.database import Database
-from engine.story.embedded import result_of
+from loop_machines.adapters.clock import VirtualClock
+from loop_machines.adapters.sqlite.database import Database
+from loop_machines.story.embedded import result_of
 from tests.simulation.history import COMMANDS, History
 from tests.support.driver import LABEL, REPO
 from tests.support.rehearsal import START, Rehearsal
@@ -28,8 +28,8 @@ def test_a_crash_at_each_boundary_in_turn_keeps_every_promise(part):
 
 
 def test_the_simulation_notices_a_post_that_is_repeated(monkeypatch):
-    monkeypatch.setattr("engine.adapters.ledger.outbox.Outbox.note_try", lambda self, job: None)
-    monkeypatch.setattr("engine.adapters.ledger.items.Comments.has_post", lambda self, item, key: False)
+    monkeypatch.setattr("loop_machines.adapters.sqlite.outbox.Outbox.note_try", lambda self, job: None)
+    monkeypatch.setattr("loop_machines.adapters.sqlite.items.Comments.has_post", lambda self, item, key: False)
     assert any("has a post twice" in fault for seed in range(1, 40) for fault in History(seed).play())
 
 
@@ -83,7 +83,7 @@ def test_a_year_stays_bounded_and_pruning_replays_nothing(tmp_path):
         github.close(item, "maintainer")
         loop.cycle()
         loop.clock.sleep(86400)
-        loop.stage.memory.clear()
+        loop.harness.memory.clear()
         counts = [
             "SELECT count(*) FROM " + rows
             for rows in ("events", "decisions", "turns", "pages", "comments WHERE fields NOT NULL")

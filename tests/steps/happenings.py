@@ -7,12 +7,14 @@ from types import SimpleNamespace
 import pytest
 from pytest_bdd import parsers, step
 
-from engine.core.compiler import seconds
-from engine.daemon.effects import Circumstances
-from engine.daemon.records import import_records
-from engine.lifecycle import inputs
-from engine.lifecycle.things import MARKER, Ref, iso
-from engine.story.embedded import result_of
+from loop_machines.core.compiler import seconds
+from loop_machines.daemon.effects import Circumstances
+from loop_machines.daemon.records import import_records
+from loop_machines.lifecycle import inputs
+from loop_machines.lifecycle.comments import MARKER
+from loop_machines.lifecycle.items import Ref
+from loop_machines.lifecycle.times import iso
+from loop_machines.story.embedded import result_of
 from tests.support.driver import LABEL, REPO
 
 WHO = r"(?P<who>[\w\[\]-]+|a deleted account)"
@@ -132,61 +134,63 @@ def runs(world, times):
 
 @phrase(r"loop (?P<what>restarts|is upgraded)")
 def restarts(world, what):
-    world.loop.stage.version += "+next" * (what == "is upgraded")
-    world.loop.stage.restart()
+    world.loop.harness.version += "+next" * (what == "is upgraded")
+    world.loop.harness.restart()
     world.loop.cycle()
 
 
 @phrase(r"(?P<duration>\d+[smhd]) pass(?:es)?")
 def time_passes(world, duration):
-    world.loop.stage.wait(seconds(duration))
+    world.loop.harness.wait(seconds(duration))
 
 
 @phrase("the ledger is pruned")
 def pruned(world):
-    world.loop.stage.scheduler.prune()
+    world.loop.harness.scheduler.prune()
 
 
 @phrase(r"the agent (?P<manner>fails|answers|is busy)")
 def agent_behaves(world, manner):
     outcome = {"fails": "failed", "answers": "answered"}.get(manner)
     world.loop.agent.behave = lambda turn: outcome and result_of(turn, outcome)
-    world.loop.stage.settle()
+    world.loop.harness.settle()
 
 
 @phrase(r"the turn ends as (?P<outcome>\w+)(?P<received>, with its prompt taken)?")
 def turn_ends(world, outcome, received):
     turn = world.loop.turns(world.item)[-1].turn
     world.loop.agent.results[turn.id] = result_of(turn, outcome, bool(received))
-    world.loop.stage.settle()
+    world.loop.harness.settle()
 
 
 @phrase(r"every slot is (?P<state>taken|free again)")
 def slots(world, state):
-    world.loop.stage.preparing_waits = state == "taken"
-    world.loop.stage.settle()
+    world.loop.harness.preparing_waits = state == "taken"
+    world.loop.harness.settle()
 
 
 @phrase("the workspace cannot be made")
 def broken_workspace(world):
-    world.loop.stage.workspaces.broken = True
+    world.loop.harness.workspaces.broken = True
 
 
 @phrase(r"the operator (?P<verb>attaches|detaches)")
 def attaches(world, verb):
     world.loop.agent.occupied = verb == "attaches"
     if verb == "detaches":
-        world.loop.stage.desk.broadcast("freed", world.loop.entry(world.item).id)
-        world.loop.stage.settle()
+        world.loop.harness.writer.broadcast("freed", world.loop.entry(world.item).id)
+        world.loop.harness.settle()
 
 
 @phrase(r"the operator runs loop (?P<name>\w+)")
 def terminal(world, name):
-    stage = world.loop.stage
+    harness = world.loop.harness
     if name in ("retry", "dismiss"):
-        stage.desk.broadcast("retry" if name == "retry" else "dismissed", world.loop.entry(world.item).id)
+        harness.writer.broadcast("retry" if name == "retry" else "dismissed", world.loop.entry(world.item).id)
     else:
-        world.rejection = stage.intake.command(Ref(REPO, world.item.number), name, "operator", stage.clock.now())
+        world.rejection = harness.intake.command(
+            Ref("github", REPO, world.item.number), name, "operator", harness.clock.now()
+        )
     world.loop.cycle()
 
 
@@ -201,14 +205,14 @@ def imported(world, name, listed, lost, fate):
         record["poll"] = {"seenComments": [comment.node_id for comment in world.item.comments], "gaveUp": given_up}
     if fate == "undelivered":
         record["poll"] = {"seenComments": [], "undelivered": given_up["comments"]}
-    assert not list(import_records(world.loop.ledger, [(Ref(REPO, world.item.number), record)], 0))
+    assert not list(import_records(world.loop.ledger, [(Ref("github", REPO, world.item.number), record)], 0))
 
 
 @phrase("loop has opened a pull request for the issue")
 def opened_pull(world):
-    stage, entry = world.loop.stage, world.loop.entry(world.item)
-    pull = stage.forge.open_pull(entry.item, stage.forge.origin(entry.item, "loop/issue-1"))
-    stage.intake.adopt(pull, entry.id)
+    harness, entry = world.loop.harness, world.loop.entry(world.item)
+    pull = harness.forge.open_pull(entry.item, harness.forge.origin(entry.item, "loop/issue-1"))
+    harness.intake.adopt(pull, entry.id)
     world.pull = world.github._items[REPO][pull.ref.number - 1]
     world.loop.cycle()
 
@@ -216,7 +220,9 @@ def opened_pull(world):
 @phrase("publishing fails")
 def publishing_fails(world):
     result = result_of(world.loop.turns(world.item)[-1].turn, "failed")
-    world.loop.stage.desk.tell(world.loop.entry(world.item).id, [inputs.ACTION_FAILED], Circumstances(result=result))
+    world.loop.harness.writer.tell(
+        world.loop.entry(world.item).id, [inputs.ACTION_FAILED], Circumstances(result=result)
+    )
     world.loop.cycle()
 
 
@@ -234,7 +240,7 @@ def checks(world, verdict, count):
 @phrase(r'the webhook for "(?P<text>.*)" arrives')
 def webhook(world, text):
     assert world.loop.deliver(*world.github.webhook(world.said[text])) == 202
-    world.loop.stage.settle()
+    world.loop.harness.settle()
 
 
 @phrase(r'"(?P<text>.*)" is missing from every list')

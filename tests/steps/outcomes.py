@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pytest_bdd import parsers, then
 
-from engine.lifecycle.things import MARKER
+from loop_machines.lifecycle.comments import MARKER
 
 COUNT = r"(?P<count>no|one|\d+)"
 
@@ -130,7 +130,7 @@ def reactions(world, text, names):
 
 @claim(r"the workspace was (?P<what>released|published) (?P<count>\d+) times?")
 def workspace(world, what, count):
-    assert len(getattr(world.loop.stage.workspaces, what)) == int(count)
+    assert len(getattr(world.loop.harness.workspaces, what)) == int(count)
 
 
 @claim("the turn was ended")
@@ -145,7 +145,7 @@ def told(world, reason):
 
 @claim(rf"an idle cycle makes {COUNT} requests, and is charged for none")
 def idle(world, count):
-    world.loop.stage.wait(250)
+    world.loop.harness.wait(250)
     world.loop.cycle(2)
     world.github.reset_counts()
     world.loop.cycle()

@@ -2,11 +2,13 @@
 
 import sqlite3
 
-from engine.core.compiler import seconds
-from engine.lifecycle.receipts import Receipt, opening
-from engine.lifecycle.things import CONFLICT, REFUSAL, Failure, Ref, Setback, Unavailable
-from engine.story.embedded import EmbeddedWorkspaces
-from engine.views import status
+from loop_machines.core.compiler import seconds
+from loop_machines.lifecycle.comments import CONFLICT, REFUSAL
+from loop_machines.lifecycle.failures import Failure, Setback, Unavailable
+from loop_machines.lifecycle.items import Ref
+from loop_machines.lifecycle.receipts import Receipt, opening
+from loop_machines.story.embedded import EmbeddedWorkspaces
+from loop_machines.views import status
 from tests.steps.happenings import phrase
 from tests.steps.outcomes import claim
 
@@ -38,13 +40,13 @@ class ChangedWorkspaces(EmbeddedWorkspaces):
 
 @phrase("each turn changes files")
 def changes_files(world):
-    world.loop.stage.workspaces = ChangedWorkspaces()
-    world.loop.stage.restart()
+    world.loop.harness.workspaces = ChangedWorkspaces()
+    world.loop.harness.restart()
 
 
 @phrase(rf'{STEP} (?P<trouble>meets an outage|is not permitted|conflicts in|is refused with)(?: "(?P<detail>.*)")?')
 def step_fails(world, step, trouble, detail):
-    world.loop.stage.workspaces.failures[step] = {
+    world.loop.harness.workspaces.failures[step] = {
         "meets an outage": Unavailable("no answer"),
         "is not permitted": Failure("not permitted"),
         "conflicts in": Setback(CONFLICT, "it conflicts", detail),
@@ -54,18 +56,18 @@ def step_fails(world, step, trouble, detail):
 
 @phrase("the remote is mended")
 def remote_mended(world):
-    world.loop.stage.workspaces.failures.clear()
+    world.loop.harness.workspaces.failures.clear()
 
 
 @phrase(rf"publishing (?:stops before {STEP}|goes on)")
 def publishing_stops(world, step):
-    world.loop.stage.scheduler.holds = lambda job: job.action == step
-    world.loop.stage.settle()
+    world.loop.harness.scheduler.holds = lambda job: job.action == step
+    world.loop.harness.settle()
 
 
 @phrase("the pull request has a branch of its own")
 def own_branch(world):
-    world.loop.stage.workspaces.separate.add(Ref(world.pull.repo, world.pull.number))
+    world.loop.harness.workspaces.separate.add(Ref("github", world.pull.repo, world.pull.number))
 
 
 @phrase(r'GitHub answers posts with (?P<code>\d+) "(?P<message>.*)"')
@@ -117,17 +119,17 @@ def says_late(world, text, count):
 
 @phrase("the ledger is backed up")
 def backed_up(world):
-    world.backup = sqlite3.connect(":memory:"), dict(world.loop.stage.memory)
+    world.backup = sqlite3.connect(":memory:"), dict(world.loop.harness.memory)
     world.loop.ledger.database.connection.backup(world.backup[0])
     world.loop.clock.sleep(5)
 
 
 @phrase("the backup is restored")
 def restored(world):
-    ledger, world.loop.stage.memory = world.backup
+    ledger, world.loop.harness.memory = world.backup
     ledger.backup(world.loop.ledger.database.connection)
     world.loop.ledger.history.reasons.clear()
-    world.loop.stage.restart()
+    world.loop.harness.restart()
     world.loop.cycle()
 
 
@@ -139,7 +141,7 @@ def forged(world):
 
 @claim(r'the steps of publishing were "(?P<steps>.*)"')
 def steps_were(world, steps):
-    assert world.loop.stage.workspaces.steps == steps.split()
+    assert world.loop.harness.workspaces.steps == steps.split()
 
 
 @claim(r'the turns ran in the workspaces "(?P<numbers>.*)"')

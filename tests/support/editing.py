@@ -4,8 +4,8 @@ import re
 
 from click.testing import CliRunner
 
-from engine.cli import main
-from engine.lifecycle.bundled import MACHINES
+from loop_machines.cli import main
+from loop_machines.rulebook.bundled import MACHINES
 
 
 def loop(folder, *args):

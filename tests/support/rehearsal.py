@@ -4,22 +4,22 @@ import os
 from functools import cache
 from pathlib import Path
 
-from engine.adapters.clock import VirtualClock
-from engine.adapters.github.forge import GitHub as Forge
-from engine.adapters.github.token import Token
-from engine.adapters.github.webhook import make_app
-from engine.adapters.ledger import Ledger
-from engine.adapters.ledger.database import Database
-from engine.check.observer import Observer
-from engine.check.promises import Promises
-from engine.core.document import Document
-from engine.daemon.records import record_of
-from engine.lifecycle.config import make_config
-from engine.lifecycle.facts import Facts
-from engine.lifecycle.rulebook import load_rulebook, read_sources
-from engine.lifecycle.things import Ref
-from engine.story.embedded import EmbeddedAgent
-from engine.story.stage import Stage
+from loop_machines.adapters.clock import VirtualClock
+from loop_machines.adapters.github.forge import GitHub as Forge
+from loop_machines.adapters.github.token import Token
+from loop_machines.adapters.github.webhook import make_app
+from loop_machines.adapters.sqlite import Ledger
+from loop_machines.adapters.sqlite.database import Database
+from loop_machines.check.observer import Observer
+from loop_machines.check.promises import Promises
+from loop_machines.core.document import Document
+from loop_machines.daemon.records import record_of
+from loop_machines.lifecycle.items import Ref
+from loop_machines.lifecycle.policy import Policy
+from loop_machines.rulebook.config_file import make_config
+from loop_machines.rulebook.loading import load_rulebook, read_sources
+from loop_machines.story.embedded import EmbeddedAgent
+from loop_machines.story.harness import Harness
 from tests.support.driver import REPO
 from tests.support.standin import GitHub, InProcess
 
@@ -48,7 +48,7 @@ def config_with(settings):
     base = _base_config()
     assert settings.keys() <= base.values.keys()
     quiet = {"routing.announce.enabled": False, "routing.reactions.enabled": False}
-    return type(base)({**base.values, **quiet, **settings}, base.document, base.folder)
+    return base.with_values(quiet | settings)
 
 
 class Rehearsal:
@@ -58,37 +58,37 @@ class Rehearsal:
         self.settings, self.agent = dict(settings or {}), EmbeddedAgent()
         self.ledger = Ledger(database or Database.in_memory())
         self.around_request = lambda request: None
-        facts = Facts(config_with(self.settings), rulebook())
-        self.stage = Stage(
-            self.ledger, facts, self.clock, self._forge, self.agent, _observer(tuple(facts.limits.items()))
+        policy = Policy(config_with(self.settings), rulebook())
+        self.harness = Harness(
+            self.ledger, policy, self.clock, self._forge, self.agent, _observer(tuple(policy.limits.items()))
         )
         self._receiver = None
 
     def _forge(self):
         config = config_with(self.settings)
         forge = Forge(config, Token(self.github.token, self.clock), self.ledger, self.clock)
-        forge.client.session.mount(config["github.apiUrl"], InProcess(self.github, lambda r: self.around_request(r)))
+        forge.client.session.mount(config.github.api_url, InProcess(self.github, lambda r: self.around_request(r)))
         return forge
 
     def configure(self, settings):
         self.settings |= settings
-        self.stage.facts = facts = Facts(config_with(self.settings), rulebook())
-        self.stage.observer = _observer(tuple(facts.limits.items()))
-        self.stage.restart()
+        self.harness.policy = policy = Policy(config_with(self.settings), rulebook())
+        self.harness.observer = _observer(tuple(policy.limits.items()))
+        self.harness.restart()
 
     def cycle(self, times=1):
         for _ in range(times):
             self.clock.sleep(1)
-            self.stage.cycle()
+            self.harness.cycle()
 
     def deliver(self, headers, body):
         if not self._receiver:
-            app = make_app(lambda: self.stage.facts.config, self.github.secret, self.ledger, lambda: None)
+            app = make_app(lambda: self.harness.policy.config, self.github.secret, self.ledger, lambda: None)
             self._receiver = app.test_client()
         return self._receiver.post("/gh-webhook", data=body, headers=headers).status_code
 
     def entry(self, item):
-        return self.ledger.items.find(Ref(item.repo, item.number))
+        return self.ledger.items.find(Ref("github", item.repo, item.number))
 
     def record(self, item):
         return record_of(self.ledger, self.entry(item)) if self.entry(item) else {}
@@ -114,4 +114,4 @@ class Rehearsal:
 
     def faults(self):
         """Promises that broke, and events that no rule took."""
-        return [each.name for each in self.stage.broken] + [e["detail"] for e in self.events("machine.unhandled")]
+        return [each.name for each in self.harness.broken] + [e["detail"] for e in self.events("machine.unhandled")]

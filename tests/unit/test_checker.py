@@ -3,11 +3,11 @@ import re
 
 import pytest
 
-from engine.check import explorer
-from engine.check.telling import as_story
-from engine.core.problems import Invalid
-from engine.lifecycle.rulebook import check_documents
-from engine.story.player import Player
+from loop_machines.check import explorer
+from loop_machines.check.counterexamples import as_story
+from loop_machines.core.problems import Invalid
+from loop_machines.rulebook.loading import check_documents
+from loop_machines.story.player import Player
 from tests.mutation.mutants import bundled_documents, mutants
 from tests.support.editing import edit, loop
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.lifecycle.commands import Parser
-from engine.lifecycle.prose import MAX_LINES, is_marked
-from engine.lifecycle.things import MARKER
+from loop_machines.lifecycle.commands import Parser
+from loop_machines.lifecycle.comments import MARKER
+from loop_machines.lifecycle.prose import MAX_LINES, is_marked
 from tests.support.rehearsal import rulebook
 
 COMMANDS = rulebook().commands

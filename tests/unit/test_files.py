@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.core.parsing import parse
-from engine.core.problems import Invalid
-from engine.lifecycle.bundled import MACHINES, SCHEMAS
-from engine.lifecycle.config import make_config
-from engine.lifecycle.rulebook import Source, check_documents, parse_source
-from engine.lifecycle.userfacts import user_fact
+from loop_machines.core.parsing import parse
+from loop_machines.core.problems import Invalid
+from loop_machines.lifecycle.userfacts import user_fact
+from loop_machines.rulebook.bundled import MACHINES, SCHEMAS
+from loop_machines.rulebook.config_file import make_config
+from loop_machines.rulebook.loading import Source, check_documents, parse_source
 from tests.mutation.mutants import bundled_documents
 from tests.support.editing import edit, loop
 
@@ -83,11 +83,11 @@ def test_a_bad_config_is_refused_with_its_cause(content, message):
 
 
 def test_an_emoji_written_as_json_is_one_character():
-    assert load(CLEAN + '  autoExecuteLabel: "\\ud83e\\udd16"')["routing.autoExecuteLabel"] == "🤖"
+    assert load(CLEAN + '  autoExecuteLabel: "\\ud83e\\udd16"').routing.auto_execute_label == "🤖"
 
 
 def test_a_command_is_found_beside_the_config():
-    assert load(CLEAN + "agent: {kind: command, command: ./go --fast 'a b'}")["agent.command"] == [
+    assert load(CLEAN + "agent: {kind: command, command: ./go --fast 'a b'}").agent.command == [
         "/home/go",
         "--fast",
         "a b",

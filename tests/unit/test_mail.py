@@ -4,7 +4,7 @@
 
 import pytest
 
-from engine.lifecycle.commands import Command, Parser
+from loop_machines.lifecycle.commands import Command, Parser
 
 parse = Parser({"start": Command("start", ("the-loop start",))}).parse
 WHO = "visitor <visitor@example.invalid>"

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import pytest
 
-from engine.adapters.clock import VirtualClock
-from engine.story.embedded import result_of
+from loop_machines.adapters.clock import VirtualClock
+from loop_machines.story.embedded import result_of
 from tests.support.driver import LABEL, REPO
 from tests.support.rehearsal import Rehearsal
 
@@ -42,9 +42,9 @@ def test_a_busy_cycle_is_charged_for_two_lists_however_many_items_changed(rehear
 
 def test_a_quiet_sweep_is_free_and_finds_what_the_lists_missed(rehearsal):
     item = started(rehearsal)
-    rehearsal.stage.wait(1000)
+    rehearsal.harness.wait(1000)
     rehearsal.github.reset_counts()
-    rehearsal.stage.wait(1000)
+    rehearsal.harness.wait(1000)
     assert rehearsal.github.charged == 0 and len(rehearsal.github.requests) > 3
     rehearsal.github.hide(rehearsal.github.comment(item, "maintainer", "overlooked"), 600)
     rehearsal.clock.sleep(300)
@@ -52,9 +52,9 @@ def test_a_quiet_sweep_is_free_and_finds_what_the_lists_missed(rehearsal):
         rehearsal.clock.sleep(2)
         rehearsal.github.comment(rehearsal.github.issue(REPO, "outsider"), "outsider", str(n))
     rehearsal.cycle()
-    rehearsal.stage.wait(100)
+    rehearsal.harness.wait(100)
     assert "overlooked" not in rehearsal.heard(item)
-    rehearsal.stage.wait(900)
+    rehearsal.harness.wait(900)
     assert rehearsal.heard(item).count("overlooked") == 1
 
 
@@ -97,7 +97,7 @@ def test_a_vanished_repository_is_named_once_and_ends_nothing_while_others_go_on
     loop = Rehearsal({"repositories": [REPO, "octo/other"]})
     gone, other = started(loop), started(loop, "octo/other")
     loop.github.vanished.add(REPO)
-    loop.stage.wait(1000)
+    loop.harness.wait(1000)
     assert say(loop, other, "still heard") == 1
     assert {"does not exist" in event["detail"] for event in loop.events("poll.failed")} == {True}
     loop.github.vanished.clear()
@@ -109,7 +109,7 @@ def test_a_deleted_or_transferred_issue_ends_its_session(rehearsal, fate):
     item, neighbour = started(rehearsal), started(rehearsal)
     rehearsal.github.comment(rehearsal.github.issue("octo/other", "maintainer", [LABEL]), "maintainer", "elsewhere")
     rehearsal.github.remove(item, fate)
-    rehearsal.stage.wait(1000)
+    rehearsal.harness.wait(1000)
     assert [rehearsal.entry(each).active for each in (item, neighbour)] == [False, True]
     assert "elsewhere" not in rehearsal.heard(item)
 
@@ -121,9 +121,9 @@ def test_a_revoked_token_loses_neither_a_comment_nor_a_reply(rehearsal):
     rehearsal.github.token = "a-new-token"
     rehearsal.agent.behave = lambda turn: result_of(turn, "answered")
     assert say(rehearsal, item, "during") == 0
-    rehearsal.stage.wait(7200)
+    rehearsal.harness.wait(7200)
     assert ["token" in event["detail"] for event in rehearsal.events("poll.failed")] == [True]
-    rehearsal.stage.restart()
+    rehearsal.harness.restart()
     rehearsal.cycle()
     assert rehearsal.heard(item).count("during") == 1 and len(rehearsal.github.posted(item)) == 3
 
@@ -165,7 +165,7 @@ def test_a_long_first_sight_keeps_to_the_limits_and_serves_a_live_session_first(
     assert 2000 <= loop.github.charged <= 2100 and loop.ledger.items.count_watched("octo/big") < 2300
     loop.clock.sleep(3600)
     for _ in range(3):
-        loop.stage.wait(60)
+        loop.harness.wait(60)
     assert loop.ledger.items.count_watched("octo/big") == 2300
 
 
@@ -173,13 +173,13 @@ def test_loop_never_takes_more_than_half_of_the_hour_even_across_restarts(rehear
     item = started(rehearsal)
     rehearsal.github.rate_limit(5000)
     rehearsal.cycle()
-    rehearsal.stage.forge.budget.hour["spent"] = 2496
+    rehearsal.harness.forge.budget.hour["spent"] = 2496
     rehearsal.github.reset_counts()
     for n in range(6):
         say(rehearsal, item, f"note-{n}")
-        rehearsal.stage.restart()
+        rehearsal.harness.restart()
     assert rehearsal.github.charged <= 5
-    rehearsal.stage.wait(3700)
+    rehearsal.harness.wait(3700)
     assert [rehearsal.heard(item).count(f"note-{n}") for n in range(6)] == [1] * 6
 
 
@@ -244,6 +244,6 @@ def test_a_webhook_gets_through_while_the_lists_are_out(rehearsal):
 def test_writes_and_a_wrong_clock_are_remembered_by_the_next_process(rehearsal):
     rehearsal.github.clock = VirtualClock(rehearsal.clock.now() - 600)
     started(rehearsal)
-    rehearsal.stage.restart()
-    forge = rehearsal.stage.forge
+    rehearsal.harness.restart()
+    forge = rehearsal.harness.forge
     assert len(forge.budget.writes()) == 1 and abs(forge.client.server_now() - rehearsal.github.clock.now()) < 3

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from engine.adapters.clock import Clock
+from loop_machines.adapters.clock import Clock
 from tests.support.standin.model import (
     REACTIONS,
     Comment,

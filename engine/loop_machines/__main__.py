@@ -1,0 +1,3 @@
+from loop_machines.cli import main
+
+main()

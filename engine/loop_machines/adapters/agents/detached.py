@@ -1,0 +1,182 @@
+"""The daemon's side of runner.py. It reads the same files after a restart as in normal running."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from loop_machines.adapters.agents.dialect import Ending, dialect_for
+from loop_machines.adapters.agents.files import replace_file
+from loop_machines.adapters.agents.places import Places
+from loop_machines.adapters.agents.runner import write_durably
+from loop_machines.adapters.fingerprints import Fingerprints, record_fingerprints
+from loop_machines.adapters.layout import Layout
+from loop_machines.adapters.locks import is_locked
+from loop_machines.adapters.secrets import REMOVED, Secrets
+from loop_machines.lifecycle.config import Config
+from loop_machines.lifecycle.items import Ref
+from loop_machines.lifecycle.results import Result
+from loop_machines.ports.agent import Turn
+
+_RUNNER = str(Path(__file__).with_name("runner.py"))
+_PATIENCE_SECONDS = 1.2  # with the runner, before the agent is killed over its head
+_OVERDUE_SECONDS = 60
+_THREAD_FILE = "thread.md"
+
+
+def turn_folder(root: Path, turn_id: str) -> Path:
+    return root / "turns" / turn_id
+
+
+def fingerprints_file(root: Path, turn_id: str) -> Path:
+    return turn_folder(root, turn_id) / "fingerprints"
+
+
+class DetachedAgent:
+    def __init__(self, config: Config, secrets: Secrets, wake: Callable[[], None] = lambda: None) -> None:
+        self.config, self.secrets, self.wake, self.root = config, secrets, wake, config.root
+        self.runners: dict[str, subprocess.Popen[bytes]] = {}
+        self.first_seen: dict[str, float] = {}
+        self.ending: dict[str, float] = {}
+
+    def lock_file(self, home: str) -> Path:
+        return self.root / "locks" / home
+
+    def thread_file(self, home: str) -> Path:
+        return self.root / "threads" / home / _THREAD_FILE
+
+    def is_occupied(self, home: str) -> bool:
+        return is_locked(self.lock_file(home))
+
+    def environment(self, ref: Ref, places: Places) -> dict[str, str]:
+        dialect = dialect_for(self.config.agent.kind, self.config)
+        environment = self.secrets.environment(self.config.agent.env, dialect.prefixes)
+        added = {name: value for name, value in dialect.variables(places).items() if value not in self.secrets.own}
+        return {
+            **environment,
+            **added,
+            "LOOP_WORK_ITEM": str(ref),
+            "LOOP_THREAD_FILE": str(places.thread_folder / _THREAD_FILE),
+            # The state root often lies inside the operator's clone.
+            "GIT_CEILING_DIRECTORIES": str(places.checkout.workspace.parent),
+        }
+
+    def has_begun(self, turn: Turn) -> bool:
+        folder = turn_folder(self.root, turn.id)
+        return turn.id in self.runners or is_locked(folder / "alive") or (folder / "started").exists()
+
+    def begin(self, turn: Turn, workspace: Path, prompt: str, thread: str) -> None:
+        config, folder, thread_file = self.config, turn_folder(self.root, turn.id), self.thread_file(turn.home)
+        dialect = dialect_for(config.agent.kind, config)
+        places = Places(Layout(self.root, turn.checkout), thread_file.parent, scratch=folder)
+        for parent in (folder, thread_file.parent, self.lock_file(turn.home).parent):
+            parent.mkdir(parents=True, exist_ok=True)
+        self._note_secrets(turn)
+        # `spec` is written last and once: a runner from before a crash may be about to read these.
+        if not (folder / "spec").exists():
+            replace_file(thread_file, thread)
+            dialect.prepare(places)
+            (folder / "prompt").write_text(prompt, encoding="utf-8")
+            write_durably(str(folder / "stdin"), dialect.stdin(turn, places, prompt))
+            spec = {
+                "kind": config.agent.kind,
+                "argv": dialect.argv(turn, places),
+                "workspace": str(workspace),
+                "lock": str(self.lock_file(turn.home)),
+                "timeout": config.agent.timeout_seconds,
+            }
+            write_durably(str(folder / "spec.new"), json.dumps(spec))
+            (folder / "spec.new").rename(folder / "spec")
+        environment = self.environment(turn.ref, places) | {"LOOP_TURN": "next" if turn.conversation else "first"}
+        runner = self.runners[turn.id] = subprocess.Popen(
+            [sys.executable, "-I", "-S", _RUNNER, folder],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        threading.Thread(target=self._reap, args=(turn.id, runner), daemon=True).start()
+
+    def _note_secrets(self, turn: Turn) -> None:
+        """For `loop logs` and the dashboard. A renewed token or a restart can bring new ones during a turn."""
+        path = fingerprints_file(self.root, turn.id)
+        recorded = Fingerprints(path)
+        new = [secret for secret in self.secrets.known if recorded.redact(secret) != REMOVED]
+        if new:
+            record_fingerprints(path, new)
+
+    def _reap(self, turn_id: str, runner: subprocess.Popen[bytes]) -> None:
+        runner.wait()
+        del self.runners[turn_id]
+        if (turn_folder(self.root, turn_id) / "started").exists():  # else a full disk would make this spin
+            self.wake()
+
+    def result(self, turn: Turn) -> Result | None:
+        folder = turn_folder(self.root, turn.id)
+        # In this order: a runner that ends between two looks must not pass for one that died.
+        running = turn.id in self.runners or is_locked(folder / "alive")
+        if not (folder / "started").exists() or (running and not (folder / "exit").exists()):
+            age = time.monotonic() - self.first_seen.setdefault(turn.id, time.monotonic())
+            if (folder / "started").exists() and age > json.loads((folder / "spec").read_bytes())[
+                "timeout"
+            ] + _OVERDUE_SECONDS:
+                self.end(turn)  # its runner is gone, or it would have done this
+            return None
+        if running and self.is_occupied(turn.home) and time.time() - (folder / "exit").stat().st_mtime < 1:
+            return None  # the runner is on its way out, and still holds the item's lock
+        self.first_seen.pop(turn.id, None)
+        self.ending.pop(turn.id, None)
+        if not (folder / "started").stat().st_size:
+            return Result("interrupted")
+        return self._interpret(turn, folder)
+
+    def _interpret(self, turn: Turn, folder: Path) -> Result:
+        self._note_secrets(turn)
+        ending = json.loads((folder / "exit").read_bytes()) if (folder / "exit").exists() else "stopped"
+        if isinstance(ending, str) and ending not in ("stopped", "timeout"):
+            return Result("failed", cause="its program is not installed, or cannot be run", detail=ending)
+        errors = ""
+        if (folder / "stderr").exists():
+            with (folder / "stderr").open("rb") as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - 1000))
+                errors = file.read().decode(errors="replace").strip()
+        dialect = dialect_for(json.loads((folder / "spec").read_bytes())["kind"], self.config)
+        result = dialect.interpret(turn, Ending(ending if isinstance(ending, int) else None, folder / "stdout", errors))
+        if result.outcome == "failed" and ending == "stopped":
+            result = result._replace(outcome="interrupted")
+        elif result.outcome == "failed" and ending == "timeout":
+            result = result._replace(cause="it ran out of time", detail="the turn passed agent.timeoutSeconds")
+        elif result.outcome == "failed":  # never the agent's own words, which may repeat a comment's
+            result = result._replace(detail=f"exit {ending}; see `loop logs`")
+        return result._replace(reply=self.secrets.redact(result.reply.encode(errors="replace").decode()))
+
+    def end(self, turn: Turn) -> None:
+        """Repeat until there is a result."""
+        folder = turn_folder(self.root, turn.id)
+        folder.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            (folder / "started").touch(exist_ok=False)  # empty: a runner that has not begun now never will
+        runner = (folder / "started").read_text()
+        if not runner and (waiting := self.runners.get(turn.id)):
+            waiting.kill()
+        # While `alive` is locked and there is no `exit`, these ids have not been reused for long.
+        if not runner or (folder / "exit").exists() or not is_locked(folder / "alive"):
+            return
+        with suppress(ProcessLookupError, PermissionError, FileNotFoundError):
+            if turn.id not in self.ending:
+                self.ending[turn.id] = time.monotonic()
+                if os.getsid(int(runner)) == int(runner):
+                    os.kill(int(runner), signal.SIGTERM)
+            elif time.monotonic() - self.ending[turn.id] > _PATIENCE_SECONDS:
+                os.killpg(int(os.readlink(folder / "agent")), signal.SIGKILL)
+
+    def discard(self, turn_id: str) -> None:
+        shutil.rmtree(turn_folder(self.root, turn_id), ignore_errors=True)

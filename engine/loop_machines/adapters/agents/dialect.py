@@ -1,0 +1,67 @@
+"""What differs from one agent program to the next."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from loop_machines.adapters.agents.places import Places
+from loop_machines.lifecycle.config import Config
+from loop_machines.lifecycle.results import Result
+from loop_machines.ports.agent import Turn
+
+MAX_REPLY_BYTES = 1 << 20
+FAILED, NOT_LOGGED_IN = "it ended with an error", "it is not logged in to its model, or its key was refused"
+NO_CREDIT = "its model account has no credit or quota left"
+
+
+class Ending(NamedTuple):
+    code: int | None  # None when it did not exit by itself
+    stdout: Path
+    errors: str  # the end of its standard error
+
+
+class Dialect(Protocol):
+    prefixes: tuple[str, ...]  # of the variables that it is given
+
+    def prepare(self, places: Places) -> None:
+        """Write the files that its argv and variables name."""
+
+    def variables(self, places: Places) -> dict[str, str]:
+        """For its program, beside those that it inherits."""
+
+    def argv(self, turn: Turn, places: Places) -> list[str]: ...
+
+    def stdin(self, turn: Turn, places: Places, prompt: str) -> str: ...
+
+    def interpret(self, turn: Turn, ending: Ending) -> Result: ...
+
+    def readable(self, line: str) -> Iterable[str]:
+        """One line of its output, for a person."""
+
+    def interactive(self, conversation: str, places: Places) -> list[str]:
+        """Empty when it has no conversation to take over."""
+
+
+def json_lines(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
+    """A killed agent leaves half a line."""
+    for line in lines:
+        try:
+            if isinstance(record := json.loads(line), dict):
+                yield record
+        except ValueError:
+            continue
+
+
+def records_in(path: Path, holding: str = "") -> Iterator[dict[str, Any]]:
+    if path.exists():
+        with path.open(encoding="utf-8", errors="replace") as file:
+            yield from json_lines(line for line in file if holding in line)
+
+
+def dialect_for(kind: str, config: Config) -> Dialect:
+    from loop_machines.adapters.agents import claude, codex, command
+
+    kinds: dict[str, Any] = {"claude": claude.Claude, "codex": codex.Codex, "command": command.Command}
+    dialect: Dialect = kinds[kind](config)
+    return dialect

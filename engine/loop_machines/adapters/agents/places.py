@@ -1,0 +1,73 @@
+"""The folders that a turn works in, and the paths that its commands must not read."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from loop_machines.adapters.layout import Layout
+from loop_machines.lifecycle.config import Config
+
+_BESIDE_CONFIG = ("env", ".env", ".envrc", ".git")  # a clone's remote URL may hold a token
+_IN_HOME = (
+    ".aws",
+    ".claude",
+    ".claude.json",
+    ".codex",
+    ".gcm",
+    ".git-credential-cache",
+    ".git-credentials",
+    ".netrc",
+    ".ssh",
+)
+_IN_CONFIG_HOME = ("anthropic", "gcloud", "gh", "git/credentials", "hub")
+_SESSION_SOCKETS = ("bus", "gcr", "gnupg", "keyring", "systemd")  # gh may keep its token in the keyring
+_NAMED_BY = (
+    "AWS_SHARED_CREDENTIALS_FILE",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "CODEX_SQLITE_HOME",
+    "GH_CONFIG_DIR",
+    "GOOGLE_APPLICATION_CREDENTIALS",
+    "SSH_AUTH_SOCK",
+)
+
+
+class Places(NamedTuple):
+    checkout: Layout
+    thread_folder: Path
+    scratch: Path  # for files that the agent's program reads and its commands cannot
+
+
+def home_of(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default)
+
+
+def hidden_paths(config: Config) -> list[Path]:
+    """Resolved, and not all there. An item's own places lie inside the first, the state root."""
+    home = Path.home()
+    paths = [config.root]
+    paths += [config.folder / name for name in _BESIDE_CONFIG]
+    paths += [*config.folder.glob(".env.*"), *config.folder.glob("*.env")]
+    paths += [home / name for name in _IN_HOME]
+    paths += home.glob(".claude.json.*")
+    for folder in (home / ".config", home_of("XDG_CONFIG_HOME", ".config")):
+        paths += [folder / name for name in _IN_CONFIG_HOME]
+    paths.append(home_of("XDG_CACHE_HOME", ".cache") / "git/credential")
+    paths.append(home_of("XDG_DATA_HOME", ".local/share") / "keyrings")
+    paths += [Path(f"/run/user/{os.getuid()}", name) for name in _SESSION_SOCKETS]
+    paths += [Path(os.environ[name]) for name in _NAMED_BY if os.environ.get(name)]
+    paths += _git_stores(config.folder)
+    return list(dict.fromkeys(Path(os.path.realpath(path)) for path in paths))
+
+
+def _git_stores(folder: Path) -> list[Path]:
+    """The files that a `store --file` credential helper names."""
+    if not shutil.which("git"):
+        return []
+    argv = ["git", "config", "--get-regexp", r"^credential\..*helper$"]
+    helpers = subprocess.run(argv, cwd=folder, capture_output=True, text=True, errors="replace").stdout
+    names = re.findall(r"""store +--file[ =]+("[^"]+"|'[^']+'|\S+)""", helpers)
+    return [folder / os.path.expanduser(os.path.expandvars(name.strip("\"'"))) for name in names]

@@ -1,0 +1,89 @@
+"""An item's branch and base, and the pull request for an issue's branch."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlencode
+
+from loop_machines.adapters.github.client import Client, Refused
+from loop_machines.adapters.github.pages import Pages
+from loop_machines.adapters.github.repositories import Repositories
+from loop_machines.adapters.github.shapes import Json, pull_summary, to_item
+from loop_machines.adapters.sqlite import Ledger
+from loop_machines.lifecycle.comments import MARKER
+from loop_machines.lifecycle.failures import Failure, Unavailable
+from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.ports.forge import MergedPull, Origin
+
+
+class Pulls:
+    def __init__(self, client: Client, ledger: Ledger, repositories: Repositories) -> None:
+        self.client, self.ledger, self.repositories = client, ledger, repositories
+
+    def origin(self, item: Item, branch: str) -> Origin:
+        """While GitHub is out, the last answer serves."""
+        repo = item.ref.repo
+        with suppress(Unavailable):
+            self.repositories.identify(repo)  # its default branch may have changed
+        about = self.repositories.about(repo)
+        origin = Origin(about["url"], about["base"], about["base"], branch, f"refs/heads/{branch}")
+        return self._of_pull(item, origin, about["id"]) if item.pull else self._of_issue(item, origin)
+
+    def _of_pull(self, item: Item, origin: Origin, repository: int) -> Origin:
+        number = item.ref.number
+        pull = self._read(item.ref, f"{self.repositories.path(item.ref.repo)}/pulls/{number}", pull_summary)
+        origin = origin._replace(base=pull["base"])
+        if pull["repository"] != repository:
+            return origin._replace(head=f"refs/pull/{number}/head", barred="a fork", fork=True)
+        origin = origin._replace(branch=pull["branch"], head=f"refs/heads/{pull['branch']}")
+        if origin.branch == origin.default:
+            return origin._replace(barred="the default branch")
+        return origin if pull["is_open"] else origin._replace(barred="a closed pull request")
+
+    def _of_issue(self, item: Item, origin: Origin) -> Origin:
+        def newest(rows: Any) -> Json | None:
+            own = [pull_summary(row) for row in self._from_branch(item.ref.repo, origin.branch, rows)]
+            return max(own, key=lambda pull: (pull["is_open"], pull["number"]), default=None)
+
+        if origin.branch == origin.default:
+            return origin._replace(barred="the default branch")
+        pull = self._read(item.ref, self._listing(item.ref.repo, origin.branch, "all"), newest)
+        if pull and pull["is_open"]:
+            return origin._replace(base=pull["base"])
+        return origin._replace(merged=MergedPull(pull["number"], pull["sha"])) if pull and pull["is_merged"] else origin
+
+    def _read(self, ref: Ref, url: str, summarize: Callable[[Any], Any]) -> Any:
+        pages = Pages(self.client, self.ledger.inbox, ref)
+        try:
+            summary = pages.one(url, summarize)
+        except Unavailable:
+            known = self.ledger.inbox.page(ref, url)
+            if not known:
+                raise
+            return known["summary"]
+        pages.save()
+        return summary
+
+    def _head(self, repo: str, branch: str) -> str:
+        return f"{self.repositories.about(repo)['name'].partition('/')[0]}:{branch}"
+
+    def _listing(self, repo: str, branch: str, state: str) -> str:
+        return f"{self.repositories.path(repo)}/pulls?{urlencode({'state': state, 'head': self._head(repo, branch)})}"
+
+    def _from_branch(self, repo: str, branch: str, rows: list[Json]) -> list[Json]:
+        return [row for row in rows if row["head"]["label"].lower() == self._head(repo, branch).lower()]
+
+    def open(self, issue: Item, origin: Origin) -> Item:
+        repo = issue.ref.repo
+        own = self._from_branch(repo, origin.branch, self.client.get(self._listing(repo, origin.branch, "open")).data)
+        if own:
+            return to_item(repo, own[0])
+        body = f"{MARKER}\n\nCloses #{issue.ref.number}\n\nComments and reviews here reach that issue's agent."
+        wanted = {"title": issue.title, "head": origin.branch, "base": origin.base, "body": body, "draft": True}
+        try:
+            return to_item(repo, self.client.request("POST", f"{self.repositories.path(repo)}/pulls", wanted).data)
+        except Refused as refusal:
+            if "already exists" in str(refusal):  # the list is behind
+                raise Unavailable(str(refusal)) from None
+            cause = f"the branch `{origin.branch}` was pushed, but GitHub refused a draft pull request for it"
+            raise Failure(str(refusal), cause) from None

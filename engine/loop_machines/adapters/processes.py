@@ -1,0 +1,48 @@
+"""Runs a short-lived program to its end."""
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from loop_machines.lifecycle.failures import Failure
+
+
+def run(
+    argv: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    timeout: float,
+    cause: str,
+    cancelled: Callable[[], bool] = lambda: False,
+    stdin: IO[str] | None = None,
+) -> None:
+    """Raises Failure, with `cause`, unless it exits 0. Nothing in its process group outlives it."""
+    deadline = time.monotonic() + timeout
+    with TemporaryFile() as output:
+        try:
+            process = subprocess.Popen(
+                argv,
+                cwd=folder,
+                env=environment,
+                stdin=stdin or subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                process_group=0,
+            )
+        except OSError as error:
+            raise Failure(f"cannot run {argv[0]}: {error.strerror}", cause) from None
+        while process.returncode is None and time.monotonic() < deadline and not cancelled():
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.1)
+        ending = "did not finish in time" if process.returncode is None else f"exited {process.returncode}"
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        if process.wait():
+            output.seek(max(0, output.seek(0, os.SEEK_END) - 500))
+            raise Failure(f"the command {ending}: {output.read().decode(errors='replace').strip()}", cause)

@@ -1,0 +1,140 @@
+"""The SQLite file: opening it safely, transactions, and small settings."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from loop_machines.adapters.sqlite.migrations import MIGRATIONS
+from loop_machines.lifecycle.failures import Failure
+
+FILE = "ledger.sqlite"
+_WITNESS = "ledger.exists"  # tells a lost ledger from a first run
+pack = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def make_root(root: Path) -> None:
+    """A new state root is private, and keeps itself out of git."""
+    if not root.exists():
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (root / ".gitignore").write_text("*\n")
+
+
+def damaged(path: Path, how: object) -> Failure:
+    return Failure(
+        f"the ledger {path} is damaged ({how}). Starting empty would run old commands again, so loop will not.\n"
+        "Run `loop recover`: it sets the file aside and begins a ledger in which every existing comment counts as seen."
+    )
+
+
+class Database:
+    """One connection under one lock, so a process has one writer at a time; SQLite orders the processes."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection, self.lock = connection, threading.RLock()
+        self.after_commit: list[Callable[[], None]] = []
+        self.on_rollback: Callable[[], None] = lambda: None
+        self._migrate()
+        self.forge: str = self.get("forge")  # one state root serves one
+
+    @classmethod
+    def in_memory(cls) -> "Database":
+        return cls(sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False))
+
+    @classmethod
+    def open(cls, root: Path, create: bool = True, verify: bool = False) -> "Database":
+        path = root / FILE
+        if not (path.exists() and path.stat().st_size):
+            if (root / _WITNESS).exists():
+                raise damaged(path, "it is missing or empty")
+            if not create:
+                return cls.in_memory()
+            make_root(root)
+            path.touch(0o600)
+        connection = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+        try:
+            connection.executescript(
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA journal_size_limit=8000000"
+            )
+            if verify and (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise damaged(path, verdict.splitlines()[-1])
+            if (root / _WITNESS).exists() and not connection.execute("PRAGMA user_version").fetchone()[0]:
+                raise damaged(path, "it holds nothing")
+            database = cls(connection)
+        except sqlite3.OperationalError:
+            raise  # a full disk or a lack of permission is not damage
+        except sqlite3.DatabaseError as error:
+            raise damaged(path, error) from None
+        (root / _WITNESS).touch()
+        return database
+
+    @classmethod
+    def set_aside(cls, root: Path, suffix: str) -> None:
+        for path in [root / f"{FILE}{part}" for part in ("", "-wal", "-shm")]:
+            if path.exists():
+                path.rename(root / path.name.replace(FILE, f"{FILE}.{suffix}"))
+
+    @classmethod
+    def install(cls, root: Path, prepared: "Database") -> None:
+        prepared.connection.execute("VACUUM INTO ?", [str(root / f"{FILE}.new")])
+        (root / f"{FILE}.new").chmod(0o600)
+        (root / f"{FILE}.new").rename(root / FILE)
+
+    def _migrate(self) -> None:
+        if (version := self.value("PRAGMA user_version")) > len(MIGRATIONS):
+            raise Failure(f"the ledger has format {version}, from a newer loop; upgrade loop to open it")
+        if version < len(MIGRATIONS):
+            with self.transaction():
+                for script in MIGRATIONS[self.value("PRAGMA user_version") :]:
+                    for statement in script.split(";"):
+                        self.run(statement)
+                self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Inside another, it joins that one."""
+        with self.lock:
+            if self.connection.in_transaction:
+                yield
+                return
+            self.connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.commit()
+            except BaseException:
+                self.connection.rollback()
+                self.after_commit.clear()
+                self.on_rollback()
+                raise
+            callbacks, self.after_commit = self.after_commit, []
+            for callback in callbacks:
+                callback()
+
+    def commit(self) -> None:
+        self.connection.commit()
+
+    def run(self, sql: str, *values: Any) -> int:
+        """Returns the id of a row that it inserted."""
+        with self.transaction():
+            return self.connection.execute(sql, values).lastrowid or 0
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        with self.transaction():
+            self.connection.executemany(sql, rows)
+
+    def rows(self, sql: str, *values: Any) -> list[Any]:
+        with self.lock:
+            return self.connection.execute(sql, values).fetchall()
+
+    def value(self, sql: str, *values: Any) -> Any:
+        return next((row[0] for row in self.rows(sql, *values)), None)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        stored = self.value("SELECT value FROM meta WHERE key = ?", key)
+        return default if stored is None else json.loads(stored)
+
+    def put(self, key: str, value: Any) -> None:
+        self.run("REPLACE INTO meta VALUES (?, ?)", key, pack(value))

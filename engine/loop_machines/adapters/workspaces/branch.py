@@ -1,0 +1,199 @@
+"""One item's branch, apart from any checkout: where it stands with the remote, and pushing it from the clone."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from loop_machines.adapters.layout import Layout
+from loop_machines.adapters.secrets import Secrets
+from loop_machines.adapters.workspaces import combining
+from loop_machines.adapters.workspaces.files import overwrite, text_of
+from loop_machines.adapters.workspaces.git import Git
+from loop_machines.adapters.workspaces.locking import writing
+from loop_machines.adapters.workspaces.mirror import Mirror
+from loop_machines.adapters.workspaces.remote import Remote
+from loop_machines.adapters.workspaces.screening import listing, screen
+from loop_machines.adapters.workspaces.standing import Standing, StandingFile
+from loop_machines.lifecycle.comments import CONFLICT
+from loop_machines.lifecycle.failures import Barred, Failure, Setback
+from loop_machines.lifecycle.items import Item
+from loop_machines.ports.forge import Origin
+
+_LFS_AT_ONCE = 500
+
+
+class Host(NamedTuple):
+    """What git needs of the forge."""
+
+    origin: Callable[[Item, str], Origin]
+    token: Callable[[], str]
+
+
+class Survey(NamedTuple):
+    """The remote just now. `standing` was read before it, so a push in between cannot pass for a rewind."""
+
+    origin: Origin
+    mirror: Mirror
+    standing: Standing
+    tip: str
+    base: str
+
+
+def own_name(item: Item) -> str:
+    return f"loop/{'pull' if item.pull else 'issue'}-{item.ref.number}"
+
+
+def round_of(branch: str, issue: Item) -> int:
+    """Which of the issue's branches this is, from 1. Zero if it is none of them."""
+    found = re.fullmatch(rf"loop[/-]issue-{issue.ref.number}(?:-(\d{{1,6}}))?", branch)
+    return int(found[1] or 1) if found else 0
+
+
+class Branch:
+    def __init__(self, item: Item, layout: Layout, secrets: Secrets, host: Host) -> None:
+        self.item, self.layout, self.host = item, layout, host
+        self.clone, self.mirrored = Git(secrets, layout.clone), Git(secrets, layout.mirror)
+        self.standing = StandingFile(self.clone, item.ref.number)
+        self.message = f"Work on #{item.ref.number}"
+        self.saved_ref = f"refs/heads/{own_name(item)}"
+
+    def provide(self) -> None:
+        """Makes sure of both repositories, without the network."""
+        alternates, lender = self.clone.folder / "objects/info/alternates", f"{self.layout.mirror}/objects\n"
+        if not (self.layout.mirror / "objects").exists():
+            with writing(self.mirrored):
+                pass
+        if text_of(alternates) != lender:
+            with writing(self.clone):
+                overwrite(alternates, lender)
+
+    def survey(self, cancelled: Callable[[], bool] = lambda: False) -> Survey:
+        standing = self.standing.read()
+        origin = self.host.origin(self.item, standing.branch or own_name(self.item))
+        mirror = Mirror(replace(self.mirrored, cancelled=cancelled), Remote(origin.url, self.host.token))
+        mirror.refresh()
+        if origin.fork:
+            mirror.fetch(origin.head, origin.head)
+        base = mirror.branch(origin.base)
+        if not base:
+            raise _no_base(mirror, origin)
+        mirror.point_at(origin.default)
+        if not self.item.pull:
+            origin, standing = self._past_merges(origin, mirror, standing)
+        self.standing.change(branch=origin.branch, base=origin.base, barred=bool(origin.barred))
+        return Survey(origin, mirror, standing, mirror.git.commit_of(origin.head), base)
+
+    def _past_merges(self, origin: Origin, mirror: Mirror, standing: Standing) -> tuple[Origin, Standing]:
+        """A merged branch that still exists could begin again only by force, so the next work gets a new name."""
+        stem = own_name(self.item)
+        if mirror.branch("loop"):  # git cannot have both `loop` and `loop/…`
+            stem = stem.replace("/", "-")
+            if "/" in origin.branch:
+                origin = self.host.origin(self.item, origin.branch.replace("/", "-"))
+        while origin.merged and origin.merged.number != standing.merged_pull:
+            # What was pushed after the merge is not in the base.
+            is_behind = self.clone.contains(standing.shared, origin.merged.head)
+            landed = origin.merged.head if is_behind else standing.shared or standing.landed
+            merged = {"merged_pull": origin.merged.number, "landed": landed, "shared": "", "pushed": ""}
+            if is_behind and landed != standing.shared:
+                merged["settled"] = ""
+            if mirror.branch(origin.branch):
+                origin = self.host.origin(self.item, f"{stem}-{round_of(origin.branch, self.item) + 1}")
+            standing = self.standing.change(**merged, branch=origin.branch, owes_pull=False)
+        return origin, standing
+
+    def lines(self, git: Git, work: str, survey: Survey) -> combining.Lines:
+        standing = survey.standing
+        return combining.Lines(
+            git, work, survey.tip, survey.base, standing.shared, standing.landed, standing.tainted, self.message
+        )
+
+    def is_owed(self) -> bool:
+        standing = self.standing.read()
+        unpushed = standing.saved != standing.settled
+        return unpushed or standing.owes_pull or bool(standing.unfinished or self.conflicts_with_base())
+
+    def push(self) -> bool:
+        """True if the remote changed."""
+        standing = self.standing.read()
+        if standing.unfinished:
+            raise Setback(CONFLICT, "a merge or a rebase in its workspace is not finished", standing.unfinished)
+        if standing.saved == standing.settled:
+            return False
+        self.provide()
+        survey = self.survey()
+        origin, work = survey.origin, survey.standing.saved
+        try:
+            commit = self.lines(self.clone, work, survey).combined()
+        except combining.Conflict as conflict:
+            theirs = origin.branch if conflict.theirs == survey.tip else origin.base
+            raise _conflict(theirs, conflict.merge) from None
+        if commit == survey.tip or self.clone.contains(survey.base, commit):
+            self._note_settled(work, survey.tip)
+            return False
+        if origin.barred:
+            self.standing.change(settled=work)
+            raise Barred(f"loop never pushes to {origin.barred}")
+        self._send(commit, work, survey)
+        self._note_settled(work, commit)
+        return True
+
+    def _send(self, commit: str, work: str, survey: Survey) -> None:
+        clone, remote = self.clone, survey.mirror.remote
+        known = list(filter(None, [survey.tip, clone.merge_base(commit, survey.base) or survey.base]))
+        try:
+            oids = screen(clone, survey.mirror, commit, known)
+            if oids:
+                with writing(clone) as locked:  # as Mirror.point_at
+                    locked("update-ref", "--no-deref", "HEAD", survey.mirror.branch(survey.origin.default))
+            for at in range(0, len(oids), _LFS_AT_ONCE):
+                remote.run(clone, "lfs", "push", "--object-id", "origin", *oids[at : at + _LFS_AT_ONCE])
+            remote.push(clone, commit, survey.origin.head)
+        except Setback:
+            if not clone.contains(work, survey.standing.tainted):
+                self.standing.change(tainted=work)
+            raise
+
+    def _note_settled(self, work: str, pushed: str) -> None:
+        if pushed:
+            owes_pull = not self.item.pull
+            self.standing.change(settled=work, shared=work, pushed=pushed, landed="", tainted="", owes_pull=owes_pull)
+        else:
+            self.standing.change(settled=work)
+
+    def open_pull(self, open_for: Callable[[Origin], None]) -> None:
+        standing = self.standing.read()
+        if standing.owes_pull:
+            origin = self.host.origin(self.item, standing.branch)
+            base = self.mirrored.commit_of(f"refs/heads/{origin.base}")
+            is_merged = origin.merged and origin.merged.number != standing.merged_pull
+            if not is_merged and not self.clone.contains(base, standing.pushed):
+                open_for(origin)
+            self.standing.change(owes_pull=False)
+
+    def conflicts_with_base(self) -> combining.Merge | None:
+        """As of the last fetch."""
+        standing = self.standing.read()
+        if standing.barred or not (standing.pushed and standing.base):
+            return None
+        base = self.mirrored.commit_of(f"refs/heads/{standing.base}")
+        if not base or self.clone.contains(standing.pushed, base):
+            return None
+        merged = combining.merge(self.clone, standing.pushed, base)
+        return merged if merged.unmerged else None
+
+    def compare(self) -> None:
+        merged = self.conflicts_with_base()
+        if merged:
+            raise _conflict(self.standing.read().base, merged)
+
+
+def _conflict(branch: str, merged: combining.Merge) -> Setback:
+    return Setback(CONFLICT, f"its work conflicts with `origin/{branch}` in these files", listing(merged.conflicts))
+
+
+def _no_base(mirror: Mirror, origin: Origin) -> Failure:
+    if mirror.git("for-each-ref", "--count=1", "refs/heads"):
+        return Failure(f"the remote has no branch {origin.base}", f"the repository has no branch `{origin.base}`")
+    return Failure("the remote is empty", "the repository is empty, and a pull request needs a first commit to go onto")

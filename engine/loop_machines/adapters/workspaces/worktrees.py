@@ -1,0 +1,190 @@
+"""`workspace.kind: worktree`.
+
+Each repository has a mirror, which is what the remote holds, and a clone, which holds saved work and pushes it. Only
+there does git have the token. An item's worktree hangs off a small repository that borrows from the mirror.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from itertools import accumulate, chain
+from pathlib import Path
+
+from loop_machines.adapters.layout import Layout
+from loop_machines.adapters.secrets import Secrets
+from loop_machines.adapters.workspaces import committing, setting_up, submodules
+from loop_machines.adapters.workspaces.branch import Branch, Host, Survey, own_name, round_of
+from loop_machines.adapters.workspaces.directory import Directories
+from loop_machines.adapters.workspaces.files import overwrite, remove, text_of
+from loop_machines.adapters.workspaces.worktree import CHECKED_OUT, READY, Worktree
+from loop_machines.lifecycle.config import Config
+from loop_machines.lifecycle.failures import Failure, Limited, Unavailable
+from loop_machines.lifecycle.items import Item
+from loop_machines.lifecycle.results import CheckedOut
+from loop_machines.ports.forge import Origin
+from loop_machines.ports.workspace import Workspace
+
+_LARGEST_KEPT = 5 << 20  # of an ignored file or folder: past this it is taken for a build or its dependencies
+_NO_LFS = "its Git LFS files are only pointers, since git-lfs is not installed on the operator's machine"
+_LFS_FAILED = "some of its Git LFS files are only pointers, since their content could not be fetched"
+
+
+class Worktrees(Directories):
+    def __init__(self, config: Config, secrets: Secrets, host: Host) -> None:
+        super().__init__(config, secrets)
+        self.host = host
+
+    def _branch(self, workspace: Workspace) -> Branch:
+        return Branch(workspace.item, Layout(self.root, workspace.home), self.secrets, self.host)
+
+    def _worktree(self, workspace: Workspace) -> Worktree:
+        return Worktree(self._branch(workspace), has_placeholders=self.config.agent.kind == "claude")
+
+    def is_separate(self, issue: Item, pull: Item) -> bool:
+        origin = self.host.origin(pull, own_name(pull))
+        return origin.fork or not round_of(origin.branch, issue)
+
+    def check_out(self, workspace: Workspace, merge_base: bool, cancelled: Callable[[], bool]) -> CheckedOut:
+        worktree = self._worktree(workspace)
+        worktree.branch.provide()
+        try:
+            survey = worktree.branch.survey(cancelled)
+        except Failure as failure:
+            if not worktree.is_ready:
+                raise
+            with worktree.held():  # the agent can work without news of the remote
+                return _checked_out(worktree, [] if isinstance(failure, Unavailable) else [failure.cause])
+        is_new = not worktree.is_ready
+        warnings = list(_fetch_lfs(survey, is_new))
+        if is_new:
+            self._clear_away(worktree, cancelled)
+        with worktree.held():
+            worktree.checkout.fetch()
+            _name_remote_branches(worktree, survey)
+            if is_new:
+                overwrite(worktree.mark, CHECKED_OUT)
+                worktree.create(survey)
+            worktree.follow(survey, merge_base)
+            if (worktree.layout.workspace / ".gitmodules").exists():
+                trusted = [module.url for module in submodules.declared(worktree.git, survey.base)]
+                trusted += worktree.standing.read().submodules
+                warnings += submodules.check_out_all(worktree.checkout, survey.mirror, trusted)
+            checked_out = _checked_out(worktree, warnings)
+        if is_new and (survey.origin.fork or not self.config.workspace.setup):
+            overwrite(worktree.mark, READY)
+        return checked_out
+
+    def _clear_away(self, worktree: Worktree, cancelled: Callable[[], bool]) -> None:
+        """The repository stays, so that its commits outlive a worktree that was deleted."""
+        layout = worktree.layout
+        with setting_up.alone(self.config, layout, cancelled):
+            if text_of(worktree.mark) == CHECKED_OUT:
+                remove(layout.workspace)  # no agent has been there, so it holds only what a failed set-up left
+            self.shelves.keep_whole(layout.workspace, layout.home)
+            worktree.handover.forget()
+
+    def set_up(self, workspace: Workspace, cancelled: Callable[[], bool]) -> None:
+        worktree = self._worktree(workspace)
+        if not worktree.is_ready:
+            with setting_up.alone(self.config, worktree.layout, cancelled) as lock:
+                setting_up.run(self.config, self.secrets, worktree.layout, lock, cancelled)
+            worktree.handover.remember()
+            overwrite(worktree.mark, READY)
+
+    def save(self, workspace: Workspace) -> str:
+        worktree = self._worktree(workspace)
+        if not worktree.is_ready:
+            self._save_without_files(worktree)
+            return ""
+        with worktree.held():
+            return worktree.save()
+
+    def _save_without_files(self, worktree: Worktree) -> None:
+        """The commits of a worktree that was deleted."""
+        if worktree.was_used and worktree.layout.git_dir.is_dir() and not worktree.layout.workspace.exists():
+            with worktree.held():
+                work = worktree.git.commit_of(f"refs/heads/{worktree.local}")
+                worktree.store()
+                worktree.standing.change(saved=work, unfinished="", merging="")
+            remove(worktree.layout.workspace)  # holding it made the folder again
+            worktree.mark.unlink()
+
+    def is_owed(self, workspace: Workspace) -> bool:
+        return self._branch(workspace).is_owed()
+
+    def push(self, workspace: Workspace) -> bool:
+        return self._branch(workspace).push()
+
+    def open_pull(self, workspace: Workspace, open_for: Callable[[Origin], None]) -> None:
+        self._branch(workspace).open_pull(open_for)
+
+    def compare(self, workspace: Workspace) -> None:
+        self._branch(workspace).compare()
+
+    def release(self, workspace: Workspace) -> None:
+        worktree = self._worktree(workspace)
+        layout = worktree.layout
+        if worktree.is_ready:
+            with worktree.held():
+                worktree.store_everything()
+                unsaved = list(_unsaved(worktree))
+            self.shelves.keep(layout.workspace, unsaved, layout.home)
+            overwrite(worktree.mark, CHECKED_OUT)
+        else:
+            self._save_without_files(worktree)
+        if text_of(worktree.mark) != CHECKED_OUT:
+            self.shelves.keep_whole(layout.workspace, layout.home)
+        modules = worktree.checkout.admin / "modules"
+        if modules.is_dir() and not modules.is_symlink():
+            self.shelves.keep_whole(worktree.parked_submodules, layout.home)
+            modules.rename(worktree.parked_submodules)
+        self.shelves.discard({"workspace": layout.workspace, "git": layout.git_dir, "cache": layout.cache}, layout.home)
+        worktree.mark.unlink(missing_ok=True)
+
+
+def _fetch_lfs(survey: Survey, is_new: bool) -> Iterator[str]:
+    """The base's too, so that the agent can merge it."""
+    try:
+        for commit in filter(None, [survey.tip, survey.base]):
+            if not survey.mirror.fetch_lfs(commit):
+                yield _NO_LFS
+                return
+    except Limited:
+        if is_new:
+            raise
+    except Failure:
+        yield _LFS_FAILED
+
+
+def _name_remote_branches(worktree: Worktree, survey: Survey) -> None:
+    git = worktree.git
+    git.attempt("symbolic-ref", "refs/remotes/origin/HEAD", f"refs/remotes/origin/{survey.origin.default}")
+    if survey.tip:  # refused, harmlessly, where the remote has a branch of that name
+        git.attempt("update-ref", "refs/remotes/origin/item", survey.tip, "")
+
+
+def _checked_out(worktree: Worktree, warnings: list[str]) -> CheckedOut:
+    known = worktree.standing.read().warnings
+    standing = worktree.standing.change(warnings=warnings)
+    news = [warning for warning in warnings if warning not in known]
+    return CheckedOut(standing.local, standing.base, tuple(worktree.conflicts()), tuple(warnings), tuple(news))
+
+
+def _unsaved(worktree: Worktree) -> Iterator[str]:
+    """What no commit holds, and is not a build's."""
+    tree = worktree.layout.workspace
+    managed = list(submodules.reclaim_all(worktree.checkout))
+    for module in managed:
+        if committing.changes_in(module.checkout):
+            yield str(module.checkout.tree.relative_to(tree))
+    yield from committing.changes_in(worktree.checkout).repositories
+    for path in submodules.gitlinks(worktree.git, ["."]):
+        if all(module.declared.path != path for module in managed) and os.path.lexists(tree / path / ".git"):
+            yield path
+    for name in worktree.git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"):
+        if _is_small(tree / name):
+            yield name
+
+
+def _is_small(path: Path) -> bool:
+    sizes = accumulate(each.lstat().st_size for each in chain([path], [] if path.is_symlink() else path.rglob("*")))
+    return all(size <= _LARGEST_KEPT for size in sizes)

@@ -1,0 +1,58 @@
+"""The `loop` command. Each subcommand imports what it needs when it runs, so that none pays for another's libraries."""
+
+import os
+import sqlite3
+import sys
+from io import TextIOWrapper
+from pathlib import Path
+from typing import Any, cast
+
+import click
+
+from loop_machines import __version__
+from loop_machines.cli import attach, control, machines, reading, running, setup, transfer
+from loop_machines.cli.context import Context
+from loop_machines.cli.terminal import complain, explain
+from loop_machines.core.problems import Invalid
+from loop_machines.lifecycle.failures import Failure
+
+
+class Loop(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(1)
+        except (Invalid, Failure, OSError, sqlite3.DatabaseError) as error:
+            complain(explain(error))
+            sys.exit(2 if isinstance(error, Invalid) else 1)
+
+
+@click.group("loop", cls=Loop, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--config",
+    type=click.Path(path_type=Path, dir_okay=False),
+    envvar="LOOP_CONFIG",
+    default="loop.yaml",
+    help="The config. By default `$LOOP_CONFIG`, then `./loop.yaml`.",
+)
+@click.option(
+    "--machines",
+    type=click.Path(path_type=Path, exists=True, file_okay=False),
+    help="A folder whose files replace the bundled ones of the same name. By default `machines/` beside the config.",
+)
+@click.version_option(__version__, prog_name="loop", message="%(prog)s %(version)s")
+@click.pass_context
+def main(ctx: click.Context, config: Path, machines: Path | None) -> None:
+    """Run coding agents from GitHub comments, on your own machine.
+
+    New here? Try `loop run --demo`, then `loop init`.
+    """
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")
+    ctx.obj = Context(config, machines)
+
+
+for module in (running, control, attach, reading, machines, setup, transfer):
+    for command in module.COMMANDS:
+        main.add_command(command)

@@ -1,0 +1,85 @@
+"""What `loop doctor` looks at in the agent: its program, its login and its sandbox. No model is asked."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+
+from loop_machines.adapters.agents.claude_settings import login_settings, login_variables
+from loop_machines.adapters.agents.codex_settings import PATTERN_CHARACTERS, operators_config
+from loop_machines.adapters.agents.dialect import dialect_for
+from loop_machines.adapters.secrets import Secrets
+from loop_machines.cli.findings import Finding, judge, judge_program, output_of
+from loop_machines.lifecycle.config import Config
+from loop_machines.rulebook.config_file import SCRIPT
+
+_PACKAGES = {"claude": "@anthropic-ai/claude-code", "codex": "@openai/codex"}
+_CHOOSES_PROVIDER = re.compile(r"-p|--profile(=.*)?|--oss|.*model_provider.*")
+
+
+def diagnose_agent(config: Config) -> Iterator[Finding]:
+    kind = config.agent.kind
+    if kind == "command":
+        yield from _command(config)
+        return
+    program = config.agent.command or [kind]
+    installed = judge_program(kind, program, f"npm install -g {_PACKAGES[kind]}")
+    yield installed
+    environment = Secrets().environment(config.agent.env, dialect_for(kind, config).prefixes)
+    if installed.verdict == "ok" and kind == "claude":
+        yield _claude_login(program, environment)
+    elif installed.verdict == "ok":
+        yield _codex_login(config, program, environment)
+    if kind == "codex" and not PATTERN_CHARACTERS.isdisjoint(str(config.root)):
+        detail = f"Codex takes {config.root} for a pattern"
+        yield Finding("sandbox", "failed", detail, "choose a state.root without *, ?, [ or ]")
+    elif kind == "codex":
+        works = output_of([*program, "sandbox", "--", "true"]) is not None
+        fix = "allow unprivileged user namespaces"
+        yield judge("sandbox", works, "Codex's own works", "`codex sandbox -- true` fails", fix)
+    elif sys.platform == "linux":
+        works = output_of(["bwrap", "--ro-bind", "/", "/", "--unshare-net", "true"]) is not None
+        fix = "install bubblewrap and socat, and allow unprivileged user namespaces"
+        trouble = "bubblewrap or socat is missing, or cannot run"
+        yield judge("sandbox", works and shutil.which("socat"), "bubblewrap works", trouble, fix)
+
+
+def _command(config: Config) -> Iterator[Finding]:
+    program, *arguments = config.agent.command
+    if arguments and re.fullmatch(SCRIPT, arguments[0]) and not os.path.exists(arguments[0]):
+        detail = f"{arguments[0]} is not beside {config.document.name}"
+        yield Finding("agent", "warning", detail, "if it is a script, put it there")
+    fix = "correct agent.command, or chmod +x it"
+    yield judge("agent", shutil.which(program), program, f"{program} is not an executable", fix)
+    detail = "a command agent has only the sandbox that it makes itself"
+    yield Finding("sandbox", "warning", detail, "see docs/security.md")
+
+
+def _claude_login(program: list[str], environment: dict[str, str]) -> Finding:
+    """With the settings that a turn has, and no others."""
+    argv = [*program, "--restricted", "--settings", json.dumps(login_settings()), "auth", "status"]
+    logged_in = output_of(argv, environment | login_variables()) is not None
+    fix = "run `claude auth login`, or set ANTHROPIC_API_KEY"
+    return judge("login", logged_in, "claude is logged in", "claude is not logged in", fix)
+
+
+def _codex_login(config: Config, program: list[str], environment: dict[str, str]) -> Finding:
+    settings = operators_config()
+    name = settings.get("model_provider", "openai")
+    provider = settings.get("model_providers", {}).get(name, {})
+    chosen_in_args = any(map(_CHOOSES_PROVIDER.fullmatch, [*program, *config.agent.args]))
+    verdict = "warning" if chosen_in_args else "failed"
+    if "env_key" in provider:
+        key = provider["env_key"]
+        trouble = f"the provider {name} needs {key}, which codex is not given"
+        return judge(
+            "login", environment.get(key), f"{key} is set", trouble, "set it, and name it in agent.env", verdict
+        )
+    if name != "openai" and not provider.get("requires_openai_auth"):
+        return Finding("login", "ok", f"the provider {name} needs no login of Codex's")
+    # `codex exec` takes this variable, though `codex login status` does not count it.
+    logged_in = environment.get("CODEX_API_KEY") or output_of([*program, "login", "status"], environment) is not None
+    fix = "run `codex login`, or set CODEX_API_KEY; it ignores OPENAI_API_KEY"
+    return judge("login", logged_in, "codex is logged in", "codex is not logged in", fix, verdict)

@@ -1,0 +1,54 @@
+"""`loop attach`: an item's conversation in the operator's terminal, within the same limits as a turn."""
+
+import fcntl
+import os
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from loop_machines.cli.context import Context, ref_argument
+from loop_machines.cli.terminal import say
+from loop_machines.lifecycle.failures import Failure
+
+
+@click.command()
+@ref_argument
+@click.pass_obj
+def attach(context: Context, ref: str) -> None:
+    """Take over an item's conversation in this terminal. Comments wait meanwhile."""
+    from tempfile import TemporaryDirectory
+
+    from loop_machines.adapters.agents.detached import DetachedAgent
+    from loop_machines.adapters.agents.dialect import dialect_for
+    from loop_machines.adapters.agents.places import Places
+    from loop_machines.adapters.layout import Layout
+    from loop_machines.adapters.secrets import Secrets
+
+    config, ledger = context.config, context.ledger()
+    entry = ledger.items.owner(context.entry(ledger, ref))
+    secrets = Secrets(*(os.environ.get(name, "") for name in (config.github.token_env, config.webhook.secret_env)))
+    agent, dialect = DetachedAgent(config, secrets), dialect_for(config.agent.kind, config)
+    checkout = Layout(config.root, ledger.items.get(entry.notes.get("subject", entry.id)).home)
+    if not checkout.workspace.is_dir() or not agent.lock_file(entry.home).exists():
+        raise Failure(f"{entry.ref.short} has no conversation to take over; start it first")
+    with agent.lock_file(entry.home).open("a") as lock, TemporaryDirectory(dir=config.root) as scratch:
+        if agent.is_occupied(entry.home):
+            say("Waiting for the running turn to finish.")
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        places = Places(checkout, agent.thread_file(entry.home).parent, Path(scratch))
+        conversation = ledger.items.get(entry.id).notes.get("conversation")
+        dialect.prepare(places)
+        argv = dialect.interactive(conversation, places) if conversation else []
+        if not argv:
+            raise Failure(f"{entry.ref.short} has no conversation to take over; its workspace is {checkout.workspace}")
+        with suppress(ValueError):
+            signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the agent's
+        code = subprocess.call(argv, cwd=checkout.workspace, env=agent.environment(entry.ref, places))
+    context.writer(ledger).broadcast("freed", entry.id)
+    raise SystemExit(int(bool(code)))
+
+
+COMMANDS = [attach]

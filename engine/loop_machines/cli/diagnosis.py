@@ -1,0 +1,176 @@
+"""What `loop doctor` looks at. It writes nothing to GitHub and runs no turn."""
+
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import quote
+
+from loop_machines.adapters.github.client import Client, Refused
+from loop_machines.adapters.secrets import Secrets
+from loop_machines.adapters.workspaces.git import Git
+from loop_machines.adapters.workspaces.remote import Remote
+from loop_machines.cli.agent_diagnosis import diagnose_agent
+from loop_machines.cli.context import Context
+from loop_machines.cli.findings import Finding, judge, judge_program
+from loop_machines.cli.initializing import lone_client
+from loop_machines.core.problems import Invalid
+from loop_machines.daemon.activation import proven_rulebook, stranded
+from loop_machines.lifecycle.config import Config
+from loop_machines.lifecycle.failures import Failure, Limited
+from loop_machines.lifecycle.policy import Policy
+from loop_machines.rulebook.config_file import load_config
+from loop_machines.rulebook.loading import read_sources
+
+_REMOTE_SECONDS = 30
+_PERMISSIONS = (
+    "give the token write access to Issues, Pull requests, Contents and Workflows "
+    "(classic: the repo and workflow scopes)"
+)
+
+
+def diagnose(context: Context) -> Iterator[Finding]:
+    config = context.config = load_config(context.config_path)
+    names = ", ".join(config.routing.authorized_users)
+    yield judge(
+        "allowlist", names, names, "it is empty, so nobody is heard", "list your login in routing.authorizedUsers"
+    )
+    yield from _github(config)
+    yield from diagnose_agent(config)
+    if config.workspace.kind == "worktree":
+        yield judge_program("git", ["git"], "install git 2.38 or later")
+    if config.webhook.enabled:
+        name = config.webhook.secret_env
+        yield judge(
+            "webhook", os.environ.get(name), f"{name} is set", f"{name} is not set", "set it to the hook's secret"
+        )
+    yield from _state(context)
+
+
+def _github(config: Config) -> Iterator[Finding]:
+    try:
+        client = lone_client(config)
+        try:
+            answer = client.get("/user")
+            scopes = answer.headers.get("x-oauth-scopes")
+            enough = scopes is None or {"repo", "public_repo"} & set(re.split(r"[, ]+", scopes))
+            yield judge("token", enough, f"it is {answer.data['login']}'s", f"its scopes are {scopes!r}", _PERMISSIONS)
+            if config.workspace.kind == "worktree":
+                yield _workflows(scopes)
+        except Refused:
+            yield Finding("token", "warning", "it is no user's; an app's token lasts an hour", "use a personal token")
+        for repo in config.repositories:
+            yield from _repository(client, config, repo)
+    except Limited as limited:
+        yield Finding("rate limit", "failed", str(limited), "wait, or find what else uses this account's limit")
+    except (Invalid, Failure) as error:
+        yield Finding(
+            "token", "failed", str(error), f"put a valid token in {config.github.token_env}, and check github.apiUrl"
+        )
+    else:
+        left, limit = client.budget.hour["remaining"], client.budget.hour["limit"]
+        detail = f"{left:,} of {limit:,} left" if limit else "this server has none"
+        yield judge("rate limit", left >= limit / 10, detail, detail, "first sights wait until it resets", "warning")
+
+
+def _workflows(scopes: str | None) -> Finding:
+    push = "a push that changes .github/workflows"
+    if scopes is None:
+        return Finding("workflows", "ok", f"{push} needs the Workflows permission, which GitHub does not show")
+    granted = "workflow" in re.split(r"[, ]+", scopes)
+    fix = "give the token the workflow scope (fine-grained: write access to Workflows)"
+    return judge("workflows", granted, "the token has the workflow scope", f"{push} will be refused", fix, "warning")
+
+
+def _remote(repo: str, url: str, token: str) -> Finding:
+    """As a turn's fetch would reach it."""
+    deadline = time.monotonic() + _REMOTE_SECONDS
+    with TemporaryDirectory() as scratch:
+        git = Git(Secrets(token), Path(scratch), cancelled=lambda: time.monotonic() > deadline)
+        try:
+            git.create()
+            Remote(url, lambda: token).run(git, "ls-remote", "origin", "HEAD")
+        except Failure as failure:
+            fix = "check the token's access to Contents, and git's proxy and certificate settings"
+            return Finding("remote", "failed", f"{repo}: {' '.join(str(failure).split())}", fix)
+    return Finding("remote", "ok", f"git reaches {repo}")
+
+
+def _repository(client: Client, config: Config, repo: str) -> Iterator[Finding]:
+    def finds(path: str) -> object:
+        try:
+            return client.get(f"/repos/{repo}{path}").data
+        except Refused:
+            return None
+
+    if not isinstance(about := finds(""), dict):
+        yield Finding(
+            "repository",
+            "failed",
+            f"{repo} does not exist, or the token cannot see it",
+            "check its name, and the token's repositories",
+        )
+        return
+    closed = [name for name in ("issues", "pulls") if finds(f"/{name}?per_page=1") is None]
+    yield judge(
+        "repository",
+        not closed,
+        f"{repo} can be read",
+        f"{repo}: the token cannot read {' or '.join(closed)}",
+        _PERMISSIONS,
+    )
+    if about.get("archived") or not about.get("permissions", {}).get("push", True):
+        needed = "failed" if config.workspace.kind == "worktree" else "warning"
+        yield Finding("permission", needed, f"{repo} is archived, or the token's user cannot push to it", _PERMISSIONS)
+    if config.workspace.kind == "worktree":
+        yield _remote(repo, about["clone_url"], client.credentials.token())
+    if finds(f"/commits/{quote(about['default_branch'], safe='')}/check-runs?per_page=1") is None:
+        detail = f"the token cannot read check runs in {repo}, so the agent will not hear when they fail"
+        yield Finding("permission", "warning", detail, "use a classic token with the repo scope")
+    if config.routing.spawn_on_unmatched != "always":
+        name, label = config.routing.auto_execute_label, quote(config.routing.auto_execute_label, safe="")
+        exists = finds(f"/labels/{label}") or finds(f"/issues?state=all&per_page=1&labels={label}")
+        yield judge(
+            "label",
+            exists,
+            f"{repo} has {name!r}",
+            f"{repo} has no label {name!r}",
+            f"create it at https://{config.host}/{repo}/labels",
+        )
+    for login in config.routing.authorized_users:
+        access = finds(f"/collaborators/{quote(login)}/permission")
+        if not login.endswith("]") and not (isinstance(access, dict) and access["permission"] in ("admin", "write")):
+            yield Finding(
+                "allowlist",
+                "warning",
+                f"{login} is not known to have write access to {repo}",
+                "check the spelling: whoever has that login commands the agent",
+            )
+
+
+def _state(context: Context) -> Iterator[Finding]:
+    try:
+        ledger = context.ledger(verify=True)
+    except Failure as failure:
+        yield Finding("ledger", "failed", *str(failure).partition("\n")[::2])
+        return
+    folder = next(path for path in (context.config.root, *context.config.root.parents) if path.exists())
+    usable = os.access(folder, os.W_OK) and shutil.disk_usage(folder).free > 100 << 20
+    yield judge(
+        "ledger",
+        usable,
+        f"sound, in {context.config.root}",
+        f"{folder} is full or read-only",
+        "free some space, or change state.root",
+    )
+    try:
+        rulebook = proven_rulebook(ledger, read_sources(context.machines))
+        Policy(context.config, rulebook)
+        if problems := list(stranded(ledger, rulebook)):
+            raise Invalid(*problems)
+        yield Finding("machines", "ok", f"{len(rulebook.program.machines)} machines keep their promises")
+    except Invalid as invalid:
+        yield Finding("machines", "failed", str(invalid).partition("\n")[0], "run `loop check` for the whole story")

@@ -1,0 +1,189 @@
+"""Resolves the names in machine documents, giving a Program or every name that is wrong."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from loop_machines.core import builtins
+from loop_machines.core.document import Document, Trail, listed
+from loop_machines.core.model import (
+    Action,
+    Cell,
+    Counter,
+    Delay,
+    Literal,
+    Machine,
+    Program,
+    Rule,
+    Send,
+    State,
+    Table,
+    Vocabulary,
+)
+from loop_machines.core.problems import Invalid, unknown
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def seconds(duration: str) -> float | None:
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smhd])", duration)
+    return float(found[1]) * _UNITS[found[2]] if found else None
+
+
+def literal(text: str) -> Literal:
+    words = text.split()
+    return (" ".join(words[1:]), False) if words[:1] == ["not"] else (" ".join(words), True)
+
+
+def compile_machines(documents: Iterable[Document], vocabulary: Vocabulary) -> Program:
+    compiler = _Compiler(vocabulary)
+    declared = [(document, machine) for document in documents if (machine := compiler.declare(document))]
+    for document, machine in declared:
+        compiler.add_states(document, machine)
+    compiler.program.facts = builtins.facts_of(compiler.program)
+    for document, machine in declared:
+        compiler.add_rules(document, machine)
+    if compiler.problems:
+        raise Invalid(*compiler.problems)
+    for machine in compiler.program.machines.values():
+        _tabulate(machine, compiler.program)
+    return compiler.program
+
+
+def _tabulate(machine: Machine, program: Program) -> None:
+    for state in machine.states.values():
+        for event in [] if state.final else {**state.on, **machine.on}:
+            rules = state.on.get(event, ()) + machine.on.get(event, ())
+            names = tuple(dict.fromkeys(name for rule in rules for name, _ in rule.when))
+            tests = tuple(test for name in names if (test := program.facts[name].test))
+            machine.tables[state.name, event] = Table(rules, names, tests)
+
+
+class _Compiler:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.program = Program(vocabulary, root=dict.fromkeys(vocabulary.cells))
+        self.problems: list[str] = []
+
+    def known(self, where: str, kind: str, name: Any, choices: Iterable[str]) -> bool:
+        found = isinstance(name, str) and name in choices
+        if not found:
+            self.problems.append(f"{where}: {unknown(kind, name, choices)}")
+        return found
+
+    def cell(self, where: str, name: str, per_member: bool, first: Any) -> Cell:
+        if name in self.program.root or name in self.program.member:
+            self.problems.append(f"{where}: the name {name!r} is already taken")
+        cells = self.program.member if per_member else self.program.root
+        cells[name] = first
+        return Cell(per_member, len(cells) - 1)
+
+    def declare(self, document: Document) -> Machine | None:
+        data = document.data
+        if "machine" not in data:
+            return None
+        name, where, per_member = data["machine"], document.where("machine"), data.get("per") == self.vocabulary.member
+        cell = self.cell(where, name, per_member, data["initial"])
+        self.cell(where, f"{name}.timer", per_member, None)
+        for flag, means in data.get("flags", {}).items():
+            at = document.where("flags", flag)
+            if flag in self.vocabulary.facts:
+                self.problems.append(f"{at}: {flag!r} is already the name of a fact")
+            self.program.flags[flag] = Counter(name, self.cell(at, flag, per_member, 0), 1, means)
+        for counter, spec in data.get("counters", {}).items():
+            at = document.where("counters", counter)
+            if isinstance(spec["limit"], str):
+                self.known(at, "setting", spec["limit"], self.vocabulary.settings)
+            own = self.cell(at, counter, per_member, 0)
+            self.program.counters[counter] = Counter(name, own, spec["limit"], spec.get("means", ""))
+        machine = Machine(name, where, data.get("means", ""), per_member, data["initial"], cell.slot, {})
+        self.program.machines[name] = machine
+        return machine
+
+    def add_states(self, document: Document, machine: Machine) -> None:
+        for name, spec in document.data["states"].items():
+            machine.states[name] = State(
+                name,
+                document.where("states", name),
+                spec.get("means", ""),
+                spec.get("next", ""),
+                spec.get("final", False),
+                frozenset(listed(spec.get("tags"))),
+                self.delay(document.where("states", name, "after"), machine, spec) if "after" in spec else None,
+                {},
+            )
+        self.known(document.where("initial"), "state", machine.initial, machine.states)
+        for old, new in document.data.get("moved", {}).items():
+            if self.known(document.where("moved", old), "state", new, machine.states) and old not in machine.states:
+                machine.moved[old] = new
+
+    def delay(self, where: str, machine: Machine, spec: dict[str, Any]) -> Delay:
+        text, doubling = spec["after"], spec.get("doubling")
+        length = seconds(text)
+        if length is None and text not in self.vocabulary.settings:
+            self.problems.append(f"{where}: {text!r} is neither a duration such as 30s, 10m, 24h or 7d, nor a setting")
+        counters = [name for name, counter in self.program.counters.items() if counter.machine == machine.name]
+        if doubling and self.known(where, "counter", doubling, counters):
+            return Delay(f"{text}, doubling with {doubling}", length or text, self.program.counters[doubling].cell)
+        return Delay(text, text if length is None else length, None)
+
+    def add_rules(self, document: Document, machine: Machine) -> None:
+        machine.on.update(self.handlers(document, machine, ("on",), document.data.get("on", {})))
+        for name, spec in document.data["states"].items():
+            on = self.handlers(document, machine, ("states", name, "on"), spec.get("on", {}))
+            machine.states[name].on.update(on)
+
+    def handlers(
+        self, document: Document, machine: Machine, trail: Trail, on: dict[str, Any]
+    ) -> Iterator[tuple[str, tuple[Rule, ...]]]:
+        for event, specs in on.items():
+            if specs == "ignore":
+                yield event, (Rule(machine.name, event, document.where(*trail, event), ignores=True),)
+            else:
+                places = [((*trail, event, at), spec) for at, spec in enumerate(specs)]
+                yield event, tuple(self.rule(document, machine, event, place, spec) for place, spec in places)
+
+    def rule(self, document: Document, machine: Machine, event: str, trail: Trail, spec: dict[str, Any]) -> Rule:
+        def entries(key: str) -> list[tuple[str, Any]]:
+            return [(document.where(*trail, key, at), value) for at, value in enumerate(listed(spec.get(key)))]
+
+        for where, text in entries("when"):
+            self.known(where, "fact", literal(text)[0], self.program.facts)
+        if "to" in spec:
+            self.known(document.where(*trail, "to"), "state", spec["to"], machine.states)
+        return Rule(
+            machine.name,
+            event,
+            document.where(*trail),
+            when=tuple(literal(text) for text in listed(spec.get("when"))),
+            to=spec.get("to"),
+            do=tuple(self.action(*entry) for entry in entries("do")),
+            send=tuple(self.send(*entry) for entry in entries("send")),
+            why=spec.get("why", ""),
+        )
+
+    def action(self, where: str, spec: str | dict[str, Any]) -> Action:
+        argument: Any
+        name, argument = (spec, None) if isinstance(spec, str) else next(iter(spec.items()))
+        if name in builtins.ACTIONS:
+            kind = builtins.ACTIONS[name][0]
+            cells = self.program.flags if kind == "flag" else self.program.counters
+            if self.known(where, kind, argument, cells):
+                return Action(name, argument, builtins.changing(name, argument, cells[argument].cell), False)
+        elif self.known(where, "action", name, [*builtins.ACTIONS, *self.vocabulary.actions]):
+            verb = self.vocabulary.actions[name]
+            if (argument is None) == bool(verb.takes):
+                need = f"needs its {verb.takes}, as in '{name}: ...'" if verb.takes else "takes no argument"
+                self.problems.append(f"{where}: {name!r} {need}")
+            elif verb.takes in self.vocabulary.arguments:
+                self.known(where, verb.takes, argument, self.vocabulary.arguments[verb.takes])
+            elif verb.takes and isinstance(argument, list) != (verb.takes == "argv"):
+                shape = "a list: the program, then each argument" if verb.takes == "argv" else "text, not a list"
+                self.problems.append(f"{where}: {name!r} takes {shape}")
+            return Action(name, tuple(argument) if isinstance(argument, list) else argument, verb.apply, True)
+        return Action(name, argument, None, False)
+
+    def send(self, where: str, text: str) -> Send:
+        machine, _, event = text.removeprefix("every ").partition(".")
+        self.known(where, "machine", machine, self.program.machines)
+        return Send(machine, event, text.startswith("every "))

@@ -1,0 +1,140 @@
+"""Turns YAML into a Document that fits a JSON Schema, or says where it does not."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from jsonschema import Draft202012Validator, ValidationError
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import ScalarNode
+
+from loop_machines.core.document import Document, Trail, pointer
+from loop_machines.core.problems import Invalid, unknown
+
+MAX_BYTES = 128 * 1024
+MAX_DEPTH = 24
+
+_TYPED = tuple(f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float"))
+_HINTS = {
+    "'\\t'": "indent with spaces, not tabs",
+    "'@'": "drop the @, or put the value in quotes",
+    "mapping values": "check the indentation, and quote any value that holds ': '",
+}
+_KINDS = {
+    "object": "keys and values",
+    "array": "a list",
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "null": "nothing",
+}
+
+
+def parse(name: str, content: bytes) -> Document:
+    if len(content) > MAX_BYTES:
+        raise Invalid(f"{name}:1: the file is larger than the limit of {MAX_BYTES // 1024} KiB")
+    try:
+        return _Builder(name).build(content)
+    except MarkedYAMLError as error:
+        hint = next((f" ({text})" for sign, text in _HINTS.items() if sign in str(error.problem)), "")
+        mark = error.problem_mark or error.context_mark
+        raise Invalid(f"{name}:{mark.line + 1}: not valid YAML: {error.problem}{hint}") from None
+    except (YAMLError, AssertionError, ValueError, OverflowError) as error:
+        raise Invalid(f"{name}:1: not YAML in UTF-8: {str(error).splitlines()[0]}") from None
+
+
+def validate(document: Document, schema: dict[str, Any]) -> None:
+    errors = Draft202012Validator(schema).iter_errors(document.data)
+    if problems := [problem for error in errors for problem in _describe(document, error, schema)]:
+        raise Invalid(*sorted(problems, key=lambda problem: int(problem[len(document.name) :].split(":")[1])))
+
+
+class _Builder:
+    """Builds from parser events, so that an alias or deep nesting is refused before it costs anything."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.yaml = YAML(typ="safe", pure=True)
+        self.lines: dict[str, int] = {}
+
+    def build(self, content: bytes) -> Document:
+        self.events = iter(self.yaml.parse(content))
+        roots: list[Any] = []
+        for event in self.events:
+            if isinstance(event, events.NodeEvent):
+                if roots:
+                    raise self.refusal(event, "a file holds one YAML document; remove the '---' above this line")
+                roots.append(self.value(event, ()))
+        return Document(self.name, roots[0] if roots and roots[0] is not None else {}, self.lines)
+
+    def refusal(self, event: Any, message: str) -> Invalid:
+        return Invalid(f"{self.name}:{event.start_mark.line + 1}: {message}")
+
+    def value(self, event: Any, trail: Trail) -> Any:
+        self.lines.setdefault(pointer(trail), event.start_mark.line + 1)
+        if isinstance(event, events.AliasEvent):
+            raise self.refusal(event, "aliases are not allowed; write the value out")
+        if event.tag is not None:
+            raise self.refusal(event, "'!' starts a YAML tag; negate a fact with 'not', or quote the text")
+        if len(trail) > MAX_DEPTH:
+            raise self.refusal(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        if isinstance(event, events.ScalarEvent):
+            return self.scalar(event)
+        if isinstance(event, events.SequenceStartEvent):
+            return [self.value(child, (*trail, at)) for at, child in enumerate(self.children())]
+        mapping = {}
+        for key in self.children():
+            if not isinstance(key, events.ScalarEvent):
+                raise self.refusal(key, "a key must be plain text; quote a value that begins with '{'")
+            if key.value in mapping:
+                raise self.refusal(key, f"{key.value!r} appears twice")
+            self.lines[pointer((*trail, key.value))] = key.start_mark.line + 1
+            mapping[key.value] = self.value(next(self.events), (*trail, key.value))
+        return mapping
+
+    def children(self) -> Iterator[Any]:
+        while not isinstance(event := next(self.events), events.CollectionEndEvent):
+            yield event
+
+    def scalar(self, event: Any) -> Any:
+        """Only JSON's types: a date stays text."""
+        tag = str(self.yaml.resolver.resolve(ScalarNode, event.value, event.implicit))
+        if "\0" in event.value:
+            raise self.refusal(event, "text cannot hold a NUL character")
+        if tag not in _TYPED:
+            return event.value.encode("utf-16", "surrogatepass").decode("utf-16")  # JSON writes an emoji as two halves
+        value = self.yaml.constructor.construct_object(ScalarNode(tag, event.value))
+        return value if not isinstance(value, float) or abs(value) < 1e18 else event.value
+
+
+def _names(schema: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    """Every key with its section, to catch one that is indented wrongly."""
+    for key, inner in schema.get("properties", {}).items():
+        yield from (prefix + key, *_names(inner, f"{prefix}{key}."))
+
+
+def _describe(document: Document, error: ValidationError, whole: dict[str, Any]) -> Iterator[str]:
+    trail = tuple(error.absolute_path)
+    where, subject = document.where(*trail), ".".join(str(key) for key in trail[-3:] if isinstance(key, str))
+    schema: Any = error.schema
+    rule: Any = error.validator_value
+    found: Any = error.instance
+    shown = repr(found) if len(repr(found)) <= 60 else repr(found)[:57] + "..."
+    match error.validator:
+        case "additionalProperties":
+            for key in [key for key in found if key not in schema["properties"]]:
+                near = [
+                    name for name in _names(whole) if key.lower() in name.rpartition(".")[2].lower() and "." in name
+                ]
+                hint = f"unknown key {key!r} here; did you mean {near[0]!r}?" if near and len(key) > 3 else ""
+                yield f"{document.where(*trail, key)}: {hint or unknown('key', key, schema['properties'])}"
+        case "enum":
+            yield f"{where}: {unknown(subject or 'value', found, map(str, rule))}"
+        case "type" | "pattern" if "examples" in schema:
+            yield f"{where}: {shown} is not valid for {subject}; write it like {schema['examples'][0]!r}"
+        case "type":
+            wanted = " or ".join(_KINDS[kind] for kind in ([rule] if isinstance(rule, str) else rule))
+            yield f"{where}: {subject or 'the file'} must be {wanted}, not {'empty' if found is None else shown}"
+        case _:
+            yield f"{where}: {subject + ': ' if subject else ''}{error.message.replace(repr(found), shown)}"

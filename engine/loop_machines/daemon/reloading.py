@@ -1,0 +1,86 @@
+"""Picks up edits to the machines and the config while the daemon runs."""
+
+import signal
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from loop_machines.core.problems import Invalid
+from loop_machines.daemon.activation import activate, prove, proven_rulebook
+from loop_machines.daemon.presence import REFUSED_EDIT
+from loop_machines.daemon.service import Service
+from loop_machines.lifecycle.policy import Policy
+from loop_machines.rulebook.config_file import load_config
+from loop_machines.rulebook.loading import Sources, read_sources
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+_NEED_RESTART = ("state.", "webhook.", "github.apiUrl", "github.tokenEnv", "workspace.kind")
+
+
+def _prove_apart(sources: Sources) -> None:
+    """In another process, so that delivery keeps its speed and the daemon its size."""
+    import multiprocessing
+
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe(duplex=False)
+    prover = context.Process(target=_send_problems, args=(sources, theirs), daemon=True)
+    prover.start()
+    theirs.close()
+    problems = ours.recv()
+    prover.join()
+    if problems:
+        raise Invalid(*problems)
+
+
+def _send_problems(sources: Sources, pipe: "Connection") -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the daemon's, which then ends this process
+    try:
+        prove(sources)
+        pipe.send([])
+    except Invalid as invalid:
+        pipe.send(invalid.problems)
+
+
+def stamp(config: Path, machines: Path) -> list[tuple[Path, int, int]]:
+    try:
+        paths = [config, *sorted(machines.glob("*.y*ml"))]
+        return [(path, (stat := path.stat()).st_mtime_ns, stat.st_size) for path in paths if path.name[0] != "."]
+    except OSError:  # an editor is halfway through saving
+        return []
+
+
+class Reloader:
+    def __init__(self, service: Service, config: Path, machines: Path, loaded: object) -> None:
+        self.service, self.config, self.machines = service, config, machines
+        self.loaded = self.last_look = loaded
+        self.worker: threading.Thread | None = None
+
+    def look(self) -> None:
+        """An edit is taken once it has stood still from one look to the next."""
+        now, before = stamp(self.config, self.machines), self.last_look
+        self.last_look = now
+        if now == before != self.loaded and not (self.worker and self.worker.is_alive()):
+            self.loaded, self.worker = now, threading.Thread(target=self._reload, daemon=True)
+            self.worker.start()
+
+    def _reload(self) -> None:
+        writer, ledger = self.service.writer, self.service.ledger
+        try:
+            try:
+                config, former = load_config(self.config), writer.policy.config
+                if fixed := [
+                    n for n in config.values if n.startswith(_NEED_RESTART) and config.values[n] != former.values[n]
+                ]:
+                    raise Invalid(*(f"{config.where(name)}: a change to {name} needs a restart" for name in fixed))
+                activate(writer, Policy(config, proven_rulebook(ledger, read_sources(self.machines), _prove_apart)))
+            except Invalid as invalid:
+                ledger.put(REFUSED_EDIT, str(invalid))
+                ledger.history.log(writer.clock.now(), "machine.refused", detail=str(invalid))
+                return
+            self.service.reconfigure()
+            ledger.put(REFUSED_EDIT, None)
+            ledger.history.log(writer.clock.now(), "machine.loaded")
+        except Exception as error:
+            self.service.scheduler.on_trouble(error)

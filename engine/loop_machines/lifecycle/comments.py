@@ -1,0 +1,42 @@
+"""Comments, as any forge gives them."""
+
+from typing import NamedTuple
+
+MARKER = "<!-- the-loop:agent-comment -->"
+# Comments that nobody wrote on the thread. They take the same path through the machines.
+TERMINAL, CHECKS, CONFLICT, REFUSAL = "terminal", "checks", "conflict", "refusal"
+WRITTEN = ("comment", "review", "inline")
+Rank = tuple[float, ...]  # a comment's place in time
+
+
+class Comment(NamedTuple):
+    thread: int  # the number of the item that it is on
+    kind: str
+    id: int | str
+    public_id: str
+    url: str = ""
+    author: str | None = None
+    author_id: int | None = None
+    body: str = ""
+    written: float = 0
+    updated: float = 0
+    bot: bool = False
+    path: str = ""
+    line: int | None = None
+    review: int | None = None
+    post: str = ""  # its key, if loop's own account posted it
+    assumed: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.id}"
+
+    @property
+    def rank(self) -> Rank:
+        """Ids order comments within one second, and an inline comment follows its review."""
+        number = self.id if isinstance(self.id, int) else 0
+        return (self.written, self.review, number) if self.review else (self.written, number)
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path

@@ -1,0 +1,131 @@
+"""The settings of `loop.yaml`, typed. Their defaults and descriptions live in schemas/config.json."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+import msgspec
+
+from loop_machines.core.document import Document
+
+# Those that a machine may name, as a limit or a delay.
+SETTINGS = (
+    "polling.maxRetries",
+    "polling.retryDelaySeconds",
+    "polling.intervalSeconds",
+    "agent.turnsPerHour",
+    "agent.timeoutSeconds",
+)
+
+
+class Section(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
+    pass
+
+
+class GitHubSettings(Section, frozen=True):
+    api_url: str
+    token_env: str
+    requests_per_minute: int
+
+
+class Switch(Section, frozen=True):
+    enabled: bool
+
+
+class ControlSettings(Section, frozen=True):
+    enabled: bool
+    require_start_command: bool
+    keywords: dict[str, str | list[str]]
+
+
+class RoutingSettings(Section, frozen=True):
+    authorized_users: list[str]
+    auto_execute_label: str
+    spawn_on_unmatched: Literal["never", "labeled", "always"]
+    max_concurrent_dispatches: int
+    dedup_cache_size: int
+    reactions: Switch
+    announce: Switch
+    control: ControlSettings
+
+
+class PollingSettings(Section, frozen=True):
+    enabled: bool
+    interval_seconds: float
+    max_retries: int
+    retry_delay_seconds: float
+
+
+class WebhookSettings(Section, frozen=True):
+    enabled: bool
+    host: str
+    port: int
+    path: str
+    secret_env: str
+
+
+class AgentSettings(Section, frozen=True):
+    kind: Literal["claude", "codex", "command"]
+    command: list[str]
+    model: str
+    args: list[str]
+    allowed_hosts: list[str]
+    env: list[str]
+    timeout_seconds: float
+    turns_per_hour: int
+
+
+class WorkspaceSettings(Section, frozen=True):
+    kind: Literal["worktree", "directory"]
+    setup: list[str]
+
+
+class StateSettings(Section, frozen=True):
+    root: str
+
+
+class Config(Section, frozen=True):
+    repositories: list[str]
+    github: GitHubSettings
+    routing: RoutingSettings
+    polling: PollingSettings
+    webhook: WebhookSettings
+    agent: AgentSettings
+    workspace: WorkspaceSettings
+    state: StateSettings
+    values: Mapping[str, Any]  # the same by their dotted names, as a machine or a message has them
+    document: Any  # the Document that they came from
+    folder: Path
+    root: Path
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], document: Document, folder: Path, root: Path) -> "Config":
+        nested: dict[str, Any] = {"values": values, "document": document, "folder": folder, "root": root}
+        for name, value in values.items():
+            *sections, key = name.split(".")
+            section = nested
+            for part in sections:
+                section = section.setdefault(part, {})
+            section[key] = value
+        return msgspec.convert(nested, cls, strict=False)  # JSON Schema takes 3.0 for a whole number
+
+    def with_values(self, changed: Mapping[str, Any]) -> "Config":
+        return self.of({**self.values, **changed}, self.document, self.folder, self.root)
+
+    def where(self, name: str) -> str:
+        return str(self.document.where(*name.split(".")))
+
+    @property
+    def forge(self) -> str:
+        return "github"
+
+    @property
+    def host(self) -> str:
+        """Where people browse, as against where the API is."""
+        return web_host(self.github.api_url)
+
+
+def web_host(api_url: str) -> str:
+    url = urlsplit(api_url)
+    return url.netloc.lower() if url.path.strip("/") else url.netloc.lower().removeprefix("api.")

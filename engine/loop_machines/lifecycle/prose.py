@@ -1,0 +1,80 @@
+"""Which parts of a Markdown comment its author wrote as their own words."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from loop_machines.lifecycle.comments import MARKER
+from loop_machines.lifecycle.mail import own_lines
+
+MAX_LINES = 2000
+HIDDEN = "\ufffc"  # stands for code or a comment, so that what follows it does not open a line
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_INLINE = re.compile(r"\\.|`+|<!--|</?(?:blockquote|pre|code)\b", re.I)
+
+
+def lines_of(body: str) -> list[str]:
+    return _LINE_END.split(body, maxsplit=MAX_LINES)[:MAX_LINES]
+
+
+def unread_lines(body: str) -> list[str]:
+    """Those past the limit, unless a quoted mail has begun by then."""
+    lines = _LINE_END.split(body)
+    is_own = len(lines) > MAX_LINES and len(own_lines(lines[:MAX_LINES])) == MAX_LINES
+    return lines[MAX_LINES:] if is_own else []
+
+
+def own_prose(body: str) -> str:
+    """The body without quotes, code, HTML comments or a quoted mail. Lines begin as they were typed."""
+    lines, kept, depth = own_lines(lines_of(body)), [], 0
+    for token in _unquoted("\n".join(lines)):
+        if token.type in ("paragraph_open", "heading_open", "html_block"):
+            visible, depth = _mask("\n".join(lines[slice(*token.map)]), depth, token.type == "html_block")
+            kept.append(visible)
+    return "\n".join(kept)
+
+
+def is_marked(body: str) -> bool:
+    if MARKER not in body or body.startswith(MARKER):
+        return MARKER in body
+    lines = lines_of(body)
+    if any(MARKER in token.content for token in _unquoted("\n".join(lines))):
+        return True
+    return body.count(MARKER) > sum(line.count(MARKER) for line in lines)  # past the limit, assume the safer case
+
+
+@cache
+def _parser() -> Any:
+    from markdown_it import MarkdownIt
+
+    # Blocks only: the inline rules take quadratic time on hostile text.
+    return MarkdownIt("commonmark").disable(["inline", "text_join", "reference"])
+
+
+def _unquoted(text: str) -> Iterator[Any]:
+    depth = 0
+    for token in _parser().parse(text):
+        if token.tag == "blockquote":
+            depth += token.nesting
+        elif not depth:
+            yield token
+
+
+def _mask(block: str, depth: int, raw: bool) -> tuple[str, int]:
+    """Hide code spans, comments and quoting tags in one pass. `depth` counts such tags left open."""
+    last_run = {len(run[0]): run.start() for run in re.finditer(r"`+", block)}
+    last_comment_end = block.rfind("-->")
+    parts, at = [], 0
+    while found := _INLINE.search(block, at):
+        parts.append(HIDDEN if depth else block[at : found.start()])
+        mark, at = found[0], found.end()
+        if mark[0] == "`" and last_run.get(len(mark), -1) >= at:
+            at = next(run.end() for run in re.compile(r"`+").finditer(block, at) if run[0] == mark)
+        elif mark == "<!--" and (raw or last_comment_end >= at):
+            at = block.index("-->", at) + 3 if last_comment_end >= at else len(block)
+        elif mark[0] == "<" and mark != "<!--":
+            depth = max(0, depth + (-1 if mark[1] == "/" else 1))
+        parts.append(HIDDEN)
+    return "".join(parts) + (HIDDEN if depth else block[at:]), depth

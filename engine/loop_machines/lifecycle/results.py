@@ -1,0 +1,22 @@
+"""What comes of a job."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Result(NamedTuple):
+    outcome: str  # an event of the turn machine
+    received: bool = False
+    reply: str = ""
+    conversation: str | None = None
+    cause: str = ""  # fit for the thread
+    detail: str = ""  # for the operator only
+    total_cost: float | None = None  # of the conversation so far, in dollars
+
+
+class CheckedOut(NamedTuple):
+    branch: str = ""
+    base: str = ""
+    conflicts: Sequence[str] = ()  # the unresolved paths of a merge that is under way
+    warnings: Sequence[str] = ()  # what the checkout lacks, each as a cause
+    news: Sequence[str] = ()  # those of them that its last turn did not have

@@ -1,0 +1,74 @@
+"""Renders prompts and notices. Their source comes from machine files; comments are only ever values."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any
+
+from loop_machines.core.problems import unknown
+from loop_machines.lifecycle.failures import Failure
+
+_SHARED = {
+    "ref": "The item, as `github:octo/repo#15`",
+    "url": "The item's page",
+    "keywords": "Each command's first spelling, by name",
+    "flags": "Each of the item's flags, by name",
+    "counters": "Each of the item's counters, by name",
+}
+VARIABLES = {
+    "prompts": _SHARED
+    | {
+        "comments": "The included comments, each with `author`, `url`, `body`, `kind` and `place` (path and line)",
+        "earlier": "The URLs of the mentioned comments, whose text the agent already has",
+        "brief": "The `prompt` of the command that last ran `brief`",
+        "threadFile": "The path of the thread file",
+        "boundary": "A random word that no comment can guess",
+        "branch": "The workspace's branch; empty without git",
+        "base": "The branch that it is to merge into",
+        "conflicts": "The unresolved paths of a merge that is under way",
+        "warnings": "What the checkout lacks",
+        "moved": "Whether the last turn ran in another workspace",
+        "checkout": "The text of the prompt `checkout`, which tells the five above",
+    },
+    "notices": _SHARED
+    | {
+        "comments": "The comments that it is about, each with `author` and `url` but no text",
+        "command": "The command in hand",
+        "reason": "The argument of this step's `reject`",
+        "cause": "Why the last turn or action failed",
+        "detail": "Git's reason or the paths of a setback, or a stray branch's name, as a block of code",
+        "attempts": "The attempts that were spent",
+    },
+}
+
+
+def render(source: str, values: Mapping[str, Any]) -> str:
+    try:
+        return str(_template(source).render(values)).strip()
+    except Exception as error:  # a template can raise whatever its expressions do
+        raise Failure(f"a template failed: {error}", "a template in the machines is faulty") from error
+
+
+def problems(where: str, section: str, source: str) -> Iterator[str]:
+    from jinja2 import TemplateSyntaxError, meta
+
+    try:
+        for name in sorted(meta.find_undeclared_variables(_environment().parse(source)) - set(VARIABLES[section])):
+            yield f"{where}: {unknown('variable', name, VARIABLES[section])}"
+    except TemplateSyntaxError as error:
+        yield f"{where}: line {error.lineno} of this template: {error.message}"
+    except RecursionError:
+        yield f"{where}: this template is nested too deeply"
+
+
+@cache
+def _environment() -> Any:
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
+    environment.globals.clear()
+    return environment
+
+
+@cache
+def _template(source: str) -> Any:
+    return _environment().from_string(source)

@@ -1,0 +1,92 @@
+"""What the daemon needs of a forge."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+from loop_machines.lifecycle.comments import Comment
+from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.lifecycle.receipts import Receipt
+
+
+class Reading(NamedTuple):
+    """An item as it now is, with comments that may be new."""
+
+    item: Item
+    comments: Sequence[Comment] = ()
+    present: frozenset[str] | None = None  # after a read of the whole thread, the key of every comment on it
+    closes: int | None = None  # the issue that a pull request's closing keyword names
+    closes_missing: bool = False
+
+
+class Listener(Protocol):
+    def wants(self, item: Item) -> bool:
+        """Whether the item would be watched."""
+
+    def may_link(self, item: Item) -> bool:
+        """Whether it still matters which issue a pull request closes."""
+
+    def take(self, *readings: Reading) -> set[Ref]:
+        """Judge readings together, in one transaction. Returns the items whose comments were recorded."""
+
+
+class MergedPull(NamedTuple):
+    number: int
+    head: str  # the commit that was merged
+
+
+class Origin(NamedTuple):
+    """Where an item's code comes from, and where its work may go."""
+
+    url: str
+    default: str  # the repository's default branch
+    base: str  # the branch that the work is to merge into
+    branch: str
+    head: str  # the remote ref that the item's work is on, which may not exist yet
+    barred: str = ""  # what that ref is, if loop must never push to it
+    fork: bool = False
+    merged: MergedPull | None = None  # the last pull request from an issue's branch, if it was merged
+
+
+class Post(NamedTuple):
+    ref: Ref
+    key: str  # hidden in it, so that it can be found again
+    body: str
+    receipt: Receipt | None
+
+
+class Forge(Protocol):
+    def poll(self, repo: str, listener: Listener) -> None:
+        """Find out what has changed, and note it durably."""
+
+    def drain(self, repo: str, listener: Listener) -> None:
+        """Give the listener noted changes, the most urgent first, for a short while."""
+
+    def backlog(self, urgent: bool = False) -> set[str]:
+        """The repositories that `drain` could make progress on. With `urgent`, even if only after a short wait."""
+
+    def read(self, ref: Ref, listener: Listener) -> None:
+        """Give the listener one item, now."""
+
+    def pace(self) -> float:
+        """The shortest interval between cycles that the rate limits allow."""
+
+    def recognize(self, repo: str) -> None:
+        """If the repository is one that the ledger knows by an earlier name, move its records to this one."""
+
+    def post(self, post: Post, sending: Callable[[], None]) -> None:
+        """`sending` is called just before the request leaves."""
+
+    def shows(self, post: Post) -> bool: ...
+
+    def retract(self, repo: str, comment: Comment) -> None:
+        """Delete a post of loop's own."""
+
+    def react(self, repo: str, comment: Comment, reaction: str) -> None: ...
+
+    def label(self, ref: Ref, name: str, present: bool) -> None: ...
+
+    def origin(self, item: Item, branch: str) -> Origin:
+        """`branch` is for an item that has none of its own on the forge: an issue, or a fork's pull request."""
+
+    def open_pull(self, item: Item, origin: Origin) -> Item:
+        """The open pull request from the item's branch, made as a draft if there is none."""

@@ -1,0 +1,49 @@
+"""What the daemon needs of the places where agents work."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from loop_machines.lifecycle.items import Item
+from loop_machines.lifecycle.results import CheckedOut
+from loop_machines.ports.forge import Origin
+
+
+class Workspace(NamedTuple):
+    """An item's, or that of a person's pull request which is linked to it."""
+
+    item: Item
+    home: str
+
+
+class Workspaces(Protocol):
+    """Each method is harmless to repeat. Those from `push` to `compare` may run during a turn."""
+
+    def path(self, home: str) -> Path: ...
+
+    def is_separate(self, issue: Item, pull: Item) -> bool:
+        """Whether the pull request's work needs another workspace than the issue's."""
+
+    def check_out(self, workspace: Workspace, merge_base: bool, cancelled: Callable[[], bool]) -> CheckedOut:
+        """With `merge_base`, begins to merge the base if that conflicts."""
+
+    def set_up(self, workspace: Workspace, cancelled: Callable[[], bool]) -> None: ...
+
+    def save(self, workspace: Workspace) -> str:
+        """Returns the name of another branch on which the turn left work, if any."""
+
+    def is_owed(self, workspace: Workspace) -> bool:
+        """A push, a pull request, or the end of a conflict."""
+
+    def push(self, workspace: Workspace) -> bool:
+        """True if the remote changed. Raises Setback or Barred."""
+
+    def open_pull(self, workspace: Workspace, open_for: Callable[[Origin], None]) -> None:
+        """Calls `open_for` if pushed work may lack a pull request."""
+
+    def compare(self, workspace: Workspace) -> None:
+        """Raises Setback if what was pushed conflicts with its base."""
+
+    def release(self, workspace: Workspace) -> None: ...
+
+    def empty_trash(self, now: float) -> None: ...

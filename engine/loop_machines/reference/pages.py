@@ -1,0 +1,138 @@
+"""Every generated page, by its path under `docs/`."""
+
+import json
+from collections.abc import Iterator
+
+import click
+
+from loop_machines.core import builtins
+from loop_machines.lifecycle import texts
+from loop_machines.lifecycle.catalogue import EVENTS
+from loop_machines.lifecycle.config import SETTINGS
+from loop_machines.lifecycle.rules import Rulebook
+from loop_machines.lifecycle.userfacts import FIELDS, KINDS
+from loop_machines.reference.markdown import code, page, table
+from loop_machines.reference.states import state_page
+from loop_machines.rulebook import bundled, vocabulary
+from loop_machines.rulebook.config_file import settings
+from loop_machines.rulebook.loading import INVARIANTS
+
+
+def pages(rulebook: Rulebook, cli: click.Group) -> dict[str, str]:
+    return {
+        "cli/state.md": state_page(rulebook.program),
+        "cli/config.md": _config(),
+        "cli/events.md": _events(),
+        "cli/vocabulary.md": _vocabulary(rulebook),
+        "cli/commands.md": _commands(rulebook, cli),
+    }
+
+
+def _config() -> str:
+    rows = (
+        [code(name), code(json.dumps(spec["default"])) if "default" in spec else "required", spec["description"]]
+        for name, spec in settings(bundled.schema("config"))
+    )
+    return page(
+        "Config",
+        "The keys of `loop.yaml`; a dot stands for nesting. "
+        "Paths are relative to the file. One value may stand where a "
+        "list is expected, and an empty key means its default. "
+        "A running daemon takes an edit at once, but for `state`, "
+        "`webhook`, `workspace.kind`, `github.apiUrl` and `github.tokenEnv`, which need a restart.",
+        table(["Key", "Default", "Meaning"], rows),
+    )
+
+
+def _events() -> str:
+    return page(
+        "Events",
+        "What `loop events` prints. Every event has `ts`, `event` and `level`, and `work_item` where it concerns one. "
+        "Events hold no comment text and no secret.",
+        table(
+            ["Event", "Level", "Further fields", "Meaning"],
+            ([code(n), k.level, code(*k.fields), k.means] for n, k in EVENTS.items()),
+        ),
+    )
+
+
+def _vocabulary(rulebook: Rulebook) -> str:
+    facts = [
+        [code(name), "comment" if term.per_member else "item", term.means] for name, term in vocabulary.FACTS.items()
+    ]
+    facts += [
+        [code(name), "comment" if fact.per_comment else "item", f"Your own, on {code(*fact.tests)}."]
+        for name, fact in rulebook.facts.items()
+    ]
+    facts += [
+        [code("MACHINE.STATE"), "either", "That machine is in that state."],
+        [code("some MACHINE.STATE"), "item", "At least one unresolved or given-up comment is."],
+        [code("FLAG"), "either", "The flag is set."],
+        [
+            code("COUNTER.spent", "COUNTER.last"),
+            "either",
+            "The counter is at its limit; one more would bring it there.",
+        ],
+    ]
+    actions = [[code(name), kind, means] for name, (kind, means) in builtins.ACTIONS.items()]
+    actions += [
+        [code(n), v.takes, v.means + f" Answered by {code(*v.answers)}." * bool(v.answers)]
+        for n, v in vocabulary.ACTIONS.items()
+    ]
+    events = [[code(name), signal.means] for name, signal in vocabulary.EVENTS.items()]
+    return page(
+        "Facts and actions",
+        "The words that [machines](../machines.md) are written in.",
+        "## Events that loop raises",
+        table(["Event", "When"], [*events, [code("timeout"), "A state's `after` has passed."]]),
+        "## Facts",
+        "A comment's facts are fixed when it is first read, and are false when no comment is in hand.",
+        table(["Fact", "Of", "Holds when"], facts),
+        "## Fields for your own facts",
+        table(["Field", "Type", "Note"], ([code(name), KINDS[kind], note] for name, (kind, note) in FIELDS.items())),
+        "## Actions",
+        table(["Action", "Takes", "Does"], actions),
+        f"A reaction is one of {code(*vocabulary.REACTIONS)}. A limit or a delay may name {code(*SETTINGS)}.",
+        *(
+            block
+            for section, variables in texts.VARIABLES.items()
+            for block in (
+                f"## Variables in {section}",
+                table(["Variable", "Holds"], ([code(n), m] for n, m in variables.items())),
+            )
+        ),
+        "## Promises",
+        "What `loop check` proves, from `invariants.yaml`.",
+        "\n".join(f"- {spec['name']}" for spec in rulebook.documents[INVARIANTS].data["invariants"]),
+    )
+
+
+def _commands(rulebook: Rulebook, cli: click.Group) -> str:
+    rows = (
+        [code(name), code(*each.keywords), each.means + " It must stand alone on its line." * each.alone]
+        for name, each in rulebook.commands.items()
+    )
+    return page(
+        "Commands",
+        "## On the thread",
+        "[Triggers](../capabilities/webhook-triggers.md) says when a keyword counts.",
+        table(["Command", "Spellings", "Does"], rows),
+        "## In the terminal",
+        "`REF` is `github:octo/repo#15`, `octo/repo#15`, the item's URL, "
+        "or just `15` with one repository. The exit code is "
+        "0 on success, 1 when the work or a check failed, and 2 for bad usage, config or machines.",
+        *_usage("loop", cli),
+        *(block for name in sorted(cli.commands) for block in _usage(f"loop {name}", cli.commands[name])),
+    )
+
+
+def _usage(name: str, command: click.Command) -> Iterator[str]:
+    context = click.Context(command)
+    yield f"### `{' '.join([name, *command.collect_usage_pieces(context)])}`"
+    yield " ".join((command.help or "").split())
+    options = [
+        record
+        for param in command.params
+        if isinstance(param, click.Option) and (record := param.get_help_record(context))
+    ]
+    yield table(["Option", "Meaning"], ([code(usage), means] for usage, means in options)) if options else ""

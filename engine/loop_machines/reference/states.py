@@ -1,0 +1,101 @@
+"""`cli/state.md`: each machine as a diagram, its states and its rules; then the record."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from loop_machines.core.model import Machine, Program, Rule
+from loop_machines.reference.markdown import code, page, table
+from loop_machines.rulebook import bundled
+from loop_machines.rulebook.config_file import settings
+
+_FIRST = ("comment", "delivery", "item", "session", "turn")
+
+
+def in_reading_order(program: Program) -> list[Machine]:
+    return sorted(program.machines.values(), key=lambda m: _FIRST.index(m.name) if m.name in _FIRST else len(_FIRST))
+
+
+def arrows(machine: Machine) -> dict[tuple[str | None, str], list[str]]:
+    """The events that lead from one state to another. None stands for any state."""
+    found: dict[tuple[str | None, str], list[str]] = defaultdict(list)
+    for source, on in [*((state.name, state.on) for state in machine.states.values()), (None, machine.on)]:
+        for rule in [rule for rules in on.values() for rule in rules]:
+            commands = [
+                name.removeprefix("command.") for name, wanted in rule.when if wanted and name.startswith("command.")
+            ]
+            label = commands[0] if rule.event == "command" and commands else rule.event
+            if rule.to and rule.to != source and label not in found[source, rule.to]:
+                found[source, rule.to].append(label)
+    return found
+
+
+def state_page(program: Program) -> str:
+    machines = in_reading_order(program)
+    return page(
+        "States and rules",
+        "For each event, the first rule whose facts all hold fires. "
+        "A state's own rules come before those for any state. "
+        "Facts and actions are defined in [the vocabulary](vocabulary.md).",
+        table(
+            ["Machine", "One for each", "Decides"],
+            ([f"[{m.name}](#{m.name})", "comment" if m.per_member else "item", m.means] for m in machines),
+        ),
+        *(block for machine in machines for block in _section(program, machine)),
+        "## The record",
+        "`loop show REF --json` prints it, and `loop export` writes one for each item.",
+        table(
+            ["Field", "Meaning"],
+            ([code(name), spec["description"]] for name, spec in settings(bundled.schema("record"))),
+        ),
+        "`control` is absent until a command is recorded, `poll` until the thread is read, "
+        "and `gaveUp` is `{}` when there is none.",
+    )
+
+
+def _section(program: Program, machine: Machine) -> Iterator[str]:
+    yield from (f"## {machine.name}", machine.means, _diagram(machine))
+    yield table(
+        ["State", "Meaning"],
+        (
+            [
+                code(s.name),
+                s.means + " Final." * s.final + (f" Times out after {code(s.after.text)}." if s.after else ""),
+            ]
+            for s in machine.states.values()
+        ),
+    )
+    kept = [[code(name), flag.means] for name, flag in program.flags.items() if flag.machine == machine.name]
+    kept += [
+        [code(n), f"{c.means} Its limit is {code(c.limit)}."]
+        for n, c in program.counters.items()
+        if c.machine == machine.name
+    ]
+    yield table(["Flag or counter", "Meaning"], kept) if kept else ""
+    places = [*((code(state.name), state.on) for state in machine.states.values()), ("any", machine.on)]
+    rows = (_row(place, rule) for place, on in places for rules in on.values() for rule in rules)
+    yield table(["In", "On", "When", "To", "Does", "Why"], rows)
+
+
+def _row(place: str, rule: Rule) -> list[str]:
+    when = [name if wanted else f"not {name}" for name, wanted in rule.when]
+    does = [" ".join([a.name, *([a.argument] if isinstance(a.argument, str) else a.argument or ())]) for a in rule.do]
+    does += [f"send {'every ' * send.every}{send.machine}.{send.event}" for send in rule.send]
+    return [
+        place,
+        code(rule.event),
+        code(*when),
+        code(rule.to) if rule.to else "",
+        code(*does),
+        "Ignored." if rule.ignores else rule.why,
+    ]
+
+
+def _diagram(machine: Machine) -> str:
+    ids: dict[str | None, str] = {name: f"s{at}" for at, name in enumerate(machine.states)} | {None: "any"}
+    found = arrows(machine)
+    lines = ["stateDiagram-v2", "direction LR" if len(found) < 10 else "direction TB"]
+    lines += [f'state "{name}" as {ids[name]}' for name in machine.states]
+    lines += ['state "(any state)" as any'] * any(source is None for source, _ in found)
+    lines += [f"[*] --> {ids[machine.initial]}"]
+    lines += [f"{ids[source]} --> {ids[target]}: {', '.join(events)}" for (source, target), events in found.items()]
+    return "```mermaid\n" + "\n    ".join(lines) + "\n```"

@@ -1,0 +1,1 @@
+"""What users write: reading and checking the config and the machine files."""

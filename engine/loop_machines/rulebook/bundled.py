@@ -1,0 +1,16 @@
+"""The files that ship with loop."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+_PACKAGE = Path(__file__).parents[1]
+_ROOT = _PACKAGE if (_PACKAGE / "machines").is_dir() else _PACKAGE.parents[1]  # a wheel, else a checkout
+MACHINES = _ROOT / "machines"
+SCHEMAS = _ROOT / "schemas"
+
+
+@cache
+def schema(name: str) -> dict[str, Any]:
+    return dict(json.loads((SCHEMAS / f"{name}.json").read_bytes()))

@@ -1,0 +1,124 @@
+"""Reads `loop.yaml`. Its keys, defaults and their descriptions live in schemas/config.json."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from loop_machines.core.document import Document, listed
+from loop_machines.core.problems import Invalid
+from loop_machines.lifecycle.config import Config, web_host
+from loop_machines.lifecycle.items import REPOSITORY
+from loop_machines.rulebook import bundled
+from loop_machines.rulebook.files import read_yaml
+
+SCRIPT = r"[\w./-]{1,200}\.\w+"  # an argument that looks like a file
+
+
+def settings(schema: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each leaf of a schema, by its dotted name."""
+    for key, spec in schema["properties"].items():
+        if "properties" in spec:
+            yield from settings(spec, f"{prefix}{key}.")
+        else:
+            yield prefix + key, spec
+
+
+def load_config(path: Path) -> Config:
+    if not path.exists():
+        raise Invalid(f"{path}: no such file. Run `loop init` to write one, or name another with --config")
+    return make_config(read_yaml(path), path.absolute().parent)
+
+
+def make_config(document: Document, folder: Path) -> Config:
+    from loop_machines.core.parsing import validate
+
+    document = document._replace(data=_without_blanks(document.data))
+    schema = bundled.schema("config")
+    validate(document, schema)
+    values = {}
+    for name, spec in settings(schema):
+        *sections, key = name.split(".")
+        section = document.data
+        for part in sections:
+            section = section.get(part, {})
+        values[name] = section.get(key, spec.get("default"))
+    problems = [f"{document.where(*name.split('.'))}: {text}" for name, text in _normalize(values, folder)]
+    if problems:
+        raise Invalid(*problems)
+    root = (folder / Path(values["state.root"]).expanduser()).resolve()
+    return Config.of(values, document, folder, root)
+
+
+def split_repository(text: str) -> tuple[str, str] | None:
+    """The host, if any, and `owner/name`, from a name, a page's URL or a clone URL."""
+    remote = r"(?:[a-z+]+://(?:[^@/]+@)?(?P<url>[^/]+)/|[\w.-]+@(?P<scp>[^:/]+):|(?P<bare>[\w-]+\.[\w.-]+)/)?"
+    found = re.fullmatch(rf"{remote}(?P<repo>{REPOSITORY})(?P<rest>[/?#].*)?", text.strip(), re.A)
+    if not found or (found["rest"] not in (None, "/") and not (found["url"] or found["bare"])):
+        return None
+    host = (found["url"] or found["scp"] or found["bare"] or "").lower().removeprefix("www.")
+    return host, found["repo"].lower().removesuffix(".git")
+
+
+def _without_blanks(data: Any) -> Any:
+    """A key whose lines were all commented out means its default."""
+    if isinstance(data, dict):
+        return {key: _without_blanks(value) for key, value in data.items() if value is not None}
+    return data
+
+
+def _words(value: Any) -> list[str]:
+    return [word for text in listed(value) for word in re.split(r"[\s,]+", text) if word]
+
+
+def _normalize(values: dict[str, Any], folder: Path) -> Iterator[tuple[str, str]]:
+    """Put values in their one form, and yield what cannot be."""
+    values["github.apiUrl"] = values["github.apiUrl"].rstrip("/")
+    if re.fullmatch(r"https?://(www\.)?github\.com|http://api\.github\.com", values["github.apiUrl"]):
+        yield "github.apiUrl", "github.com's API is at https://api.github.com"
+    ours, repositories = web_host(values["github.apiUrl"]), []
+    for text in _words(values["repositories"]):
+        if not (found := split_repository(text)):
+            yield "repositories", f"{text!r} is not a repository; write it like 'octo/repo'"
+        elif found[0].partition(":")[0] not in ("", ours.partition(":")[0]):
+            yield "repositories", f"{text!r} is on {found[0]}, but github.apiUrl is for {ours}"
+        else:
+            repositories.append(found[1])
+    values["repositories"] = list(dict.fromkeys(repositories))
+    if not _words(values["repositories"]):
+        yield "repositories", "name at least one repository, like 'octo/repo'"
+
+    values["routing.authorizedUsers"] = [w.removeprefix("@").lower() for w in _words(values["routing.authorizedUsers"])]
+    for login in values["routing.authorizedUsers"]:
+        if not re.fullmatch(r"[\w.-]+(\[bot\])?", login, re.A):
+            yield "routing.authorizedUsers", f"{login!r} is not a login; list each person, not a team, URL or pattern"
+    values["routing.autoExecuteLabel"] = label = " ".join(values["routing.autoExecuteLabel"].split())
+    if not label or "," in label:
+        yield "routing.autoExecuteLabel", "name one label, without a comma: GitHub reads a comma as 'and'"
+    values["agent.env"], values["agent.allowedHosts"] = (
+        listed(values["agent.env"]),
+        _words(values["agent.allowedHosts"]),
+    )
+
+    for name in ("agent.command", "agent.args", "workspace.setup"):
+        try:
+            words = shlex.split(values[name]) if isinstance(values[name], str) else map(str, values[name])
+            values[name] = [_anchored(word, at, name, folder) for at, word in enumerate(words)]
+        except ValueError as error:
+            yield name, f"{name} cannot be split into words ({error}); write it as a list"
+    if values["agent.kind"] == "command" and not values["agent.command"]:
+        yield "agent.kind", "agent.kind is command, so agent.command must give its argv"
+    if values["agent.kind"] == "codex" and values["agent.allowedHosts"] not in ([], ["*"]):
+        yield "agent.allowedHosts", "Codex cannot filter by host; write ['*'] to open its network, or leave this out"
+    if not values["polling.enabled"] and not values["webhook.enabled"]:
+        yield "polling.enabled", "polling and the webhook are both off, so nothing would ever be heard"
+
+
+def _anchored(word: str, at: int, setting: str, folder: Path) -> str:
+    """Commands run in a workspace, but their paths are relative to the config."""
+    if word.startswith("~/"):
+        return str(Path(word).expanduser())
+    program = at == 0 and setting != "agent.args" and "/" in word
+    script = at == 1 and setting == "agent.command" and re.fullmatch(SCRIPT, word)
+    return str(folder / word) if program or (script and (folder / word).is_file()) else word

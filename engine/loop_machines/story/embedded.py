@@ -1,0 +1,176 @@
+"""A forge with one item, an agent that does as it is told, and workspaces that are only counted."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from loop_machines.adapters.agents.detached import turn_folder
+from loop_machines.adapters.agents.dialect import FAILED
+from loop_machines.adapters.clock import Clock
+from loop_machines.lifecycle.comments import MARKER, Comment
+from loop_machines.lifecycle.failures import Failure
+from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.lifecycle.results import CheckedOut, Result
+from loop_machines.ports.agent import Turn
+from loop_machines.ports.forge import Listener, Origin, Post, Reading
+from loop_machines.ports.workspace import Workspace
+
+
+class EmbeddedForge:
+    def __init__(self, item: Item, clock: Clock) -> None:
+        self.item, self.clock, self.changed = item, clock, False
+        self.comments: list[Comment] = []
+        self.posted: list[str] = []
+
+    def change(self, **fields: Any) -> None:
+        self.item, self.changed = self.item._replace(**fields), True
+
+    def write(self, author: str | None, body: str, **fields: Any) -> None:
+        number, now = len(self.comments) + 1, self.clock.now()
+        url = f"{self.item.url}#issuecomment-{number}"
+        comment = Comment(self.item.ref.number, "comment", number, f"IC_{number}", url, author, None, body, now, now)
+        self.comments.append(comment._replace(**fields))
+        self.changed = True
+
+    def poll(self, repo: str, listener: Listener) -> None:
+        if self.changed:
+            self.read(self.item.ref, listener)
+
+    def read(self, ref: Ref, listener: Listener) -> None:
+        self.changed = False
+        listener.take(Reading(self.item, self.comments, frozenset(comment.key for comment in self.comments)))
+
+    def drain(self, repo: str, listener: Listener) -> None:
+        """`poll` leaves nothing behind."""
+
+    def backlog(self, urgent: bool = False) -> set[str]:
+        return set()
+
+    def pace(self) -> float:
+        return 0
+
+    def recognize(self, repo: str) -> None:
+        """A story's repository keeps its name."""
+
+    def shows(self, post: Post) -> bool:
+        return post.body in self.posted
+
+    def retract(self, repo: str, comment: Comment) -> None:
+        self.comments.remove(comment)
+
+    def post(self, post: Post, sending: Callable[[], None]) -> None:
+        self.posted.append(post.body)
+        changed = self.changed
+        self.clock.sleep(0.0001)
+        self.write("maintainer", f"{MARKER}\n{post.body}")
+        self.changed = changed  # it is read along with the next thing that a person does
+
+    def react(self, repo: str, comment: Comment, reaction: str) -> None:
+        """A story shows no reactions."""
+
+    def label(self, ref: Ref, name: str, present: bool) -> None:
+        self.change(labels=(*(label for label in self.item.labels if label != name), *[name] * present))
+
+    def origin(self, item: Item, branch: str) -> Origin:
+        raise Failure("a story has no git remote")
+
+    def open_pull(self, item: Item, origin: Origin) -> Item:
+        raise Failure("a story has no git remote")
+
+
+class Heard(NamedTuple):
+    turn: Turn
+    prompt: str
+    thread: str
+
+
+class EmbeddedAgent:
+    """`behave` gives each turn's result, or None while it runs."""
+
+    def __init__(self, root: Path | None = None) -> None:
+        self.root = root
+        self.behave: Callable[[Turn], Result | None] = lambda turn: result_of(turn, "answered")
+        self.heard: dict[str, Heard] = {}
+        self.results: dict[str, Result] = {}
+        self.occupied = False
+
+    def thread_file(self, home: str) -> Path:
+        return Path("thread.md")
+
+    def has_begun(self, turn: Turn) -> bool:
+        return turn.id in self.heard or turn.id in self.results
+
+    def begin(self, turn: Turn, workspace: Path, prompt: str, thread: str) -> None:
+        self.heard[turn.id] = Heard(turn, prompt, thread)
+
+    def result(self, turn: Turn) -> Result | None:
+        if turn.id not in self.results and (result := self.behave(turn)):
+            self.results[turn.id] = result
+            if self.root:  # as a real turn leaves them, for the dashboard
+                (folder := turn_folder(self.root, turn.id)).mkdir(parents=True)
+                (folder / "stdout").write_text(result.reply)
+                (folder / "stderr").write_text(result.detail)
+        return self.results.get(turn.id)
+
+    def end(self, turn: Turn) -> None:
+        self.results.setdefault(turn.id, Result("interrupted"))
+
+    def is_occupied(self, home: str) -> bool:
+        return self.occupied
+
+    def discard(self, turn_id: str) -> None:
+        self.results.pop(turn_id, None)
+
+
+def result_of(turn: Turn, outcome: str, received: bool = False) -> Result:
+    result = Result(outcome, received, conversation=turn.conversation or turn.id)
+    if outcome == "answered":
+        return result._replace(reply="Done." if turn.conversation else "I have read the thread, and made a start.")
+    if outcome == "spent":
+        return result._replace(cause="its model's credit is spent")
+    return result._replace(cause=FAILED, detail="the agent is down")
+
+
+class EmbeddedWorkspaces:
+    def __init__(self) -> None:
+        self.prepared: list[Ref] = []
+        self.published: list[Ref] = []
+        self.released: list[Ref] = []
+        self.broken = False
+        self.separate: set[Ref] = set()  # pull requests with branches of their own
+
+    def path(self, home: str) -> Path:
+        return Path(home)
+
+    def is_separate(self, issue: Item, pull: Item) -> bool:
+        return pull.ref in self.separate
+
+    def check_out(self, workspace: Workspace, merge_base: bool, cancelled: Callable[[], bool]) -> CheckedOut:
+        if self.broken:
+            raise Failure("the workspace is broken", "its workspace could not be made")
+        return CheckedOut()
+
+    def set_up(self, workspace: Workspace, cancelled: Callable[[], bool]) -> None:
+        self.prepared.append(workspace.item.ref)
+
+    def save(self, workspace: Workspace) -> str:
+        self.published.append(workspace.item.ref)
+        return ""
+
+    def is_owed(self, workspace: Workspace) -> bool:
+        return False
+
+    def push(self, workspace: Workspace) -> bool:
+        return False
+
+    def open_pull(self, workspace: Workspace, open_for: Callable[[Origin], None]) -> None:
+        """A story has no git remote."""
+
+    def compare(self, workspace: Workspace) -> None:
+        """Nor a base."""
+
+    def release(self, workspace: Workspace) -> None:
+        self.released.append(workspace.item.ref)
+
+    def empty_trash(self, now: float) -> None:
+        """Nothing is thrown away."""
