@@ -116,7 +116,7 @@ memory:
         - [setback]
     unpushed:
       means: No push has begun since work was last saved.
-      from: [on publishing.saved, not did push]
+      from: [[on publishing.saved, not did push], [on publishing.unsaved, sending]]
       until: [[did push], [did emit work.kept], [on publishing.unchanged, not sending]]
     workKept:
       from: [did emit work.kept]
@@ -382,6 +382,7 @@ invariants:
   - name: a pull request that should be linked is
     never:
       - [on link.adopted, not joined]
+      - [on item.behind, not did findPulls]
       - [on link.observed, reading, closesIssue, authorAuthorized, not separate, not begun, not joined]
       - [on link.observed, reading, closesIssue, vouched, not separate, not begun, not joined]
       - [on link.observed, reading, closesMissing, not was separate, not begun, not joined, not did drop work-item-not-found]

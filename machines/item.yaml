@@ -129,6 +129,8 @@ on:
     - {do: [{post: action-failed}], why: Work that was not published or released must not go unnoticed.}
   hampered:
     - {do: [{post: hampered}], why: The agent works without part of the repository.}
+  behind:
+    - {do: [findPulls], why: The ledger may also have forgotten a pull request that loop opened.}
   merged: ignore
 
   imported:

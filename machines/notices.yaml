@@ -33,7 +33,8 @@ notices:
   action-failed: loop could not finish its work here, because {{ cause }}. The operator can see more with `loop events`.
   hampered: The agent's checkout is not whole, because {{ cause }}.
   strayed: |
-    The agent left work on another branch than this item's. It is saved on the operator's machine, and is not published:
+    The agent left work that is not on this item's branch, so it is not published. It stays on the operator's machine,
+    and the agent is told with your next comment.
 
     {{ detail }}
   barred: The agent's changes stay on the operator's machine, because {{ cause }}.

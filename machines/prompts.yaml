@@ -40,7 +40,7 @@ prompts:
     content, as before. {{ brief }}
 
     {% endif %}
-    {% if moved or conflicts or warnings %}
+    {% if moved or conflicts or warnings or leftOut %}
     {{ checkout }}
 
     {% endif %}
@@ -74,6 +74,9 @@ prompts:
     {% endif %}
     {% for warning in warnings %}
     The checkout is not whole: {{ warning }}.
+    {% endfor %}
+    {% for place in leftOut %}
+    Your last turn left work that is not published: {{ place }}. If it is wanted, put it in ordinary files on your branch.
     {% endfor %}
     {% if conflicts %}
     A merge is under way, and nothing is published until it is resolved. Edit these files so that no conflict marker

@@ -23,7 +23,8 @@ states:
           why: A fork, the default branch and a closed pull request are never pushed to.
       saved:
         - {do: [{set: overtaken}], why: It goes next.}
-      unsaved: ignore
+      unsaved:
+        - {do: [{set: overtaken}], why: The next push reports it.}
       unchanged: ignore
 
   opening:
@@ -33,7 +34,8 @@ states:
         - {to: comparing, do: [compare, {reset: outages}], why: A pull request must also merge.}
       saved:
         - {do: [{set: overtaken}], why: It goes next.}
-      unsaved: ignore
+      unsaved:
+        - {do: [{set: overtaken}], why: The next push reports it.}
       unchanged: ignore
 
   comparing:
@@ -44,7 +46,8 @@ states:
         - {to: idle, do: [{reset: repairs}], why: 'The work is published, and merges cleanly.'}
       saved:
         - {do: [{set: overtaken}], why: It goes next.}
-      unsaved: ignore
+      unsaved:
+        - {do: [{set: overtaken}], why: The next push reports it.}
       unchanged: ignore
 
   waiting:

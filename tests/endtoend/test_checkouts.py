@@ -190,3 +190,39 @@ def test_the_doctor_fails_on_a_remote_that_git_cannot_reach(github, remote, code
     with remote.served("another token") as github.clone_url:
         result = coder.cli("doctor")
     assert result.returncode == 1 and "git ls-remote failed" in result.stdout and not coder.root.exists()
+
+
+def test_a_deleted_tag_goes_and_a_global_prune_takes_no_kept_work(github, remote, coder, issue):
+    coder.git_config("[fetch]\nprune = true\n")
+    git(remote.bare, "tag", "v1", "main")
+    coder.work(issue, "git branch experiment", START)
+    git(remote.bare, "tag", "-d", "v1")
+    coder.work(issue, "echo tags: $(git tag)")
+    for text in ("the-loop cleanup", START, "the-loop cleanup"):
+        coder.work(issue, "", text)
+    assert said(github, issue) == ["tags:"] and "experiment" in git(coder.root / "clones/octo/repo.git", "for-each-ref")
+
+
+def test_a_strict_global_rule_on_line_endings_stops_nothing(remote, coder, issue):
+    coder.git_config("[core]\nautocrlf = input\nsafecrlf = true\n")
+    coder.work(issue, "printf 'one\\r\\n' > a.bat", START)
+    assert "a.bat" in remote.files(BRANCH)
+
+
+def test_a_persons_push_outlives_deleted_folders(remote, coder, issue):
+    coder.work(issue, "echo one > a.txt", START)
+    remote.commit(BRANCH, {"theirs.txt": "x"})
+    coder.work(issue, "")
+    for name in ("workspaces", "repositories"):
+        shutil.rmtree(coder.root / name)
+    coder.work(issue, "echo two > a.txt")
+    assert remote.files(BRANCH) == {"README.md": "hello", "a.txt": "two", "theirs.txt": "x"}
+
+
+@pytest.mark.parametrize("folder", ["--git-dir", "--git-common-dir"])
+def test_an_agent_that_removes_its_git_data_gets_no_second_set_up(remote, coder, issue, folder):
+    coder.configure(workspace={"setup": ["sh", "-c", f"echo ran >> {coder.workdir}/set-ups"]})
+    coder.work(issue, f"echo one > a.txt; commit; echo left > b.txt; rm -r $(git rev-parse {folder})", START)
+    coder.work(issue, "git status --short")
+    assert (coder.workdir / "set-ups").read_text() == "ran\n"
+    assert remote.files(BRANCH) == {"README.md": "hello", "a.txt": "one", "b.txt": "left"}

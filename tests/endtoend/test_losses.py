@@ -119,6 +119,9 @@ def test_an_old_backup_repeats_nothing_that_was_answered(github, bot, issue, tak
     prompts, posts = bot.prompts(issue), said(github, issue)
     shutil.rmtree(root)
     backup.rename(root)
+    github.fail(".", 503, times=99)
+    bot.once()
+    github.clear_faults()
     bot.once()
     assert (bot.prompts(issue), said(github, issue)) == (prompts, posts)
     say(github, bot, issue, "third")
@@ -135,3 +138,12 @@ def test_export_then_import_keeps_a_pull_requests_link(github, make_coder, issue
     new.work(pull, "echo two >> a.txt", "after the move")
     assert new.record(pull)["linkedTo"] == f"github:{REF}" and len(pulls(github)) == 1
     assert "after the move" in new.told()[-1] and "answered before" not in "".join(new.told())
+
+
+def test_after_a_deleted_state_root_loops_pull_request_is_heard_again(github, remote, coder, issue):
+    coder.work(issue, "echo one > a.txt; echo Done.", START)
+    [pull] = pulls(github)
+    coder.work(pull, "echo Done.", "answered before")
+    shutil.rmtree(coder.root)
+    coder.work(pull, "echo two > a.txt", "after the loss")
+    assert remote.files(pull.branch)["a.txt"] == "two" and "".join(coder.told()).count("answered before") == 1

@@ -26,7 +26,11 @@ def test_the_items_branch_is_published_wherever_head_is(github, remote, coder, i
     coder.work(issue, "git branch --show-current; git show experiment:c.txt")
     notice, reply = said(github, issue)
     assert sorted(remote.files(BRANCH)) == ["README.md", "a.txt"]
-    assert notice.endswith("    experiment") and reply == f"{BRANCH}\nmore"
+    assert (
+        notice.endswith("    the branch experiment")
+        and "the branch experiment" in coder.told()[-1]
+        and reply == f"{BRANCH}\nmore"
+    )
 
 
 @pytest.mark.parametrize("move", ["git checkout -qb feature", "git branch -m feature", "git checkout -q --detach"])
@@ -274,3 +278,90 @@ def test_a_large_file_does_not_swell_the_daemon(github, coder, issue):
     coder.start()
     wait(lambda: pulls(github), "the pull request", 120)
     assert coder.usage()[1] < 75
+
+
+def test_a_nested_repository_is_named_to_the_thread_once_and_to_the_agent(github, remote, coder, issue):
+    coder.work(issue, "git init -q tool; echo x > tool/main.rs; echo one > a.txt", START)
+    coder.work(issue, "")
+    coder.work(issue, "rm -r tool/.git")
+    [notice] = said(github, issue)
+    assert all("the nested git repository tool" in text for text in (notice, *coder.told()[1:]))
+    assert "tool/main.rs" in remote.files(BRANCH)
+
+
+def test_markers_have_the_size_that_the_files_attributes_give(remote, coder, issue):
+    remote.commit("main", {".gitattributes": "*.md conflict-marker-size=32\n"})
+    coder.git_config("[color]\nui = always\n")
+    coder.work(issue, "echo ours > README.md; printf '<<<<<<< a\\n=======\\n>>>>>>> b\\n' > guide.md", START)
+    remote.commit("main", {"README.md": "theirs\n"})
+    coder.work(issue, "", repair="echo 'Which side should win?'")
+    assert remote.files(BRANCH)["README.md"] == "ours" and "guide.md" in remote.files(BRANCH)
+    assert "A merge is under way" in coder.told()[-1]
+
+
+def test_a_conflict_that_a_merge_driver_resolves_is_committed(remote, coder, issue):
+    remote.commit("main", {".gitattributes": "README.md merge=union\n"})
+    coder.work(issue, "echo ours >> README.md", START)
+    remote.commit("main", {"README.md": "hello\ntheirs\n"})
+    coder.work(issue, "")
+    assert remote.files(BRANCH)["README.md"] == "hello\nours\ntheirs" and remote.merges_cleanly(BRANCH)
+
+
+def test_a_rebase_that_would_undo_commits_of_main_is_not_pushed(github, remote, coder, issue):
+    git(remote.bare, "branch", "release", "main")
+    remote.commit("main", {"feature.txt": "x"})
+    coder.work(issue, "echo one > a.txt", START)
+    pulls(github)[0].base, before = "release", git(remote.bare, "rev-parse", BRANCH)
+    coder.work(issue, "git rebase -q --onto origin/release origin/main")
+    assert git(remote.bare, "rev-parse", BRANCH) == before and "would undo them" in said(github, issue)[0]
+
+
+def test_a_file_that_only_the_history_holds_is_folded_away_at_the_second_refusal(remote, coder, issue):
+    remote.refuse_pushes("too large", unless="! git rev-list --objects $new | grep -q big.dat")
+    coder.work(issue, "echo one > a.txt; echo x > big.dat; commit; rm big.dat; commit", START)
+    assert sorted(remote.files(BRANCH)) == ["README.md", "a.txt"] and len(coder.told()) == 2
+
+
+def test_a_pack_that_is_too_large_is_a_refusal_and_no_outage(remote, coder, issue):
+    git(remote.bare, "config", "receive.maxInputSize", "2000")
+    coder.work(issue, "head -c 9000 /dev/urandom > big.dat; echo one > a.txt", START, repair="rm big.dat")
+    assert sorted(remote.files(BRANCH)) == ["README.md", "a.txt"]
+
+
+def test_work_on_a_persons_pull_request_that_was_merged_meanwhile_is_named(github, remote, coder, issue):
+    coder.work(issue, "", START)
+    remote.commit("topic", {"theirs.txt": "x"})
+    pull, gate = github.pull(REPO, "maintainer", [LABEL], body="Fixes #1"), coder.workdir / "gate"
+    coder.task(f"echo x > late.txt; for n in $(seq 400); do [ -e {gate} ] || sleep 0.1; done")
+    github.comment(pull, "maintainer", "more")
+    coder.start()
+    wait(lambda: len(coder.told()) == 2, "the turn")
+    github.close(pull, "maintainer", merged=True)
+    wait(lambda: "#2  item waiting → closed" in coder.log(), "the merge to be read")
+    gate.touch()
+    wait(lambda: said(github, issue), "the notice")
+    assert "loop/pull-2" in said(github, issue)[0] and "late.txt" not in remote.files("topic")
+
+
+def test_a_refusal_on_a_persons_branch_keeps_no_pull_request_from_the_issues(github, remote, coder, issue):
+    remote.refuse_pushes("protected", unless="[ $ref != refs/heads/topic ]")
+    coder.work(issue, "", START)
+    remote.commit("main", {"x": "x"})
+    git(remote.bare, "branch", "topic", "main")
+    pull = github.pull(REPO, "maintainer", [LABEL], body="Fixes #1")
+    coder.work(pull, "echo x > theirs.txt")
+    coder.work(issue, "echo x > own.txt")
+    assert [each.branch for each in pulls(github)] == ["topic", BRANCH] and "protected" in problems(coder)[0]
+
+
+def test_a_merge_that_an_outage_hid_is_not_proposed_again(github, remote, coder, issue):
+    coder.work(issue, "echo one > a.txt", START)
+    coder.work(issue, "")
+    remote.commit("main", {"a.txt": "one\n"})
+    git(remote.bare, "branch", "-D", BRANCH)
+    github.close(pulls(github)[0], "maintainer", merged=True)
+    github.fail(r"GET .*/pulls\?", 503, times=99)
+    coder.work(issue, "echo two > b.txt")
+    github.clear_faults()
+    coder.once()
+    assert git(remote.bare, "diff", "--name-only", f"main...{pulls(github)[1].branch}") == "b.txt"

@@ -24,6 +24,14 @@ def person(coder, remote):
     return lambda script: coder.as_person(remote.clone, script)
 
 
+def declaring(remote, url):
+    """A script that commits a submodule, without cloning it."""
+    return (
+        f"printf '[submodule \"x\"]\\npath = x\\nurl = {url}\\n' > .gitmodules; mkdir x; git add .gitmodules; "
+        f"git update-index --add --cacheinfo 160000,{git(remote.bare, 'rev-parse', 'main')},x; git commit -qm x"
+    )
+
+
 def pinned(remote, branch):
     return git(remote.bare, "rev-parse", f"{branch}:lib")
 
@@ -50,7 +58,7 @@ def test_a_submodule_that_the_agent_left_behind_does_not_undo_a_bump_on_main(git
 
 def test_a_commit_in_a_submodule_is_not_pointed_at_and_outlives_a_cleanup(github, remote, coder, library, issue):
     coder.work(issue, "cd lib; echo mine > mine.txt; commit precious; echo draft > draft.txt", START)
-    assert BRANCH not in remote.branches() and "submodules are at commits" in said(github, issue)[0]
+    assert BRANCH not in remote.branches() and "submodules are at commits" in said(github, issue)[1]
     coder.work(issue, "", "the-loop cleanup")
     shutil.rmtree(coder.root / "trash")
     assert [path.read_text() for path in (coder.root / "kept").rglob("draft.txt")] == ["draft\n"]
@@ -76,10 +84,7 @@ def test_a_url_that_the_base_lacks_is_never_fetched(github, remote, coder, tmp_p
     (tmp_path / "private").mkdir()
     private = Remote(tmp_path / "private")
     with private.served(github.token) as url:
-        plant = (
-            f"printf '[submodule \"x\"]\\npath = x\\nurl = {url}\\n' > .gitmodules; mkdir x; git add .gitmodules; "
-            f"git update-index --add --cacheinfo 160000,{git(private.bare, 'rev-parse', 'main')},x; git commit -qm x"
-        )
+        plant = declaring(private, url)
         if by == "a fork":
             coder.as_person(remote.clone, f"{plant}; git push -q origin HEAD:refs/pull/1/head")
             item = github.pull(REPO, "outsider", [LABEL])
@@ -152,3 +157,24 @@ def test_unpublished_lfs_content_outlives_a_cleanup(github, remote, coder, perso
     hook.unlink()
     coder.work(issue, "cat a.bin", START)
     assert said(github, issue)[-1] == "mine" and "a.bin" in remote.files(BRANCH)
+
+
+def test_a_url_that_the_agent_wrote_inside_a_submodule_is_never_fetched(github, coder, library, issue, tmp_path):
+    (tmp_path / "private").mkdir()
+    private = Remote(tmp_path / "private")
+    with private.served(github.token) as url:
+        coder.work(issue, f"cd lib; {declaring(private, url)}", START)
+    assert len(coder.told()) > 1 and private.authorizations == set()
+
+
+def test_an_edit_inside_a_submodule_is_named(github, coder, library, issue):
+    coder.work(issue, "echo changed > lib/README.md", START)
+    assert "uncommitted changes in the submodule lib" in said(github, issue)[0]
+
+
+@needs_lfs
+def test_an_old_version_of_an_lfs_file_can_be_brought_back(remote, coder, person, issue):
+    for text in ("old", "new"):
+        person(f"echo {text} > a.bin; git add -A; git commit -qm {text}; git push -q origin main")
+    coder.work(issue, "git revert --no-edit HEAD >/dev/null 2>&1", START)
+    assert git(remote.bare, "diff", "main~1", BRANCH) == "" and len(coder.told()) == 1

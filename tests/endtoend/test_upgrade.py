@@ -58,3 +58,11 @@ def test_worktrees_a_running_turn_a_queue_and_an_unsent_reply_go_on(github, remo
 
     as_released(coder, released)
     assert "from a newer loop" in coder.once().output
+
+
+def test_work_that_was_published_from_another_branch_stays(github, remote, coder, released, issue):
+    today = as_released(coder, released)
+    run(github, coder, issue, "git checkout -qb feature; echo fix > a.txt; commit", START)
+    coder.command = today
+    coder.work(issue, "echo more > b.txt")
+    assert remote.files(BRANCH) == {"README.md": "hello", "a.txt": "fix", "b.txt": "more"}

@@ -105,8 +105,8 @@ def test_a_pull_request_is_worked_on_its_own_head_after_the_set_up(github, bot, 
     remote.commit("topic", {"theirs.txt": "x"})
     pull = github.pull(REPO, "maintainer", [LABEL])
     work(pull, "test -f theirs.txt", "the-loop start")
-    work(pull, "echo y > ours.txt")
-    assert remote.files("topic") == {"README.md": "hello", "theirs.txt": "x", "set-up.txt": "ran", "ours.txt": "y"}
+    work(pull, "test $(cat set-up.txt) = ran; echo y > ours.txt; commit")
+    assert remote.files("topic") == {"README.md": "hello", "theirs.txt": "x", "ours.txt": "y"}
     assert pulls(github) == [pull]
 
 

@@ -213,6 +213,7 @@ def opened_pull(world):
     harness, entry = world.loop.harness, world.loop.entry(world.item)
     pull = harness.forge.open_pull(entry.item, harness.forge.origin(entry.item, "loop/issue-1"))
     harness.intake.adopt(pull, entry.id)
+    harness.forge.follow(pull)
     world.pull = world.github._items[REPO][pull.ref.number - 1]
     world.loop.cycle()
 

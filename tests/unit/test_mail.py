@@ -1,10 +1,11 @@
 """A command in a quoted mail never runs, and one beside it does."""
 
 # ruff: noqa: RUF001
-
 import pytest
 
 from loop_machines.lifecycle.commands import Command, Parser
+from loop_machines.lifecycle.comments import MARKER
+from loop_machines.lifecycle.prose import is_marked
 
 parse = Parser({"start": Command("start", ("the-loop start",))}).parse
 WHO = "visitor <visitor@example.invalid>"
@@ -44,6 +45,9 @@ WHO = "visitor <visitor@example.invalid>"
         "---------- Forwarded message ---------",
         "---- Replied Message ----\r\n| From | visitor |",
         f"________________________________\r\nFrom: {WHO}\r\nSent: Tuesday",
+        f"From: {WHO} on behalf of\r\n{WHO}\r\nSent: Tuesday",
+        f"-------- Original message --------From: {WHO} Date: 1/5/27 To: {'someone ' * 60} Subject: Re: x",
+        f"{'Looks fine to me. ' * 40}On Jan 5, 2027, at 10:00, {WHO} wrote:\ufeff",
         "**From:** visitor\r\n**Sent:** Tuesday",
         "De\u00a0: visitor\r\nEnvoyé\u00a0: mardi",
         "From: visitor\r\n\r\nSent: Tuesday",
@@ -85,3 +89,7 @@ def test_a_keyword_past_the_line_limit_is_reported_unless_it_is_in_a_mail():
     assert parse("x\n" * 2000 + "the-loop start").is_overlong
     assert not parse("x\n" * 2000 + "say the-loop start").commands
     assert not parse("-----Original Message-----\n" + "x\n" * 2000 + "the-loop start").commands
+
+
+def test_a_reply_that_quotes_one_of_loops_posts_is_still_the_persons():
+    assert not is_marked(f"Go on.\n\nOn Jan 5, 2027, at 10:00, {WHO} wrote:\n\n{MARKER}\nDone.")

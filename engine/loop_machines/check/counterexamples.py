@@ -37,6 +37,7 @@ _HAPPENINGS = {
     "detach": "The operator leaves `loop attach`",
     "trip": "An action fails",
     "hamper": "Part of the checkout cannot be fetched",
+    "forget": "loop finds posts of its own that the ledger lacks",
     "remove": "The repository is taken out of the config",
 }
 _PUBLISHING = {

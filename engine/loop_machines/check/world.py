@@ -182,6 +182,7 @@ class World:
             ("trip", {"loop": "trip"}, [inputs.ACTION_FAILED]),
             ("trip", {"loop": "hamper"}, [inputs.HAMPERED]),
             ("dismiss", {"terminal": "dismiss"}, inputs.broadcast(self.program, "dismissed")),
+            ("recall", {"loop": "forget"}, [inputs.BEHIND]),
             ("removal", {"loop": "remove"}, [inputs.REMOVED]),
         ]
         for name in [name for name in ("start", "pause", "resume", "stop") if name in self.rulebook.commands]:

@@ -108,6 +108,8 @@ class Effects:
                 self.ledger.outbox.move(entry.id, *_MOVES[name])
             case "addLabel" | "removeLabel" as name:
                 add(THREAD, "label", name=argument, present=name == "addLabel")
+            case "findPulls":
+                add(LOCAL, "findPulls")
             case "run":
                 add(LOCAL, "run", argv=argument)
             case "prepare" | "release" as name:
@@ -232,6 +234,7 @@ class Effects:
             "base": checked_out.base,
             "conflicts": checked_out.conflicts,
             "warnings": checked_out.warnings,
+            "leftOut": checked_out.left_out,
             "moved": subject.id != self.entry.notes.get("subject", self.entry.id),
         }
         self.entry.notes["subject"] = subject.id

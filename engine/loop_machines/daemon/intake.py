@@ -126,7 +126,7 @@ class Intake:
             posts.add(comment.post)
             seen = facts.of_comment(owner.item, comment) | context
             said.append(inputs.seen(newcomer(facts.rulebook.program, comment.key, seen, comment.rank)))
-        said += recall.withdrawals()
+        said += [inputs.BEHIND, *recall.withdrawals()] if recall.missed else []
         if not recovered:  # a later command may be among those that a recovery passes over
             said += recall.command()
         ranks = [comment.rank for comment in new if comment.kind in WRITTEN]

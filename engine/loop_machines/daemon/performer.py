@@ -15,7 +15,7 @@ from loop_machines.daemon.publisher import Publisher
 from loop_machines.daemon.tools import Tools, file_errors_as_failures
 from loop_machines.daemon.turns import Turns
 from loop_machines.lifecycle import inputs
-from loop_machines.lifecycle.failures import Failure, Limited
+from loop_machines.lifecycle.failures import Failure, Limited, Unavailable
 from loop_machines.lifecycle.items import Ref
 
 RUN_SECONDS = 60
@@ -53,8 +53,24 @@ class Performer:
             self.poster.perform(job)
         elif job.lane == REACTION:
             self._mark(job)
+        elif job.action == "findPulls":
+            self._find_pulls(job, entry)
         else:
             self._act(job, entry)
+
+    def _find_pulls(self, job: Job, entry: Entry) -> None:
+        try:
+            pulls = [] if entry.item.pull else self.tools.forge.find_pulls(entry.item)
+        except Unavailable as failure:
+            self.ledger.outbox.postpone(job, self.writer.clock.now() + RUN_SECONDS, str(failure))
+            return
+        except Failure:
+            pulls = []
+        with self.ledger.transaction():
+            self.ledger.outbox.remove(job)
+            for pull in pulls:
+                self.tools.intake.adopt(pull, entry.id)
+                self.tools.forge.follow(pull)
 
     def _mark(self, job: Job) -> None:
         """Nothing is lost with a reaction or a retraction that fails."""

@@ -38,7 +38,7 @@ class Publisher:
         subject = self.ledger.items.get(job.data.get("subject", entry.id))
         try:
             with file_errors_as_failures():
-                stray = self.workspaces.save(subject.workspace)
+                stray = "\n".join(self.workspaces.save(subject.workspace))
                 is_owed = any(self.workspaces.is_owed(each.workspace) for each in self._subjects(entry))
         except Failure as failure:
             self.finish(job, self.tools.result_of("unsaved", failure))
@@ -48,14 +48,20 @@ class Publisher:
     def advance(self, job: Job) -> None:
         """On each of the item's branches. One's trouble keeps no other back."""
         entry, snags = self.ledger.items.get(job.item), []
+        has_pushed = False
         for subject in self._subjects(entry):
             try:
                 with file_errors_as_failures():
-                    self._perform(job.action, entry, subject)
+                    has_pushed |= self._perform(job.action, entry, subject)
             except Failure as failure:
                 snags.append(Snag(subject, failure))
         if not snags:
             self.finish(job, Result(_SUCCESS[job.action]))
+            return
+        if has_pushed and not all(isinstance(snag.failure, Barred) for snag in snags):
+            with self.ledger.transaction():  # what was pushed goes on, and the other branch is tried again after it
+                self.writer.tell(job.item, [inputs.publishing("saved")])
+                self.finish(job, Result("pushed"))
             return
         snag = min(snags, key=lambda snag: ("delayed", "declined", "barred").index(snag.outcome))
         if isinstance(snag.failure, Setback):
@@ -65,20 +71,25 @@ class Publisher:
 
     def _subjects(self, entry: Entry) -> list[Entry]:
         own, *pulls = self.ledger.items.family(entry)
-        return [own, *(pull for pull in pulls if pull.notes.get("separate") and not pull.item.closed)]
+        return [own, *(pull for pull in pulls if pull.notes.get("separate"))]
 
-    def _perform(self, action: str, entry: Entry, subject: Entry) -> None:
+    def _perform(self, action: str, entry: Entry, subject: Entry) -> bool:
+        """True if it pushed something."""
         if action == "compare":
             self.workspaces.compare(subject.workspace)
         elif action == "openPull":
             self.workspaces.open_pull(subject.workspace, partial(self._open_pull, entry))
-        elif self.workspaces.push(subject.workspace) and subject.item.pull:
-            self._log_published(entry, subject.item.url)
+        elif self.workspaces.push(subject.workspace):
+            if subject.item.pull:
+                self._log_published(entry, subject.item.url)
+            return True
+        return False
 
     def _open_pull(self, entry: Entry, origin: Origin) -> None:
         pull = self.tools.forge.open_pull(entry.vouched_for(self.writer.policy.is_authorized(entry.item)), origin)
         with self.ledger.transaction():
             self.tools.intake.adopt(pull, entry.id)
+            self.tools.forge.follow(pull)
             self._log_published(entry, pull.url)
 
     def _log_published(self, entry: Entry, url: str) -> None:

@@ -28,8 +28,8 @@ class Scheduler:
         self.performer, self.spawn, self.wake = performer, spawn, wake
         self.tools, self.writer, self.ledger = performer.tools, performer.writer, performer.ledger
         self.forge, self.clock, self.slots = self.tools.forge, self.writer.clock, Slots(self.writer.clock)
-        # The ledger may be an old backup, so nothing is done for a repository until its threads have had their say.
-        self.unread: set[str] = set(self.writer.policy.config.repositories)
+        # The ledger may be an old backup, so what it has as still to do waits until the threads have had their say.
+        self.unread = self.ledger.items.with_work_by_repository()
         self.settled_for: list[str] = []  # the repositories as of the last look for ones that were taken away
         self.on_trouble: Callable[[BaseException], None] = lambda error: None
         self.timers_until: float | None = None  # `--once` fires no timer that it set itself
@@ -48,7 +48,8 @@ class Scheduler:
 
     def tick(self, polling: bool = True) -> None:
         if not polling or self.only:
-            self.unread &= {self.only.repo} if polling and self.only else set()
+            read = self.only.repo if polling and self.only else None
+            self.unread = {repo: items for repo, items in self.unread.items() if repo == read}
         self._dispatch()
         if polling and self.clock.steady() >= self.next_cycle:
             self._begin_cycle()
@@ -57,9 +58,13 @@ class Scheduler:
 
     def outstanding(self) -> list[Job]:
         """The jobs that could run now."""
-        now, listed = self.clock.now(), set(self.writer.policy.config.repositories) - self.unread
+        now = self.clock.now()
         due = [job for job in self.ledger.outbox.heads() if job.not_before <= now and job.hold != STALLED]
-        return [job for job in due if (job.cancelled or job.repo in listed) and not self.holds(job)]
+        return [job for job in due if (job.cancelled or self._is_informed(job)) and not self.holds(job)]
+
+    def _is_informed(self, job: Job) -> bool:
+        could_repeat = job.action in ("prepare", "turn", "post") and job.item in self.unread.get(job.repo, ())
+        return job.repo in self.writer.policy.config.repositories and not could_repeat
 
     def is_reading(self) -> bool:
         return bool(self.owed or self.busy & set(self.writer.policy.config.repositories))
@@ -148,7 +153,13 @@ class Scheduler:
                     with suppress(Failure):  # webhooks must get through while the lists are out
                         self.forge.drain(repo, intake)
                     raise
-                self.forge.drain(repo, intake)
+                try:
+                    self.forge.drain(repo, intake)
+                except Failure as failure:
+                    if not isinstance(failure, Unavailable) or repo in self.errors:  # one item must not hold all
+                        self.unread[repo] = set()
+                    raise
+            self.unread[repo] = set()
             if cycle_began is not None:
                 self.errors.pop(repo, None)
         except Failure as failure:
@@ -158,7 +169,6 @@ class Scheduler:
         except (OSError, sqlite3.Error) as error:
             self.errors[repo] = f"{repo}: {error}"
             raise
-        self.unread.discard(repo)
         if cycle_began is not None:  # after the read, so that a `stop` is seen before a retry
             self.writer.fire_timers(repo, cycle_began if self.timers_until is None else self.timers_until)
 

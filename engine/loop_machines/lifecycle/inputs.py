@@ -10,6 +10,7 @@ CAUGHT_UP = Input(Send("item", "caughtUp"))
 ADOPTED = Input(Send("link", "adopted", every=True))
 ACTION_FAILED = Input(Send("item", "actionFailed", every=True))
 HAMPERED = Input(Send("item", "hampered", every=True))
+BEHIND = Input(Send("item", "behind", every=True))
 MERGED = Input(Send("item", "merged", every=True))
 REMOVED = Input(Send("item", "removed", every=True))
 # For each action of the publishing machine, its outcomes. A setback is not among them: it arrives as a comment.

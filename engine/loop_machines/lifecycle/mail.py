@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-_LONGEST_HEADING = 400
+_LOOKED_AT = 200  # characters at each end of a line
 _BLANK = " \t\xa0\ufeff\u200b\u200e\u200f\u202a\u202b\u202c"
 _ADDRESS = re.compile(r"[\w*]@[\w*-]+\.[\w*]")  # GitHub shows one as ***@***.***
 _CLOCK = re.compile(r"\d[:.h時时]\d\d(?!\d)")
@@ -44,7 +44,7 @@ def own_lines(lines: Sequence[str]) -> Sequence[str]:
         following, after = (written[at + ahead].text if at + ahead < len(written) else "" for ahead in (1, 2))
         if line.startswith(">"):
             continue
-        if _opens_fields(line, following) or _is_ruled_heading(line):
+        if _opens_fields(line, following, after) or _is_ruled_heading(line):
             return lines[:number]
         if _is_attribution(line):
             is_unmarked = not following.startswith(">")
@@ -66,7 +66,9 @@ def _unfenced(lines: Sequence[str]) -> Iterator[_Line]:
     """The lines that hold something, outside blocks of code."""
     fence = ""
     for number, line in enumerate(lines):
-        text = line.strip(_BLANK) if len(line) <= _LONGEST_HEADING else "…"
+        text = line.strip(_BLANK)
+        if len(text) > 2 * _LOOKED_AT:
+            text = f"{text[:_LOOKED_AT]} {text[-_LOOKED_AT:]}"
         if fence:
             fence = "" if text.startswith(fence) else fence
         elif text.startswith(("```", "~~~")) and "`" not in text.lstrip("`"):
@@ -76,7 +78,9 @@ def _unfenced(lines: Sequence[str]) -> Iterator[_Line]:
 
 
 def _is_ruled_heading(text: str) -> bool:
-    return bool(_RULED.fullmatch(text) and (_ORIGINAL.search(text) or _tells_of_a_mail(text)))
+    """Some clients run the header fields on after it."""
+    ruled = _RULED.match(text)
+    return bool(ruled and (_ORIGINAL.search(ruled[0]) or _tells_of_a_mail(ruled[0])))
 
 
 def _is_attribution(text: str) -> bool:
@@ -88,8 +92,9 @@ def _tells_of_a_mail(text: str) -> bool:
     return len(signs) >= 2 and (_ADDRESS in signs or _WROTE in signs)
 
 
-def _opens_fields(line: str, following: str) -> bool:
+def _opens_fields(line: str, following: str, after: str) -> bool:
     field = _FIELD.fullmatch(line)
-    if not field or not _FIELD.fullmatch(following):
+    is_wrapped = bool(_ADDRESS.search(f"{line} {following}") and _FIELD.fullmatch(after))
+    if not field or not (_FIELD.fullmatch(following) or is_wrapped):
         return False
     return bool(_FROM.fullmatch(field["name"]) or (_ADDRESS.search(line) and _CLOCK.search(following)))

@@ -40,7 +40,7 @@ def is_marked(body: str) -> bool:
     if MARKER not in body or body.startswith(MARKER):
         return MARKER in body
     lines = lines_of(body)
-    if any(MARKER in token.content for token in _unquoted("\n".join(lines))):
+    if any(MARKER in token.content for token in _unquoted("\n".join(own_lines(lines)))):
         return True
     return body.count(MARKER) > sum(line.count(MARKER) for line in lines)  # past the limit, assume the safer case
 

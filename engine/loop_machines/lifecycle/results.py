@@ -20,3 +20,4 @@ class CheckedOut(NamedTuple):
     conflicts: Sequence[str] = ()  # the unresolved paths of a merge that is under way
     warnings: Sequence[str] = ()  # what the checkout lacks, each as a cause
     news: Sequence[str] = ()  # those of them that its last turn did not have
+    left_out: Sequence[str] = ()  # where its last turn left work that is not published

@@ -26,8 +26,9 @@ VARIABLES = {
         "base": "The branch that it is to merge into",
         "conflicts": "The unresolved paths of a merge that is under way",
         "warnings": "What the checkout lacks",
+        "leftOut": "Where the last turn left work that is not published",
         "moved": "Whether the last turn ran in another workspace",
-        "checkout": "The text of the prompt `checkout`, which tells the five above",
+        "checkout": "The text of the prompt `checkout`, which tells the six above",
     },
     "notices": _SHARED
     | {
@@ -35,7 +36,7 @@ VARIABLES = {
         "command": "The command in hand",
         "reason": "The argument of this step's `reject`",
         "cause": "Why the last turn or action failed",
-        "detail": "Git's reason or the paths of a setback, or a stray branch's name, as a block of code",
+        "detail": "Git's reason or the paths of a setback, or where stray work is, as a block of code",
         "attempts": "The attempts that were spent",
     },
 }

@@ -45,6 +45,7 @@ class Origin(NamedTuple):
     barred: str = ""  # what that ref is, if loop must never push to it
     fork: bool = False
     merged: MergedPull | None = None  # the last pull request from an issue's branch, if it was merged
+    is_stale: bool = False  # the forge is out, so this is what it last said
 
 
 class Post(NamedTuple):
@@ -90,3 +91,9 @@ class Forge(Protocol):
 
     def open_pull(self, item: Item, origin: Origin) -> Item:
         """The open pull request from the item's branch, made as a draft if there is none."""
+
+    def find_pulls(self, issue: Item) -> list[Item]:
+        """The open pull requests from the issue's own branches."""
+
+    def follow(self, pull: Item) -> None:
+        """Read it soon, though no list may bring it up."""

@@ -29,8 +29,8 @@ class Workspaces(Protocol):
 
     def set_up(self, workspace: Workspace, cancelled: Callable[[], bool]) -> None: ...
 
-    def save(self, workspace: Workspace) -> str:
-        """Returns the name of another branch on which the turn left work, if any."""
+    def save(self, workspace: Workspace) -> list[str]:
+        """Returns each new place where the turn left work that is not published, such as another branch."""
 
     def is_owed(self, workspace: Workspace) -> bool:
         """A push, a pull request, or the end of a conflict."""

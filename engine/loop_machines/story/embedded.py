@@ -77,6 +77,12 @@ class EmbeddedForge:
     def open_pull(self, item: Item, origin: Origin) -> Item:
         raise Failure("a story has no git remote")
 
+    def find_pulls(self, issue: Item) -> list[Item]:
+        return []
+
+    def follow(self, pull: Item) -> None:
+        """A story has one item."""
+
 
 class Heard(NamedTuple):
     turn: Turn
@@ -153,9 +159,9 @@ class EmbeddedWorkspaces:
     def set_up(self, workspace: Workspace, cancelled: Callable[[], bool]) -> None:
         self.prepared.append(workspace.item.ref)
 
-    def save(self, workspace: Workspace) -> str:
+    def save(self, workspace: Workspace) -> list[str]:
         self.published.append(workspace.item.ref)
-        return ""
+        return []
 
     def is_owed(self, workspace: Workspace) -> bool:
         return False

@@ -32,6 +32,7 @@ from loop_machines.story.script import read_story
 DEMO = Path(__file__).with_name("demo.yaml")
 REF = Ref("github", "octo/repo", 1)
 _LONG_AGO = 86400
+_MISHAPS = {"trip": inputs.ACTION_FAILED, "hamper": inputs.HAMPERED, "remove": inputs.REMOVED, "forget": inputs.BEHIND}
 _NO_CAUSE = "the story says so"
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "routing": {"authorizedUsers": ["maintainer"]},
@@ -165,9 +166,7 @@ class Player:
             case {"expire": machine} if entry:
                 harness.writer.expire(entry.id, lambda at, fire: fire.send.machine == machine)
             case {"loop": what} if entry:
-                self._tell(
-                    entry, {"trip": inputs.ACTION_FAILED, "hamper": inputs.HAMPERED, "remove": inputs.REMOVED}[what]
-                )
+                self._tell(entry, _MISHAPS[what])
             case {"posting": outcome} if entry:
                 self._tell(entry, inputs.posting(outcome))
             case {"recall": command} if entry:

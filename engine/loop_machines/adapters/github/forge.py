@@ -19,6 +19,7 @@ from loop_machines.adapters.github.shapes import FORGE
 from loop_machines.adapters.sqlite import Ledger
 from loop_machines.adapters.sqlite.inbox import DISCOVERY, LIVE, SWEEP, Arrival
 from loop_machines.lifecycle import receipts
+from loop_machines.lifecycle.branches import round_of
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.items import Item, Ref
@@ -198,6 +199,11 @@ class GitHub:
 
     def open_pull(self, item: Item, origin: Origin) -> Item:
         with _well_formed():
-            pull = self.pulls.open(item, origin)
+            return self.pulls.open(item, origin)
+
+    def find_pulls(self, issue: Item) -> list[Item]:
+        with _well_formed():
+            return self.pulls.from_branches(issue.ref.repo, lambda branch: round_of(branch, issue) > 0)
+
+    def follow(self, pull: Item) -> None:
         self.ledger.inbox.add([Arrival(pull.ref, pull, needs=(THREAD, CHECKS))])
-        return pull

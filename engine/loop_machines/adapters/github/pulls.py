@@ -2,18 +2,23 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from loop_machines.adapters.github.client import Client, Refused
 from loop_machines.adapters.github.pages import Pages
 from loop_machines.adapters.github.repositories import Repositories
-from loop_machines.adapters.github.shapes import Json, pull_summary, to_item
+from loop_machines.adapters.github.shapes import FORGE, Json, pull_summary, to_item
 from loop_machines.adapters.sqlite import Ledger
 from loop_machines.lifecycle.comments import MARKER
 from loop_machines.lifecycle.failures import Failure, Unavailable
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.ports.forge import MergedPull, Origin
+
+
+class _Read(NamedTuple):
+    summary: Any
+    is_stale: bool
 
 
 class Pulls:
@@ -31,7 +36,7 @@ class Pulls:
 
     def _of_pull(self, item: Item, origin: Origin, repository: int) -> Origin:
         number = item.ref.number
-        pull = self._read(item.ref, f"{self.repositories.path(item.ref.repo)}/pulls/{number}", pull_summary)
+        pull, _ = self._read(item.ref, f"{self.repositories.path(item.ref.repo)}/pulls/{number}", pull_summary)
         origin = origin._replace(base=pull["base"])
         if pull["repository"] != repository:
             return origin._replace(head=f"refs/pull/{number}/head", barred="a fork", fork=True)
@@ -47,12 +52,13 @@ class Pulls:
 
         if origin.branch == origin.default:
             return origin._replace(barred="the default branch")
-        pull = self._read(item.ref, self._listing(item.ref.repo, origin.branch, "all"), newest)
+        pull, is_stale = self._read(item.ref, self._listing(item.ref.repo, origin.branch, "all"), newest)
+        origin = origin._replace(is_stale=is_stale)
         if pull and pull["is_open"]:
             return origin._replace(base=pull["base"])
         return origin._replace(merged=MergedPull(pull["number"], pull["sha"])) if pull and pull["is_merged"] else origin
 
-    def _read(self, ref: Ref, url: str, summarize: Callable[[Any], Any]) -> Any:
+    def _read(self, ref: Ref, url: str, summarize: Callable[[Any], Any]) -> _Read:
         pages = Pages(self.client, self.ledger.inbox, ref)
         try:
             summary = pages.one(url, summarize)
@@ -60,9 +66,9 @@ class Pulls:
             known = self.ledger.inbox.page(ref, url)
             if not known:
                 raise
-            return known["summary"]
+            return _Read(known["summary"], is_stale=True)
         pages.save()
-        return summary
+        return _Read(summary, is_stale=False)
 
     def _head(self, repo: str, branch: str) -> str:
         return f"{self.repositories.about(repo)['name'].partition('/')[0]}:{branch}"
@@ -72,6 +78,14 @@ class Pulls:
 
     def _from_branch(self, repo: str, branch: str, rows: list[Json]) -> list[Json]:
         return [row for row in rows if row["head"]["label"].lower() == self._head(repo, branch).lower()]
+
+    def from_branches(self, repo: str, is_wanted: Callable[[str], bool]) -> list[Item]:
+        """The open ones from the repository's own branches of a wanted name."""
+        pages = Pages(self.client, self.ledger.inbox, Ref(FORGE, repo, -1))  # no ETags: the rows are needed
+        walk = pages.walk(f"{self.repositories.path(repo)}/pulls?state=open", 100, pull_summary)
+        own = self.repositories.about(repo)["id"]
+        rows = [row for page in walk for row in page.rows if pull_summary(row)["repository"] == own]
+        return [to_item(repo, row) for row in rows if is_wanted(row["head"]["ref"])]
 
     def open(self, issue: Item, origin: Origin) -> Item:
         repo = issue.ref.repo

@@ -65,7 +65,9 @@ class Reader:
         inbox.remove(ref, self.last)
         if heard:
             self.pages.save()
-        if heard and heard.pull and THREAD in self.needs and heard.updated > self.began - LAG:
+        if heard and heard.closed:
+            inbox.unwatch(ref, HOT)
+        elif heard and heard.pull and THREAD in self.needs and heard.updated > self.began - LAG:
             inbox.watch(ref, HOT, heard.updated)
         elif (since := inbox.watched_since(ref, HOT)) and (
             not heard or (HOT in self.needs and self.began >= since + LAG)

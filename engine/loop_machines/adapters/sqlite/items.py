@@ -116,6 +116,13 @@ class Items:
             "OR id IN (SELECT item FROM outbox)"
         )
 
+    def with_work_by_repository(self) -> dict[str, set[int]]:
+        sql = "SELECT repo, id FROM items WHERE wake IS NOT NULL OR id IN (SELECT item FROM outbox)"
+        found: dict[str, set[int]] = {}
+        for repo, key in self.database.rows(sql):
+            found.setdefault(repo, set()).add(key)
+        return found
+
     def with_kept_work(self) -> list[Entry]:
         if not self.tally().get(("publishing", "kept")):
             return []

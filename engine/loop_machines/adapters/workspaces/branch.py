@@ -1,13 +1,12 @@
 """One item's branch, apart from any checkout: where it stands with the remote, and pushing it from the clone."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 from loop_machines.adapters.layout import Layout
 from loop_machines.adapters.secrets import Secrets
-from loop_machines.adapters.workspaces import combining
+from loop_machines.adapters.workspaces import combining, lfs
 from loop_machines.adapters.workspaces.files import overwrite, text_of
 from loop_machines.adapters.workspaces.git import Git
 from loop_machines.adapters.workspaces.locking import writing
@@ -15,12 +14,17 @@ from loop_machines.adapters.workspaces.mirror import Mirror
 from loop_machines.adapters.workspaces.remote import Remote
 from loop_machines.adapters.workspaces.screening import listing, screen
 from loop_machines.adapters.workspaces.standing import Standing, StandingFile
-from loop_machines.lifecycle.comments import CONFLICT
-from loop_machines.lifecycle.failures import Barred, Failure, Setback
+from loop_machines.lifecycle.branches import own_name, round_of
+from loop_machines.lifecycle.comments import CONFLICT, REFUSAL
+from loop_machines.lifecycle.failures import Barred, Failure, Setback, Unavailable
 from loop_machines.lifecycle.items import Item
 from loop_machines.ports.forge import Origin
 
 _LFS_AT_ONCE = 500
+_UNMERGING = (
+    "its rewritten history drops commits that came from another branch, "
+    "and without a force-push that would undo them on that branch once it is merged"
+)
 
 
 class Host(NamedTuple):
@@ -38,16 +42,7 @@ class Survey(NamedTuple):
     standing: Standing
     tip: str
     base: str
-
-
-def own_name(item: Item) -> str:
-    return f"loop/{'pull' if item.pull else 'issue'}-{item.ref.number}"
-
-
-def round_of(branch: str, issue: Item) -> int:
-    """Which of the issue's branches this is, from 1. Zero if it is none of them."""
-    found = re.fullmatch(rf"loop[/-]issue-{issue.ref.number}(?:-(\d{{1,6}}))?", branch)
-    return int(found[1] or 1) if found else 0
+    default: str
 
 
 class Branch:
@@ -82,7 +77,13 @@ class Branch:
         if not self.item.pull:
             origin, standing = self._past_merges(origin, mirror, standing)
         self.standing.change(branch=origin.branch, base=origin.base, barred=bool(origin.barred))
-        return Survey(origin, mirror, standing, mirror.git.commit_of(origin.head), base)
+        tip = mirror.git.commit_of(origin.head)
+        if origin.is_stale and standing.pushed and not tip:
+            raise Unavailable(f"{origin.branch} is gone, and the forge cannot say whether it was merged")
+        if self.clone.contains(tip, standing.sending):
+            standing = self._note_settled(standing.sending_work, standing.sending, standing)
+        default = base if origin.base == origin.default else mirror.branch(origin.default)
+        return Survey(origin, mirror, standing, tip, base, default)
 
     def _past_merges(self, origin: Origin, mirror: Mirror, standing: Standing) -> tuple[Origin, Standing]:
         """A merged branch that still exists could begin again only by force, so the next work gets a new name."""
@@ -106,61 +107,97 @@ class Branch:
     def lines(self, git: Git, work: str, survey: Survey) -> combining.Lines:
         standing = survey.standing
         return combining.Lines(
-            git, work, survey.tip, survey.base, standing.shared, standing.landed, standing.tainted, self.message
+            git,
+            work,
+            tip=survey.tip,
+            base=survey.base,
+            default=survey.default,
+            pushed=standing.pushed,
+            shared=standing.shared,
+            landed=standing.landed,
+            tainted=standing.tainted,
+            message=self.message,
         )
 
     def is_owed(self) -> bool:
         standing = self.standing.read()
-        unpushed = standing.saved != standing.settled
-        return unpushed or standing.owes_pull or bool(standing.unfinished or self.conflicts_with_base())
+        if standing.saved != standing.settled or standing.sending or standing.owes_pull:
+            return True
+        return bool(self._unfinished(standing) or self.conflicts_with_base())
+
+    def _unfinished(self, standing: Standing) -> str:
+        """Nobody can finish a merge in a pull request that is closed."""
+        return "" if self.item.pull and self.item.closed else standing.unfinished
 
     def push(self) -> bool:
         """True if the remote changed."""
         standing = self.standing.read()
-        if standing.unfinished:
+        if standing.unsaved:
+            raise Failure(standing.unsaved, "its workspace could not be committed")
+        if self._unfinished(standing):
             raise Setback(CONFLICT, "a merge or a rebase in its workspace is not finished", standing.unfinished)
-        if standing.saved == standing.settled:
+        if standing.saved == standing.settled and not standing.sending:
             return False
         self.provide()
         survey = self.survey()
-        origin, work = survey.origin, survey.standing.saved
+        lines = self.lines(self.clone, survey.standing.saved, survey)
         try:
-            commit = self.lines(self.clone, work, survey).combined()
+            return self._push(lines, survey)
+        except Setback:
+            if lines.work != lines.tainted:
+                raise
+        # It was refused twice as it is. What the host objects to may be in its history alone.
+        return self._push(replace(lines, folds_tainted=True), survey)
+
+    def _push(self, lines: combining.Lines, survey: Survey) -> bool:
+        origin, work = survey.origin, lines.work
+        try:
+            commit = lines.combined()
         except combining.Conflict as conflict:
             theirs = origin.branch if conflict.theirs == survey.tip else origin.base
             raise _conflict(theirs, conflict.merge) from None
+        except combining.Unmerging:
+            raise Setback(
+                REFUSAL, _UNMERGING, f"Go back to origin/{origin.branch}, and make the change there."
+            ) from None
         if commit == survey.tip or self.clone.contains(survey.base, commit):
-            self._note_settled(work, survey.tip)
+            self._note_settled(work, survey.tip, survey.standing)
             return False
         if origin.barred:
             self.standing.change(settled=work)
-            raise Barred(f"loop never pushes to {origin.barred}")
+            raise Barred(
+                f"loop never pushes to {origin.barred}; they are saved as `{own_name(self.item)}` in its clone"
+            )
         self._send(commit, work, survey)
-        self._note_settled(work, commit)
+        self._note_settled(work, commit, survey.standing)
         return True
 
     def _send(self, commit: str, work: str, survey: Survey) -> None:
         clone, remote = self.clone, survey.mirror.remote
         known = list(filter(None, [survey.tip, clone.merge_base(commit, survey.base) or survey.base]))
         try:
-            oids = screen(clone, survey.mirror, commit, known)
-            if oids:
+            if lfs.is_used(clone, commit):
                 with writing(clone) as locked:  # as Mirror.point_at
-                    locked("update-ref", "--no-deref", "HEAD", survey.mirror.branch(survey.origin.default))
+                    locked("update-ref", "--no-deref", "HEAD", survey.default or survey.base)
+            oids = screen(clone, survey.mirror, commit, known)
             for at in range(0, len(oids), _LFS_AT_ONCE):
                 remote.run(clone, "lfs", "push", "--object-id", "origin", *oids[at : at + _LFS_AT_ONCE])
+            self.standing.change(sending=commit, sending_work=work)
             remote.push(clone, commit, survey.origin.head)
         except Setback:
+            self.standing.change(sending="")
             if not clone.contains(work, survey.standing.tainted):
                 self.standing.change(tainted=work)
             raise
 
-    def _note_settled(self, work: str, pushed: str) -> None:
-        if pushed:
-            owes_pull = not self.item.pull
-            self.standing.change(settled=work, shared=work, pushed=pushed, landed="", tainted="", owes_pull=owes_pull)
-        else:
-            self.standing.change(settled=work)
+    def _note_settled(self, work: str, pushed: str, before: Standing) -> Standing:
+        self.standing.change(lambda now: now.tainted != before.tainted, tainted="")
+        if not pushed:
+            return self.standing.change(settled=work, sending="")
+        owes_pull = not self.item.pull
+        return self.standing.change(
+            settled=work, shared=work, pushed=pushed, landed="", sending="", owes_pull=owes_pull
+        )
 
     def open_pull(self, open_for: Callable[[Origin], None]) -> None:
         standing = self.standing.read()
@@ -175,7 +212,7 @@ class Branch:
     def conflicts_with_base(self) -> combining.Merge | None:
         """As of the last fetch."""
         standing = self.standing.read()
-        if standing.barred or not (standing.pushed and standing.base):
+        if standing.barred or self.item.closed or not (standing.pushed and standing.base):
             return None
         base = self.mirrored.commit_of(f"refs/heads/{standing.base}")
         if not base or self.clone.contains(standing.pushed, base):

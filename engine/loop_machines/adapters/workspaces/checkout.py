@@ -12,6 +12,7 @@ from loop_machines.adapters.workspaces.files import overwrite, remove
 from loop_machines.adapters.workspaces.git import Git, Setting
 
 _LOCAL_ONLY = {"protocol.allow": "never", "protocol.file.allow": "always", "credential.helper": ""}
+_BRANCHES = "+refs/heads/*:refs/remotes/origin/*"
 _NO_PUSHING = "loop-publishes-your-work://"
 
 
@@ -55,7 +56,7 @@ class Checkout:
             Setting("gc.auto", "0"),
             Setting("remote.origin.url", str(self.mirror)),
             Setting("remote.origin.pushurl", _NO_PUSHING),
-            Setting("remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"),
+            Setting("remote.origin.fetch", _BRANCHES),
             *lfs.settings(self.mirror),
         ]
 
@@ -64,7 +65,9 @@ class Checkout:
 
     def fetch(self) -> None:
         is_first = not (self.common / "packed-refs").exists()
-        self.git("fetch", "--quiet", "--force", "--prune", "--tags", "--no-write-fetch-head", "origin")
+        self.git(
+            "fetch", "--quiet", "--prune", "--no-write-fetch-head", "origin", _BRANCHES, "+refs/tags/*:refs/tags/*"
+        )
         if is_first:
             self.git("pack-refs", "--all")
 

@@ -22,6 +22,10 @@ class Conflict(Exception):
         self.dropped = dropped  # a commit that the remote has got rid of, and must not get back
 
 
+class Unmerging(Exception):
+    """The work has dropped commits of another branch. Pushed without force, it would later revert them there."""
+
+
 def merge(git: Git, ours: str, theirs: str) -> Merge:
     done = git.attempt("merge-tree", "--write-tree", "--no-messages", "--allow-unrelated-histories", "-z", ours, theirs)
     if done.code not in (0, 1) or not done.output:
@@ -38,20 +42,27 @@ class Lines:
     work: str  # the item's branch
     tip: str  # the remote's branch of that name
     base: str
+    default: str  # the repository's default branch
+    pushed: str  # what loop last saw or left as `tip`
     shared: str  # the last commit of the work whose content reached the remote's branch
     landed: str  # likewise, where it has since been merged into the base
     tainted: str  # a commit that must not be pushed, though what was made of it may be
     message: str
+    folds_tainted: bool = False  # even when nothing has been added to it
 
     def combined(self) -> str:
-        """The commit that both sides should now be at. Raises Conflict."""
+        """The commit that both sides should now be at. Raises Conflict or Unmerging."""
         git = self.git
         if self.landed:
             return self._replayed(self.landed, self.base)
         if not self.tip:
             return self.base if git.contains(self.base, self.work) else self._untainted(self.work, "")
-        if self.shared and not (git.contains(self.tip, self.shared) and git.contains(self.work, self.shared)):
-            return self._replayed(self.shared, self.tip)
+        shared = self.pushed if git.contains(self.work, self.pushed) else self.shared
+        if shared and not git.contains(self.work, shared):
+            self._refuse_unmerging(shared)
+            return self._replayed(shared, self.tip)
+        if shared and not git.contains(self.tip, shared):
+            return self._replayed(shared, self.tip)
         if git.contains(self.tip, self.work):
             return self.tip
         if git.contains(self.work, self.tip):
@@ -59,8 +70,14 @@ class Lines:
         merged = merge(git, self.work, self.tip)
         if merged.unmerged:
             raise Conflict(merged, self.tip)
-        joined = git.new_commit(merged.files, "Merge commits pushed meanwhile", self.work, self.tip)
+        joined = git.new_commit(merged.files, "Merge commits pushed meanwhile", self.work, self.tip, dated_as=self.work)
         return self._untainted(joined, self.tip)
+
+    def _refuse_unmerging(self, shared: str) -> None:
+        for branch in filter(None, {self.base, self.default}):
+            taken = self.git.merge_base(shared, branch)
+            if taken and not self.git.contains(self.work, taken):
+                raise Unmerging
 
     def _replayed(self, since: str, onto: str) -> str:
         """One side rewrote history. Only the changes since `since` go on top, so what either removed stays out."""
@@ -78,7 +95,7 @@ class Lines:
 
     def _untainted(self, commit: str, onto: str) -> str:
         """An agent that cannot rewrite history mends a bad commit with another, so the two go out as one."""
-        if commit == self.tainted or not self.git.contains(commit, self.tainted):
+        if (commit == self.tainted and not self.folds_tainted) or not self.git.contains(commit, self.tainted):
             return commit
         onto = onto or self.git.merge_base(commit, self.base) or self.base
         return self._single(self.git.tree_of(commit), onto, onto)
@@ -93,4 +110,4 @@ class Lines:
             return onto
         own = git("rev-list", "--max-count=2", self.work, "--not", since, *parents).split()
         message = git("log", "-1", "--format=%B", own[0]) if len(own) == 1 else self.message
-        return git.new_commit(files, message, *parents)
+        return git.new_commit(files, message, *parents, dated_as=self.work)

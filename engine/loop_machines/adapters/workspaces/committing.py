@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from loop_machines.adapters.placeholders import PLACEHOLDERS
+from loop_machines.adapters.workspaces import markers
 from loop_machines.adapters.workspaces.checkout import Checkout
 from loop_machines.adapters.workspaces.files import remove, text_of
 from loop_machines.adapters.workspaces.submodules import GITLINK, Submodule
 
-MARKER = r"^(<<<<<<<|>>>>>>>)( |$)"
 _ABSENT = "000000"
 _UNDER_WAY = ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "AUTO_MERGE", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 _REBASES = ("rebase-merge", "rebase-apply")
@@ -54,12 +54,12 @@ def unresolved(checkout: Checkout, changes: Changes) -> list[str]:
     """An agent that cannot write to git resolves a path by changing its file."""
     if not changes.unmerged:
         return []
-    marked = checkout.git.attempt("grep", "-z", "-lIE", MARKER, "--", *_literal(changes.unmerged)).output.split("\0")
+    sizes = markers.sizes_in_worktree(checkout.git, list(changes.unmerged))
     began = next(path for path in (checkout.admin / "MERGE_HEAD", checkout.admin / "index") if path.exists())
     return [
         path
         for path, sides in changes.unmerged.items()
-        if path in marked or _is_untouched(checkout, path, sides, began)
+        if markers.count(checkout.git, path, sizes[path]) or _is_untouched(checkout, path, sides, began)
     ]
 
 
@@ -75,7 +75,7 @@ def stage(checkout: Checkout, changes: Changes) -> str:
     """Everything, resolved or not. Returns the tree."""
     git = checkout.git
     files = [path for path in changes.unmerged if not (checkout.tree / path).is_dir()]
-    gone = [*changes.gone, *(path for path in changes.unmerged if path not in files), *_unwanted(checkout)]
+    gone = [*changes.gone, *(path for path in changes.unmerged if path not in files), *staged_repositories(checkout)]
     present = [path for path in (*changes.changed, *files) if path not in gone]
     if gone:
         git("update-index", "--force-remove", "-z", "--stdin", feed="\0".join(gone))
@@ -117,7 +117,7 @@ def remove_placeholders(checkout: Checkout, published: list[str]) -> bool:
     return bool(strays and strays & held_by("HEAD"))
 
 
-def _unwanted(checkout: Checkout) -> list[str]:
+def staged_repositories(checkout: Checkout) -> list[str]:
     """A nested repository that was staged by accident: nobody could check out a commit that has no URL."""
     added = checkout.git.attempt("diff-index", "--cached", "-z", "--diff-filter=A", "HEAD").output.split("\0")
     links = [path for about, path in zip(added[::2], added[1::2], strict=False) if f" {GITLINK} " in about]
@@ -141,7 +141,3 @@ def _is_untouched(checkout: Checkout, path: str, sides: list[str], began: Path) 
 
 def _is_empty_file(path: Path) -> bool:
     return path.is_file() and path.resolve() == path and path.stat().st_size == 0
-
-
-def _literal(paths: dict[str, list[str]]) -> list[str]:
-    return [f":(literal){path}" for path in paths]

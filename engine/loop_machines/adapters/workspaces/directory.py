@@ -41,8 +41,8 @@ class Directories:
                 setting_up.run(self.config, self.secrets, layout, lock, cancelled)
             ready_mark(layout).touch()
 
-    def save(self, workspace: Workspace) -> str:
-        return ""
+    def save(self, workspace: Workspace) -> list[str]:
+        return []
 
     def is_owed(self, workspace: Workspace) -> bool:
         return False

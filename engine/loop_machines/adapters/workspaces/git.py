@@ -23,6 +23,10 @@ _INERT = {
     "maintenance.auto": "false",
     "submodule.recurse": "false",
     "fetch.recurseSubmodules": "false",
+    "fetch.prune": "false",
+    "color.ui": "false",
+    "color.grep": "false",
+    "core.safecrlf": "false",
     "fetch.pruneTags": "false",
     "push.recurseSubmodules": "no",
     "push.followTags": "false",
@@ -133,10 +137,13 @@ class Git:
         """Empty when they share no history."""
         return self.attempt("merge-base", one, other).output.strip()
 
-    def new_commit(self, files: str, message: str, *parents: str) -> str:
-        """By the operator, or else by loop."""
+    def new_commit(self, files: str, message: str, *parents: str, dated_as: str = "") -> str:
+        """By the operator, or else by loop. With the date of the commit `dated_as`, it is the same each time."""
         identity = {key: self.attempt("config", key).output.strip() or name for key, name in _FALLBACK_IDENTITY.items()}
         signed = replace(self, settings={**self.settings, **identity})
+        if dated_as:
+            date = self("show", "--no-patch", "--no-show-signature", "--format=%cI", dated_as)
+            signed = replace(signed, variables={"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date})
         return signed("commit-tree", files, *(f"-p{parent}" for parent in parents), feed=f"{message}\n")
 
     def config_entries(self, *source: str | Path) -> list["Setting"]:

@@ -1,6 +1,7 @@
 """What a checkout has only while it is the agent's: the hooks and settings that the set-up command installed."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -29,6 +30,14 @@ class Handover:
         overwrite(self.folder / "settings.json", json.dumps(added))
         if (checkout.common / "hooks").is_dir():
             shutil.copytree(checkout.common / "hooks", self.folder / "hooks", symlinks=True)
+
+    def ignore_leftovers(self) -> None:
+        """What the set-up made, such as a `.env`, is not the agent's work."""
+        made = self.checkout.git.fields(
+            "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"
+        )
+        patterns = ["/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path) for path in made if "\n" not in path]
+        overwrite(self.exclude, "\n".join([text_of(self.exclude), *patterns, ""]))
 
     def forget(self) -> None:
         remove(self.folder)

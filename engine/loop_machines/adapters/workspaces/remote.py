@@ -16,9 +16,9 @@ _SSH = re.compile(r"(git\+)?ssh://|[^/:]+:(?!//)")
 _LONGEST_REASON = 1500
 
 _PASSING = re.compile(
-    r"internal server error|service unavailable|bad gateway|gateway time|timed out|temporarily|try again later"
-    r"|rate limit|too many requests|fatal error in commit_refs|(cannot|failed to) (lock|update) ref|unpacker error"
-    r"|(error:|HTTP) (5\d\d|429|408)\b",
+    r"internal server error|service unavailable|bad gateway|gateway time|too many requests|fatal error in commit_refs"
+    r"|cannot lock ref .*(is at|File exists|reference already exists)"
+    r"|(error:|HTTP) (5\d\d|429|408)\b|rate limit exceeded",
     re.I,
 )
 _REJECTED = re.compile(r"\[remote rejected\]|(error:|HTTP) (413|422)\b|size must be less than", re.I)

@@ -1,16 +1,17 @@
 """What must never be pushed. Each test raises a Setback, which the agent can mend."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import chain
 
-from loop_machines.adapters.workspaces import lfs, submodules
-from loop_machines.adapters.workspaces.committing import MARKER
+from loop_machines.adapters.workspaces import lfs, markers, submodules
 from loop_machines.adapters.workspaces.git import Git
 from loop_machines.adapters.workspaces.mirror import Mirror
 from loop_machines.lifecycle.comments import CONFLICT, REFUSAL
-from loop_machines.lifecycle.failures import Setback
+from loop_machines.lifecycle.failures import Failure, Setback
 
 _NAMED = 50
+_IF_MEANT = "For a file that is meant to show them, set conflict-marker-size=32 in .gitattributes."
 _PLAINLY = ("--no-ext-diff", "--no-textconv", "--no-color")
 
 
@@ -40,14 +41,14 @@ def _new_against_all(clone: Git, commit: str, known: Sequence[str], *options: st
 
 
 def _refuse_markers(clone: Git, commit: str, known: Sequence[str]) -> None:
-    touched = _new_against_all(clone, commit, known, "--find-renames", "--diff-filter=d", f"-G{MARKER}")
-    marked = [path for path in touched if _markers(clone, commit, path) > max(_markers(clone, k, path) for k in known)]
+    touched = _new_against_all(clone, commit, known, "--find-renames", "--diff-filter=d", f"-G{markers.ANY_SIZE}")
+    marked = []
+    for path, size in markers.sizes_in_commit(clone, commit, touched).items() if touched else ():
+        found = markers.count(clone, path, size, commit)
+        if found and found > max(markers.count(clone, path, size, each) for each in known):
+            marked.append(path)
     if marked:
-        raise Setback(CONFLICT, "these files hold conflict markers", listing(marked))
-
-
-def _markers(clone: Git, commit: str, path: str) -> int:
-    return int(clone.attempt("grep", "-hcE", MARKER, commit, "--", f":(literal){path}").output or 0)
+        raise Setback(CONFLICT, "these files hold conflict markers", f"{listing(marked)}\n\n{_IF_MEANT}")
 
 
 def _refuse_unknown_submodule_commits(clone: Git, mirror: Mirror, commit: str, known: Sequence[str]) -> None:
@@ -73,6 +74,9 @@ def _lfs_content(clone: Git, mirror: Mirror, commit: str, known: Sequence[str]) 
     if not lfs.is_used(clone, commit) and not (clone.folder / "lfs").exists():
         return []
     oids = [oid for oid in lfs.added_by(clone, commit, known) if not lfs.object_file(mirror.folder, oid).exists()]
+    if not all(lfs.object_file(clone.folder, oid).exists() for oid in oids):
+        with suppress(Failure):  # the server has an old version that was brought back
+            mirror.remote.run(clone, "lfs", "fetch", "origin", commit)
     missing = [oid for oid in oids if not lfs.object_file(clone.folder, oid).exists()]
     if missing:
         raise Setback(REFUSAL, "its commits hold Git LFS pointers to this content, which is missing", listing(missing))

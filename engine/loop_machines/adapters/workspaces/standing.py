@@ -24,6 +24,8 @@ class Standing:
     shared: str = ""  # this and the next two are as in combining.Lines
     landed: str = ""
     tainted: str = ""
+    sending: str = ""  # a commit whose push may or may not have arrived
+    sending_work: str = ""  # the saved commit that it was made from
     merged_pull: int = 0  # the last pull request that was seen merged
     owes_pull: bool = False
     unfinished: str = ""  # what keeps the checkout from being committed
@@ -31,7 +33,9 @@ class Standing:
     merging_from: str = ""  # the branch before that merge
     merging_drops: str = ""  # becomes `tainted` when that merge is concluded
     barred: bool = False  # it can never be pushed
-    submodules: list[str] = field(default_factory=list)  # URLs that a person's pull request brought
+    unsaved: str = ""  # why the last turn's work could not be committed
+    vouched: str = ""  # a person's pull request as it first came, whose submodules may be fetched
+    left_out: list[str] = field(default_factory=list)  # work that the last turn left where none is published
     warnings: list[str] = field(default_factory=list)  # that the thread has had
 
 

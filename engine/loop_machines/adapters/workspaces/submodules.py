@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -99,23 +100,31 @@ def reclaim_all(parent: Checkout, depth: int = 0) -> Iterator[Submodule]:
             yield from reclaim_all(module.checkout, depth + 1)
 
 
-def check_out_all(parent: Checkout, mirror: Mirror, trusted: Collection[str] | None, depth: int = 0) -> Iterator[str]:
-    """Yields a warning for each that is left out. Below a trusted submodule, every URL is trusted."""
-    for module in submodules_of(parent) if depth < MAX_DEPTH else []:
+def check_out_all(parent: Checkout, mirror: Mirror, vouched: Sequence[str], depth: int = 0) -> Iterator[str]:
+    """Only from URLs that the parent's `vouched` commits have, since an agent or a fork can write any URL.
+
+    Yields a warning for each that is left out.
+    """
+    modules = submodules_of(parent) if depth < MAX_DEPTH else []
+    pins: dict[str, list[str]] = defaultdict(list)  # by URL
+    for commit in vouched if modules else ():
+        for each in declared(mirror.git, commit):
+            pins[each.url].append(mirror.git.attempt("rev-parse", f"{commit}:{each.path}").output.strip())
+    for module in modules:
         name = module.declared.path
-        if trusted is not None and module.declared.url not in trusted:
+        if module.declared.url not in pins:
             yield f"the submodule {name} is not checked out, since the base branch does not have its URL"
             continue
         own = mirror_of(module.declared, mirror)
         try:
             _check_out(module, own)
-        except Failure as failure:
-            if isinstance(failure, Unavailable) and not module.is_checked_out:
-                yield f"the submodule {name} is not checked out, since its host could not be reached"
+        except Failure:
+            if module.is_checked_out:
+                yield f"the submodule {name} could not be moved to the commit that its parent names"
             else:
-                yield f"the submodule {name} is not at the commit that its parent names, which could not be fetched"
+                yield f"the submodule {name} is not checked out, since it could not be fetched"
         else:
-            yield from check_out_all(module.checkout, own, None, depth + 1)
+            yield from check_out_all(module.checkout, own, pins[module.declared.url], depth + 1)
 
 
 def mirror_of(module: Declared, parent: Mirror) -> Mirror:

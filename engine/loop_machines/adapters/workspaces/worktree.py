@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from loop_machines.adapters.workspaces import combining, committing, lfs, submodules
-from loop_machines.adapters.workspaces.branch import Branch, Survey, own_name
+from loop_machines.adapters.workspaces.branch import Branch, Survey
 from loop_machines.adapters.workspaces.checkout import Checkout
 from loop_machines.adapters.workspaces.directory import ready_mark
 from loop_machines.adapters.workspaces.files import overwrite, remove, text_of
@@ -14,6 +14,8 @@ from loop_machines.adapters.workspaces.git import Setting
 from loop_machines.adapters.workspaces.handover import Handover
 from loop_machines.adapters.workspaces.locking import writing
 from loop_machines.adapters.workspaces.screening import listing
+from loop_machines.adapters.workspaces.unpublished import changed_submodules
+from loop_machines.lifecycle.branches import own_name
 
 # What the ready mark says.
 CHECKED_OUT, READY = "checked out", "worktree 2"
@@ -33,7 +35,7 @@ class Worktree:
 
     @property
     def is_ready(self) -> bool:
-        return self.was_used and self.layout.workspace.is_dir() and self.checkout.admin.is_dir()
+        return self.was_used and self.layout.workspace.is_dir()
 
     @property
     def was_used(self) -> bool:
@@ -49,9 +51,13 @@ class Worktree:
         self.branch.provide()
         if text_of(self.mark) == _BORROWS_FROM_CLONE:
             self._stop_borrowing_from_clone()
+        has_lost_head = self.was_used and not (self.checkout.admin / "HEAD").is_file()
         self.checkout.reclaim()
         self.handover.take()
         try:
+            if has_lost_head:  # the files are still the agent's, so only git's own data is made again
+                self._put_head_on(self._last_known())
+                self.git("read-tree", "HEAD")
             yield
         finally:
             self.handover.give(self._settings())
@@ -72,33 +78,46 @@ class Worktree:
         self.git("repack", "-a", "-d", "--quiet")
         current = self.git.attempt("symbolic-ref", "--quiet", "--short", "HEAD").output.strip()
         self.standing.change(local=current if self.branch.item.pull and current else own_name(self.branch.item))
+        head, own = self.git.commit_of("HEAD"), self.git.commit_of(f"refs/heads/{self.local}")
+        if head and head != own and not committing.is_rebasing(self.checkout):  # 0.1.0 published HEAD
+            if own:
+                self.git("update-ref", f"refs/heads/stray-{own[:8]}", own)
+            self._put_head_on(head)
         overwrite(self.mark, READY)
 
     def create(self, survey: Survey) -> None:
         """From what is left of an earlier one, else from the saved work, else from the remote."""
         git, clone = self.git, self.branch.clone
-        local = self.local or survey.origin.branch
-        start = git.commit_of(f"refs/heads/{local}")
-        if not start and clone.commit_of(self.branch.saved_ref):
-            git("fetch", "--quiet", "--no-tags", clone.folder, f"+{self.branch.saved_ref}:refs/loop/saved")
-            start = git.commit_of("refs/loop/saved")
+        if self.branch.item.pull and not survey.origin.fork and not self.local:
+            self.standing.change(vouched=survey.tip)
+        self.standing.change(local=self.local or survey.origin.branch, unfinished="", merging="")
+        start = self._last_known()
         if not start:
             start = survey.tip or survey.base
             self.standing.change(saved=start, settled=start)
         if self.parked_submodules.exists() and not (self.checkout.admin / "modules").exists():
             self.parked_submodules.rename(self.checkout.admin / "modules")
-        if self.branch.item.pull and survey.tip and not survey.origin.fork and not self.local:
-            self.standing.change(submodules=[module.url for module in submodules.declared(git, survey.tip)])
-        self.standing.change(local=local, unfinished="", merging="")
         self._keep_detached_head(start)
-        git("update-ref", f"refs/heads/{local}", start)
-        git("symbolic-ref", "HEAD", f"refs/heads/{local}")
+        self._put_head_on(start)
         committing.forget_merge(self.checkout)
         if lfs.stored(clone.folder):
             lfs.copy(lfs.needed_by(git, start), clone.folder, self.checkout.common)
         self.checkout.show(start)
         if start not in (survey.tip, survey.base):
             self.store()
+
+    def _last_known(self) -> str:
+        """The item's branch: in its own repository, else in the clone. Empty if it is in neither."""
+        git, clone, saved = self.git, self.branch.clone, self.branch.saved_ref
+        own = git.commit_of(f"refs/heads/{self.local}")
+        if not own and clone.commit_of(saved):
+            git("fetch", "--quiet", "--no-tags", clone.folder, f"+{saved}:refs/loop/saved")
+            return git.commit_of("refs/loop/saved")
+        return own or git.commit_of(self.standing.read().saved)
+
+    def _put_head_on(self, commit: str) -> None:
+        self.git("update-ref", f"refs/heads/{self.local}", commit)
+        self.git("symbolic-ref", "HEAD", f"refs/heads/{self.local}")
 
     def follow(self, survey: Survey, merge_base: bool) -> None:
         """Brings in what people pushed. On a conflict it begins the merge, for the agent to finish."""
@@ -124,15 +143,22 @@ class Worktree:
             self._begin_merge(conflict.merge, conflict.theirs)
             self.standing.change(merging=conflict.theirs, merging_from=work, merging_drops=conflict.dropped)
             return
+        except combining.Unmerging:  # the push says so
+            return
         if combined != work:
             self.store()
-            self.checkout.show(combined)
-            self.git("update-ref", "HEAD", combined)
+            self._move_to(combined)
         self._note_level(survey, combined)
-        if merge_base:
+        if merge_base and not self.git.contains(combined, survey.base):
             merged = combining.merge(self.git, "HEAD", f"refs/remotes/origin/{survey.origin.base}")
             if merged.unmerged:
                 self._begin_merge(merged, survey.base)
+            else:  # a merge driver in .gitattributes, which a forge does not apply, has resolved it
+                self._move_to(self.git.new_commit(merged.files, f"Merge {survey.origin.base}", combined, survey.base))
+
+    def _move_to(self, commit: str) -> None:
+        self.checkout.show(commit)
+        self.git("update-ref", "HEAD", commit)
 
     def _take_name(self, name: str) -> None:
         local = self.local
@@ -143,12 +169,13 @@ class Worktree:
 
     def _note_level(self, survey: Survey, work: str) -> None:
         before = survey.standing
-        level: dict[str, str] = {"shared": survey.tip, "pushed": survey.tip, "landed": ""}
+        level = {"shared": survey.tip, "pushed": survey.tip, "landed": ""} if survey.tip else {"landed": ""}
         if work == (survey.tip or survey.base):
             level |= {"saved": work, "settled": work, "tainted": ""}
-        elif work != before.saved and (before.shared != survey.tip or before.landed):
-            self.store()
+        elif before.landed or (survey.tip and before.shared != survey.tip):
             level["saved"] = work
+        if level.get("saved", before.saved) != before.saved:
+            self.store()
         self.standing.change(lambda now: now.shared != before.shared, **level)
 
     def _begin_merge(self, merged: combining.Merge, theirs: str) -> None:
@@ -166,12 +193,12 @@ class Worktree:
             return []
         return committing.unresolved(self.checkout, committing.changes_in(self.checkout))
 
-    def commit(self) -> str:
-        """What is left goes on HEAD, and HEAD back on the item's branch. Returns a branch that has work beside it."""
+    def commit(self) -> list[str]:
+        """What is left goes on HEAD, and HEAD back on the item's branch. Returns where else there is work."""
         checkout, git, branch = self.checkout, self.git, f"refs/heads/{self.local}"
         if committing.is_rebasing(checkout):
             self.standing.change(unfinished="Finish the rebase, or abort it.")
-            return ""
+            return []
         self._rejoin(branch)
         is_home = git.attempt("symbolic-ref", "--quiet", "HEAD").output.strip() == branch
         self._stage_submodules()
@@ -181,11 +208,13 @@ class Worktree:
         if unresolved:
             was_dropped = self._drop_untouched_merge(changes)
             self.standing.change(unfinished="" if was_dropped else listing(unresolved))
-            return ""
+            return []
+        nested = [*changes.repositories, *committing.staged_repositories(checkout)]
         head = committing.commit(checkout, committing.stage(checkout, changes), self.branch.message)
         stray = "" if is_home else self._return_to(branch, head)
         self._note_merge_ended(git.commit_of(branch))
-        return stray
+        elsewhere = [f"the branch {stray}"] if stray else []
+        return elsewhere + [f"the nested git repository {path}" for path in nested]
 
     def _remove_placeholders(self) -> None:
         standing = self.standing.read()
@@ -253,16 +282,19 @@ class Worktree:
             shared = "" if standing.landed else standing.merging
             self.store()
             tainted = standing.merging_drops or standing.tainted
-            self.standing.change(saved=work, shared=shared, landed="", tainted=tainted)
+            self.standing.change(saved=work, shared=shared, pushed=shared, landed="", tainted=tainted)
         self.standing.change(merging="")
 
-    def save(self) -> str:
-        stray = self.commit()
-        work = self.git.commit_of(f"refs/heads/{self.local}")
-        if work != self.standing.read().saved or stray:
+    def save(self) -> list[str]:
+        """Returns the places, new since the last turn, where there is work that is not published."""
+        left_out = self.commit()
+        left_out += [f"uncommitted changes in the submodule {path}" for path in changed_submodules(self.checkout)]
+        work, before = self.git.commit_of(f"refs/heads/{self.local}"), self.standing.read()
+        news = [place for place in left_out if place not in before.left_out]
+        if work != before.saved or news:
             self.store()
-            self.standing.change(saved=work)
-        return stray
+        self.standing.change(saved=work, left_out=left_out, unsaved="")
+        return news
 
     def store(self) -> None:
         """Copies the work into the clone: the item's branch, and every branch and stash beside it."""

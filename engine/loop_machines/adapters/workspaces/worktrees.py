@@ -4,18 +4,17 @@ Each repository has a mirror, which is what the remote holds, and a clone, which
 there does git have the token. An item's worktree hangs off a small repository that borrows from the mirror.
 """
 
-import os
 from collections.abc import Callable, Iterator
-from itertools import accumulate, chain
-from pathlib import Path
 
 from loop_machines.adapters.layout import Layout
 from loop_machines.adapters.secrets import Secrets
-from loop_machines.adapters.workspaces import committing, setting_up, submodules
-from loop_machines.adapters.workspaces.branch import Branch, Host, Survey, own_name, round_of
+from loop_machines.adapters.workspaces import setting_up, submodules
+from loop_machines.adapters.workspaces.branch import Branch, Host, Survey
 from loop_machines.adapters.workspaces.directory import Directories
 from loop_machines.adapters.workspaces.files import overwrite, remove, text_of
+from loop_machines.adapters.workspaces.unpublished import worth_keeping
 from loop_machines.adapters.workspaces.worktree import CHECKED_OUT, READY, Worktree
+from loop_machines.lifecycle.branches import own_name, round_of
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure, Limited, Unavailable
 from loop_machines.lifecycle.items import Item
@@ -23,7 +22,6 @@ from loop_machines.lifecycle.results import CheckedOut
 from loop_machines.ports.forge import Origin
 from loop_machines.ports.workspace import Workspace
 
-_LARGEST_KEPT = 5 << 20  # of an ignored file or folder: past this it is taken for a build or its dependencies
 _NO_LFS = "its Git LFS files are only pointers, since git-lfs is not installed on the operator's machine"
 _LFS_FAILED = "some of its Git LFS files are only pointers, since their content could not be fetched"
 
@@ -63,11 +61,14 @@ class Worktrees(Directories):
             if is_new:
                 overwrite(worktree.mark, CHECKED_OUT)
                 worktree.create(survey)
-            worktree.follow(survey, merge_base)
-            if (worktree.layout.workspace / ".gitmodules").exists():
-                trusted = [module.url for module in submodules.declared(worktree.git, survey.base)]
-                trusted += worktree.standing.read().submodules
-                warnings += submodules.check_out_all(worktree.checkout, survey.mirror, trusted)
+            try:
+                worktree.follow(survey, merge_base)
+            except Failure as failure:  # the agent may be the one who can mend it
+                if is_new:
+                    raise
+                warnings.append(f"it could not be brought level with the remote, since {failure.cause}")
+            vouched = list(filter(None, [survey.base, worktree.standing.read().vouched]))
+            warnings += submodules.check_out_all(worktree.checkout, survey.mirror, vouched)
             checked_out = _checked_out(worktree, warnings)
         if is_new and (survey.origin.fork or not self.config.workspace.setup):
             overwrite(worktree.mark, READY)
@@ -88,15 +89,21 @@ class Worktrees(Directories):
             with setting_up.alone(self.config, worktree.layout, cancelled) as lock:
                 setting_up.run(self.config, self.secrets, worktree.layout, lock, cancelled)
             worktree.handover.remember()
+            with worktree.held():
+                worktree.handover.ignore_leftovers()
             overwrite(worktree.mark, READY)
 
-    def save(self, workspace: Workspace) -> str:
+    def save(self, workspace: Workspace) -> list[str]:
         worktree = self._worktree(workspace)
         if not worktree.is_ready:
             self._save_without_files(worktree)
-            return ""
-        with worktree.held():
-            return worktree.save()
+            return []
+        try:
+            with worktree.held():
+                return worktree.save()
+        except Failure as failure:
+            worktree.standing.change(unsaved=str(failure))
+            raise
 
     def _save_without_files(self, worktree: Worktree) -> None:
         """The commits of a worktree that was deleted."""
@@ -126,7 +133,7 @@ class Worktrees(Directories):
         if worktree.is_ready:
             with worktree.held():
                 worktree.store_everything()
-                unsaved = list(_unsaved(worktree))
+                unsaved = list(worth_keeping(worktree.checkout))
             self.shelves.keep(layout.workspace, unsaved, layout.home)
             overwrite(worktree.mark, CHECKED_OUT)
         else:
@@ -166,25 +173,4 @@ def _checked_out(worktree: Worktree, warnings: list[str]) -> CheckedOut:
     known = worktree.standing.read().warnings
     standing = worktree.standing.change(warnings=warnings)
     news = [warning for warning in warnings if warning not in known]
-    return CheckedOut(standing.local, standing.base, tuple(worktree.conflicts()), tuple(warnings), tuple(news))
-
-
-def _unsaved(worktree: Worktree) -> Iterator[str]:
-    """What no commit holds, and is not a build's."""
-    tree = worktree.layout.workspace
-    managed = list(submodules.reclaim_all(worktree.checkout))
-    for module in managed:
-        if committing.changes_in(module.checkout):
-            yield str(module.checkout.tree.relative_to(tree))
-    yield from committing.changes_in(worktree.checkout).repositories
-    for path in submodules.gitlinks(worktree.git, ["."]):
-        if all(module.declared.path != path for module in managed) and os.path.lexists(tree / path / ".git"):
-            yield path
-    for name in worktree.git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"):
-        if _is_small(tree / name):
-            yield name
-
-
-def _is_small(path: Path) -> bool:
-    sizes = accumulate(each.lstat().st_size for each in chain([path], [] if path.is_symlink() else path.rglob("*")))
-    return all(size <= _LARGEST_KEPT for size in sizes)
+    return CheckedOut(standing.local, standing.base, worktree.conflicts(), warnings, news, standing.left_out)
