@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from loop_machines.core.interpreter import TIMEOUT
-from loop_machines.core.model import Machine, Program, Rule, State
+from loop_machines.core.model import Literal, Machine, Program, Rule, State
 from loop_machines.core.problems import unknown
 
 MAX_SENDS = 10_000  # that one event can set off, for each member
@@ -27,15 +27,15 @@ def _events(program: Program) -> Iterator[str]:
     """An event that nothing raises, or that nothing handles, is misspelt at one end."""
     rules = program.rules()
     handled = {_name(rule) for rule in rules}
-    raised = {f"{send.machine}.{send.event}" for rule in rules for send in rule.send} | set(program.vocabulary.events)
+    raised = {send.name for rule in rules for send in rule.send} | set(program.vocabulary.events)
     raised |= {f"{name}.{event}" for name in program.machines for event in (TIMEOUT, *_broadcasts(program))}
     for rule in rules:
         if _name(rule) not in raised:
             own = [name.partition(".")[2] for name in raised if name.startswith(f"{rule.machine}.")]
             yield f"{rule.where}: {unknown('event', rule.event, own)} (no rule has 'send: [{_name(rule)}]')"
         for send in rule.send:
-            if (name := f"{send.machine}.{send.event}") not in handled:
-                yield f"{rule.where}: {unknown('event', name, handled)} (no state handles it)"
+            if send.name not in handled:
+                yield f"{rule.where}: {unknown('event', send.name, handled)} (no state handles it)"
 
 
 def _broadcasts(program: Program) -> list[str]:
@@ -46,7 +46,7 @@ def _cycles(program: Program) -> Iterator[str]:
     rules: dict[str, list[Rule]] = defaultdict(list)
     for rule in program.rules():
         rules[_name(rule)].append(rule)
-    sent = {rule: [f"{s.machine}.{s.event}" for s in rule.send] for rule in program.rules()}
+    sent = {rule: [send.name for send in rule.send] for rule in program.rules()}
     graph = {name: {target for rule in own for target in sent[rule]} for name, own in rules.items()}
     size: dict[str, int] = {}
     chain: dict[str, int] = {}
@@ -65,25 +65,32 @@ def _cycles(program: Program) -> Iterator[str]:
 
 def _memberless(program: Program) -> Iterator[str]:
     """A fact about a member is always false in an event that never concerns one."""
-    vocabulary, rules = program.vocabulary, program.rules()
+    vocabulary = program.vocabulary
+    rules = program.rules()
     concerned = {name for name, signal in vocabulary.events.items() if signal.per_member}
     concerned |= {_name(rule) for rule in rules if program.machines[rule.machine].per_member}
-    while more := {f"{s.machine}.{s.event}" for r in rules if _name(r) in concerned for s in r.send} - concerned:
-        concerned |= more
+    concerned = _reachable(concerned, [(_name(rule), send.name) for rule in rules for send in rule.send])
     for rule in rules:
         if _name(rule) not in concerned:
-            uses = [name for name, _ in rule.when if program.facts[name].per_member]
+            uses = [literal.fact for literal in rule.when if program.facts[literal.fact].per_member]
             uses += [a.name for a in rule.do if a.outward and vocabulary.actions[a.name].per_member]
             uses += [s.machine for s in rule.send if program.machines[s.machine].per_member and not s.every]
             for name in uses:
                 yield f"{rule.where}: {name!r} needs a {vocabulary.member}, and {_name(rule)} never concerns one"
 
 
+def _reachable(beginnings: set[str], arrows: list[tuple[str, str]]) -> set[str]:
+    reached = set(beginnings)
+    while True:
+        targets = {target for source, target in arrows if source in reached}
+        if targets <= reached:
+            return reached
+        reached |= targets
+
+
 def _unreachable(machine: Machine) -> Iterator[str]:
-    reached = {machine.initial}
-    tables = machine.tables.items()
-    while more := {r.to for (state, _), table in tables if state in reached for r in table.rules if r.to} - reached:
-        reached |= more
+    arrows = [(state, rule.to) for (state, _), table in machine.tables.items() for rule in table.rules if rule.to]
+    reached = _reachable({machine.initial}, arrows)
     for state in machine.states.values():
         if state.name not in reached:
             yield f"{state.where}: no rule leads to state {state.name!r}"
@@ -96,14 +103,15 @@ def _shadowed(machine: Machine) -> Iterator[str]:
     possible: set[Rule] = set()
     for table in machine.tables.values():
         for at, rule in enumerate(table.rules):
-            if earlier := next((other for other in table.rules[:at] if set(other.when) <= set(rule.when)), None):
+            earlier = next((other for other in table.rules[:at] if set(other.when) <= set(rule.when)), None)
+            if earlier:
                 hidden[rule] = earlier
             else:
                 possible.add(rule)
     for rule in machine.rules():
         if rule in hidden and rule not in possible:
             yield f"{rule.where}: this rule can never fire, because the one at {hidden[rule].where} matches first"
-        if any((name, not wanted) in rule.when for name, wanted in rule.when):
+        if any(Literal(each.fact, not each.wanted) in rule.when for each in rule.when):
             yield f"{rule.where}: this rule can never fire, because it needs a fact both true and false"
 
 
@@ -115,12 +123,14 @@ def _timers(machine: Machine) -> Iterator[str]:
 
 def _unhandled(program: Program, machine: Machine) -> Iterator[str]:
     """What certainly arrives. Whether a *sent* event can meet a state is left to exploration."""
-    prefix, vocabulary = f"{machine.name}.", program.vocabulary
+    prefix = f"{machine.name}."
+    vocabulary = program.vocabulary
 
     def lacking(state: State, names: Iterable[str]) -> Iterator[str]:
         for event in [name.removeprefix(prefix) for name in names if name.startswith(prefix)]:
             table = machine.tables.get((state.name, event))
-            if not state.final and not (table and any(not rule.when for rule in table.rules)):
+            always_handled = table and any(not rule.when for rule in table.rules)
+            if not state.final and not always_handled:
                 yield (
                     f"{state.where}: state {state.name!r} can receive {event!r} and does not always handle it; "
                     f"end with a rule that has no 'when', or write '{event}: ignore'"

@@ -1,15 +1,20 @@
 """The facts and actions that come with the language: states, flags and counters."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
-from loop_machines.core.model import Cell, Fact, Machine, Program, Term
+from loop_machines.core.model import Cell, Change, Fact, LiveMember, LiveStep, Machine, Program, Term
+
+
+class Builtin(NamedTuple):
+    takes: str
+    means: str
+
 
 ACTIONS = {
-    "set": ("flag", "Turns a flag on."),
-    "clear": ("flag", "Turns a flag off."),
-    "count": ("counter", "Adds one to a counter, up to its limit."),
-    "reset": ("counter", "Puts a counter back to zero."),
+    "set": Builtin("flag", "Turns a flag on."),
+    "clear": Builtin("flag", "Turns a flag off."),
+    "count": Builtin("counter", "Adds one to a counter, up to its limit."),
+    "reset": Builtin("counter", "Puts a counter back to zero."),
 }
 
 
@@ -21,21 +26,25 @@ def facts_of(program: Program) -> dict[str, Term]:
             facts |= _state_facts(machine, state)
     for name, flag in program.flags.items():
         facts[name] = Term(flag.means, flag.cell.per_member, _equals(flag.cell, 1))
-    for name, (_, cell, _, _) in program.counters.items():
+    for name, counter in program.counters.items():
+        cell = counter.cell
         facts[f"{name}.spent"] = Term(f"`{name}` is at its limit.", cell.per_member, _within(name, cell, 0))
         facts[f"{name}.last"] = Term(f"One more brings `{name}` to its limit.", cell.per_member, _within(name, cell, 1))
     return facts
 
 
-def changing(action: str, name: str, cell: Cell) -> Callable[[Any, Any], None]:
-    def apply(run: Any, member: Any) -> None:
-        if cell.per_member and not member:
+def changing(action: str, name: str, cell: Cell) -> Change:
+    def apply(run: LiveStep, member: LiveMember | None) -> None:
+        owner = member if cell.per_member else run
+        if owner is None:
             return
-        cells = member.cells if cell.per_member else run.cells
+        cells = owner.cells
         if action == "count":
             cells[cell.slot] = min(cells[cell.slot] + 1, run.given.limits[name])
+        elif action == "set":
+            cells[cell.slot] = 1
         else:
-            cells[cell.slot] = int(action == "set")
+            cells[cell.slot] = 0
 
     return apply
 
@@ -54,21 +63,24 @@ def _equals(cell: Cell, value: object) -> Fact:
 
 
 def _within(name: str, cell: Cell, margin: int) -> Fact:
-    def test(run: Any, member: Any) -> bool:
-        if cell.per_member and not member:
+    def test(run: LiveStep, member: LiveMember | None) -> bool:
+        owner = member if cell.per_member else run
+        if owner is None:
             return False
-        return bool(0 < run.given.limits[name] <= (member.cells if cell.per_member else run.cells)[cell.slot] + margin)
+        count: int = owner.cells[cell.slot]
+        return 0 < run.given.limits[name] <= count + margin
 
     return test
 
 
 def _state_facts(machine: Machine, state: str) -> dict[str, Term]:
-    name, slot = f"{machine.name}.{state}", machine.slot
-    facts = {
-        name: Term(machine.states[state].means, machine.per_member, _equals(Cell(machine.per_member, slot), state))
-    }
+    name = f"{machine.name}.{state}"
+    is_in_state = _equals(Cell(machine.per_member, machine.slot), state)
+    facts = {name: Term(machine.states[state].means, machine.per_member, is_in_state)}
+
+    def some_is_in_state(run: LiveStep, _member: LiveMember | None) -> bool:
+        return state in [each.cells[machine.slot] for each in run.members.values()]
+
     if machine.per_member:
-        facts[f"some {name}"] = Term(
-            f"At least one is `{name}`.", test=lambda run, _: state in [m.cells[slot] for m in run.members.values()]
-        )
+        facts[f"some {name}"] = Term(f"At least one is `{name}`.", test=some_is_in_state)
     return facts

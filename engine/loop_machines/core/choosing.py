@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
-from loop_machines.core.model import Machine, Rule
+from loop_machines.core.model import Literal, Machine, Rule
+
+if TYPE_CHECKING:
+    import transitions
 
 
 @dataclass
@@ -23,7 +26,7 @@ def choose(machine: Machine, state: str, event: str, values: tuple[bool, ...]) -
     return trial.rule
 
 
-def _build(machine: Machine) -> Any:
+def _build(machine: Machine) -> "transitions.Machine":
     import transitions
 
     built = transitions.Machine(
@@ -32,13 +35,13 @@ def _build(machine: Machine) -> Any:
     # Callbacks are closures: `transitions` would import and call a name that came from YAML.
     for (state, event), table in machine.tables.items():
         for rule in table.rules:
-            guards = [_guard(name, wanted) for name, wanted in rule.when]
+            guards = [_guard(literal) for literal in rule.when]
             built.add_transition(f"on {event}", state, rule.to, conditions=list(guards), after=_noting(rule))
     return built
 
 
-def _guard(name: str, wanted: bool) -> Callable[..., bool]:
-    return lambda data: bool(data.model.facts[name] == wanted)
+def _guard(literal: Literal) -> Callable[..., bool]:
+    return lambda data: bool(data.model.facts[literal.fact] == literal.wanted)
 
 
 def _noting(rule: Rule) -> Callable[..., None]:

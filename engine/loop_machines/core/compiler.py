@@ -1,14 +1,16 @@
 """Resolves the names in machine documents, giving a Program or every name that is wrong."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from loop_machines.core import builtins
 from loop_machines.core.document import Document, Trail, listed
 from loop_machines.core.model import (
     Action,
+    Argument,
     Cell,
+    CellValue,
     Counter,
     Delay,
     Literal,
@@ -32,16 +34,18 @@ def seconds(duration: str) -> float | None:
 
 def literal(text: str) -> Literal:
     words = text.split()
-    return (" ".join(words[1:]), False) if words[:1] == ["not"] else (" ".join(words), True)
+    if words[:1] == ["not"]:
+        return Literal(" ".join(words[1:]), wanted=False)
+    return Literal(" ".join(words), wanted=True)
 
 
 def compile_machines(documents: Iterable[Document], vocabulary: Vocabulary) -> Program:
     compiler = _Compiler(vocabulary)
-    declared = [(document, machine) for document in documents if (machine := compiler.declare(document))]
-    for document, machine in declared:
+    declared = {compiler.declare(document): document for document in documents if "machine" in document.data}
+    for machine, document in declared.items():
         compiler.add_states(document, machine)
     compiler.program.facts = builtins.facts_of(compiler.program)
-    for document, machine in declared:
+    for machine, document in declared.items():
         compiler.add_rules(document, machine)
     if compiler.problems:
         raise Invalid(*compiler.problems)
@@ -52,10 +56,13 @@ def compile_machines(documents: Iterable[Document], vocabulary: Vocabulary) -> P
 
 def _tabulate(machine: Machine, program: Program) -> None:
     for state in machine.states.values():
-        for event in [] if state.final else {**state.on, **machine.on}:
+        if state.final:
+            continue
+        for event in state.on | machine.on:
             rules = state.on.get(event, ()) + machine.on.get(event, ())
-            names = tuple(dict.fromkeys(name for rule in rules for name, _ in rule.when))
-            tests = tuple(test for name in names if (test := program.facts[name].test))
+            names = tuple(dict.fromkeys(each.fact for rule in rules for each in rule.when))
+            terms = [program.facts[name] for name in names]
+            tests = tuple(term.test for term in terms if term.test)
             machine.tables[state.name, event] = Table(rules, names, tests)
 
 
@@ -65,26 +72,26 @@ class _Compiler:
         self.program = Program(vocabulary, root=dict.fromkeys(vocabulary.cells))
         self.problems: list[str] = []
 
-    def known(self, where: str, kind: str, name: Any, choices: Iterable[str]) -> bool:
+    def known(self, where: str, kind: str, name: object, choices: Iterable[str]) -> bool:
         found = isinstance(name, str) and name in choices
         if not found:
             self.problems.append(f"{where}: {unknown(kind, name, choices)}")
         return found
 
-    def cell(self, where: str, name: str, per_member: bool, first: Any) -> Cell:
+    def cell(self, where: str, name: str, per_member: bool, first: CellValue) -> Cell:
         if name in self.program.root or name in self.program.member:
             self.problems.append(f"{where}: the name {name!r} is already taken")
         cells = self.program.member if per_member else self.program.root
         cells[name] = first
         return Cell(per_member, len(cells) - 1)
 
-    def declare(self, document: Document) -> Machine | None:
+    def declare(self, document: Document) -> Machine:
         data = document.data
-        if "machine" not in data:
-            return None
-        name, where, per_member = data["machine"], document.where("machine"), data.get("per") == self.vocabulary.member
-        cell = self.cell(where, name, per_member, data["initial"])
-        self.cell(where, f"{name}.timer", per_member, None)
+        name = data["machine"]
+        where = document.where("machine")
+        per_member = data.get("per") == self.vocabulary.member
+        state = self.cell(where, name, per_member, data["initial"])
+        timer = self.cell(where, f"{name}.timer", per_member, None)
         for flag, means in data.get("flags", {}).items():
             at = document.where("flags", flag)
             if flag in self.vocabulary.facts:
@@ -96,21 +103,22 @@ class _Compiler:
                 self.known(at, "setting", spec["limit"], self.vocabulary.settings)
             own = self.cell(at, counter, per_member, 0)
             self.program.counters[counter] = Counter(name, own, spec["limit"], spec.get("means", ""))
-        machine = Machine(name, where, data.get("means", ""), per_member, data["initial"], cell.slot, {})
+        machine = Machine(name, where, data.get("means", ""), per_member, data["initial"], state.slot, timer.slot)
         self.program.machines[name] = machine
         return machine
 
     def add_states(self, document: Document, machine: Machine) -> None:
         for name, spec in document.data["states"].items():
+            after = self.delay(document.where("states", name, "after"), machine, spec) if "after" in spec else None
             machine.states[name] = State(
                 name,
-                document.where("states", name),
-                spec.get("means", ""),
-                spec.get("next", ""),
-                spec.get("final", False),
-                frozenset(listed(spec.get("tags"))),
-                self.delay(document.where("states", name, "after"), machine, spec) if "after" in spec else None,
-                {},
+                where=document.where("states", name),
+                means=spec.get("means", ""),
+                next=spec.get("next", ""),
+                final=spec.get("final", False),
+                tags=frozenset(listed(spec.get("tags"))),
+                after=after,
+                on={},
             )
         self.known(document.where("initial"), "state", machine.initial, machine.states)
         for old, new in document.data.get("moved", {}).items():
@@ -118,7 +126,8 @@ class _Compiler:
                 machine.moved[old] = new
 
     def delay(self, where: str, machine: Machine, spec: dict[str, Any]) -> Delay:
-        text, doubling = spec["after"], spec.get("doubling")
+        text = spec["after"]
+        doubling = spec.get("doubling")
         length = seconds(text)
         if length is None and text not in self.vocabulary.settings:
             self.problems.append(f"{where}: {text!r} is neither a duration such as 30s, 10m, 24h or 7d, nor a setting")
@@ -135,20 +144,24 @@ class _Compiler:
 
     def handlers(
         self, document: Document, machine: Machine, trail: Trail, on: dict[str, Any]
-    ) -> Iterator[tuple[str, tuple[Rule, ...]]]:
+    ) -> dict[str, tuple[Rule, ...]]:
+        handlers: dict[str, tuple[Rule, ...]] = {}
         for event, specs in on.items():
             if specs == "ignore":
-                yield event, (Rule(machine.name, event, document.where(*trail, event), ignores=True),)
+                rules = [Rule(machine.name, event, document.where(*trail, event), ignores=True)]
             else:
-                places = [((*trail, event, at), spec) for at, spec in enumerate(specs)]
-                yield event, tuple(self.rule(document, machine, event, place, spec) for place, spec in places)
+                rules = [
+                    self.rule(document, machine, event, (*trail, event, at), spec) for at, spec in enumerate(specs)
+                ]
+            handlers[event] = tuple(rules)
+        return handlers
 
     def rule(self, document: Document, machine: Machine, event: str, trail: Trail, spec: dict[str, Any]) -> Rule:
         def entries(key: str) -> list[tuple[str, Any]]:
             return [(document.where(*trail, key, at), value) for at, value in enumerate(listed(spec.get(key)))]
 
         for where, text in entries("when"):
-            self.known(where, "fact", literal(text)[0], self.program.facts)
+            self.known(where, "fact", literal(text).fact, self.program.facts)
         if "to" in spec:
             self.known(document.where(*trail, "to"), "state", spec["to"], machine.states)
         return Rule(
@@ -157,31 +170,40 @@ class _Compiler:
             document.where(*trail),
             when=tuple(literal(text) for text in listed(spec.get("when"))),
             to=spec.get("to"),
-            do=tuple(self.action(*entry) for entry in entries("do")),
-            send=tuple(self.send(*entry) for entry in entries("send")),
+            do=tuple(self.action(where, action) for where, action in entries("do")),
+            send=tuple(self.send(where, text) for where, text in entries("send")),
             why=spec.get("why", ""),
         )
 
     def action(self, where: str, spec: str | dict[str, Any]) -> Action:
-        argument: Any
-        name, argument = (spec, None) if isinstance(spec, str) else next(iter(spec.items()))
+        if isinstance(spec, str):
+            spec = {spec: None}
+        name, argument = next(iter(spec.items()))
         if name in builtins.ACTIONS:
-            kind = builtins.ACTIONS[name][0]
-            cells = self.program.flags if kind == "flag" else self.program.counters
-            if self.known(where, kind, argument, cells):
-                return Action(name, argument, builtins.changing(name, argument, cells[argument].cell), False)
+            kind = builtins.ACTIONS[name].takes
+            declared = self.program.flags if kind == "flag" else self.program.counters
+            if self.known(where, kind, argument, declared):
+                return Action(name, argument, builtins.changing(name, argument, declared[argument].cell), outward=False)
         elif self.known(where, "action", name, [*builtins.ACTIONS, *self.vocabulary.actions]):
             verb = self.vocabulary.actions[name]
-            if (argument is None) == bool(verb.takes):
-                need = f"needs its {verb.takes}, as in '{name}: ...'" if verb.takes else "takes no argument"
-                self.problems.append(f"{where}: {name!r} {need}")
-            elif verb.takes in self.vocabulary.arguments:
-                self.known(where, verb.takes, argument, self.vocabulary.arguments[verb.takes])
-            elif verb.takes and isinstance(argument, list) != (verb.takes == "argv"):
-                shape = "a list: the program, then each argument" if verb.takes == "argv" else "text, not a list"
-                self.problems.append(f"{where}: {name!r} takes {shape}")
-            return Action(name, tuple(argument) if isinstance(argument, list) else argument, verb.apply, True)
-        return Action(name, argument, None, False)
+            self.check_argument(where, name, verb.takes, argument)
+            if isinstance(argument, list):
+                argument = tuple(argument)
+            return Action(name, argument, verb.apply, outward=True)
+        return Action(name, argument, None, outward=False)
+
+    def check_argument(self, where: str, name: str, takes: str, argument: Argument) -> None:
+        if not takes:
+            if argument is not None:
+                self.problems.append(f"{where}: {name!r} takes no argument")
+        elif argument is None:
+            self.problems.append(f"{where}: {name!r} needs its {takes}, as in '{name}: ...'")
+        elif takes in self.vocabulary.arguments:
+            self.known(where, takes, argument, self.vocabulary.arguments[takes])
+        elif takes == "argv" and not isinstance(argument, list):
+            self.problems.append(f"{where}: {name!r} takes a list: the program, then each argument")
+        elif takes != "argv" and isinstance(argument, list):
+            self.problems.append(f"{where}: {name!r} takes text, not a list")
 
     def send(self, where: str, text: str) -> Send:
         machine, _, event = text.removeprefix("every ").partition(".")

@@ -25,4 +25,6 @@ def pointer(trail: Trail) -> str:
 
 def listed(value: Any) -> list[Any]:
     """One value may stand wherever a list is expected."""
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]

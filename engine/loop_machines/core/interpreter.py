@@ -1,33 +1,26 @@
 """The interpreter. `step` reads no clock, disk or network, so the daemon, a story and the checker share it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from loop_machines.core.choosing import choose
-from loop_machines.core.model import Action, Delay, Machine, Program, Rule, Send, Table
+from loop_machines.core.model import Action, CellValue, Delay, LiveMember, Machine, Program, Rank, Rule, Send, Table
+from loop_machines.core.model import Given as Given
 
 TIMEOUT = "timeout"
+MAX_DOUBLINGS = 20
 
 
 class Member(NamedTuple):
     key: str
     facts: frozenset[str]
-    rank: Any  # orders members for the host; opaque here
-    cells: Any  # a tuple; a list during a step
+    rank: Rank
+    cells: Any  # a tuple, or a list while a host rearranges them
 
 
 class Snapshot(NamedTuple):
-    cells: tuple[Any, ...]
+    cells: tuple[CellValue, ...]
     members: tuple[Member, ...] = ()
-
-
-class Given(NamedTuple):
-    """What is so for the length of a step."""
-
-    facts: frozenset[str]
-    settings: Mapping[str, float]
-    limits: Mapping[str, int]  # by counter; one with a limit of 0 does not count
-    now: float = 0
 
 
 class Input(NamedTuple):
@@ -39,7 +32,7 @@ class Effect(NamedTuple):
     cause: int  # the index of the input
     action: Action
     member: Member | None  # as it was then
-    cells: tuple[Any, ...]  # the root's, as they were then
+    cells: tuple[CellValue, ...]  # the root's, as they were then
 
 
 class Fired(NamedTuple):
@@ -60,78 +53,103 @@ class Outcome(NamedTuple):
     retired: list[Member]
 
 
+class Timer(NamedTuple):
+    deadline: float
+    input: Input  # that fires it
+
+
 def begin(program: Program) -> Snapshot:
     return Snapshot(tuple(program.root.values()))
 
 
-def newcomer(program: Program, key: str, facts: frozenset[str], rank: Any = None) -> Member:
+def newcomer(program: Program, key: str, facts: frozenset[str], rank: Rank = None) -> Member:
     return Member(key, facts, rank, tuple(program.member.values()))
 
 
 def step(program: Program, snapshot: Snapshot, inputs: Iterable[Input], given: Given) -> Outcome:
     """Take each input to its end, sends first and depth first, before the next."""
     run = Run(program, snapshot, given)
-    for run.cause, (send, subject) in enumerate(inputs):
-        if isinstance(subject, Member):
-            subject = Member(subject.key, subject.facts, subject.rank, list(subject.cells))
-            if send.machine == program.vocabulary.member:
-                run.members[subject.key] = subject
-        run.send(send, run.members.get(subject) if isinstance(subject, str) else subject)
-        if run.finished:
-            run.retired += [_frozen(run.members.pop(key)) for key in run.finished]
-            run.finished.clear()
+    for each in inputs:
+        run.take(each)
     members = tuple([_frozen(member) for member in run.members.values()])
     return Outcome(Snapshot(tuple(run.cells), members), run.effects, run.fired, run.retired)
 
 
-def deadline(delay: Delay | None, given: Given, root: Any, own: Any) -> float | None:
+def deadline(delay: Delay | None, given: Given, root: Sequence[CellValue], own: Sequence[CellValue]) -> float | None:
     if delay is None:
         return None
     seconds = given.settings[delay.seconds] if isinstance(delay.seconds, str) else delay.seconds
-    times: int = (own if delay.doubling.per_member else root)[delay.doubling.slot] if delay.doubling else 1
-    return given.now + seconds * (1 << min(max(times - 1, 0), 20))
+    if delay.doubling:
+        cells = own if delay.doubling.per_member else root
+        doublings = max(cells[delay.doubling.slot] - 1, 0)
+        seconds *= 2 ** min(doublings, MAX_DOUBLINGS)
+    return given.now + seconds
 
 
-def timers(program: Program, snapshot: Snapshot) -> list[tuple[float, Input]]:
-    """Each armed timer's deadline, and the input that fires it."""
+def timers(program: Program, snapshot: Snapshot) -> list[Timer]:
+    """Those that are armed."""
     armed = []
     for machine in program.machines.values():
-        scopes = [(m.key, m.cells) for m in snapshot.members] if machine.per_member else [(None, snapshot.cells)]
-        for key, cells in scopes:
-            if cells[machine.slot + 1] is not None:
-                armed.append((cells[machine.slot + 1], Input(Send(machine.name, TIMEOUT), key)))
+        slot = machine.timer_slot
+        if machine.per_member:
+            for member in snapshot.members:
+                if member.cells[slot] is not None:
+                    armed.append(Timer(member.cells[slot], Input(Send(machine.name, TIMEOUT), member.key)))
+        elif snapshot.cells[slot] is not None:
+            armed.append(Timer(snapshot.cells[slot], Input(Send(machine.name, TIMEOUT))))
     return armed
 
 
-def _frozen(member: Member) -> Member:
+def _live(member: Member) -> LiveMember:
+    return LiveMember(member.key, member.facts, member.rank, list(member.cells))
+
+
+def _frozen(member: LiveMember) -> Member:
     return Member(member.key, member.facts, member.rank, tuple(member.cells))
 
 
 class Run:
-    """A step in progress: what facts read and actions change."""
+    """A step in progress."""
 
     __slots__ = ("cause", "cells", "effects", "finished", "fired", "given", "members", "program", "retired")
 
     def __init__(self, program: Program, snapshot: Snapshot, given: Given) -> None:
-        self.program, self.given, self.cause = program, given, 0
+        self.program = program
+        self.given = given
+        self.cause = 0  # the index of the input in hand
         self.cells = list(snapshot.cells)
-        self.members = {m.key: Member(m.key, m.facts, m.rank, list(m.cells)) for m in snapshot.members}
+        self.members = {member.key: _live(member) for member in snapshot.members}
         self.effects: list[Effect] = []
         self.fired: list[Fired] = []
+        self.finished: list[str] = []  # members that retire once the input in hand has run its course
         self.retired: list[Member] = []
-        self.finished: list[str] = []
 
-    def send(self, send: Send, member: Member | None) -> None:
+    def take(self, taken: Input) -> None:
+        member = None
+        if isinstance(taken.member, str):
+            member = self.members.get(taken.member)
+        elif taken.member is not None:
+            member = _live(taken.member)
+            if taken.send.machine == self.program.vocabulary.member:
+                self.members[member.key] = member
+        self.send(taken.send, member)
+        if self.finished:
+            self.retired += [_frozen(self.members.pop(key)) for key in self.finished]
+            self.finished.clear()
+        self.cause += 1
+
+    def send(self, send: Send, member: LiveMember | None) -> None:
         machine = self.program.machines[send.machine]
         if not send.every:
             self.dispatch(machine, send.event, member)
-            return
-        for each in self.members.values() if machine.per_member else [None]:
-            if ((each.cells if each else self.cells)[machine.slot], send.event) in machine.tables:
-                self.dispatch(machine, send.event, each, optional=True)
+        elif machine.per_member:
+            for each in self.members.values():
+                if (each.cells[machine.slot], send.event) in machine.tables:
+                    self.dispatch(machine, send.event, each, optional=True)
+        elif (self.cells[machine.slot], send.event) in machine.tables:
+            self.dispatch(machine, send.event, None, optional=True)
 
-    def dispatch(self, machine: Machine, event: str, member: Member | None, optional: bool = False) -> None:
-        key = member.key if member else None
+    def dispatch(self, machine: Machine, event: str, member: LiveMember | None, optional: bool = False) -> None:
         if not machine.per_member:
             cells = self.cells
         elif member:
@@ -139,10 +157,13 @@ class Run:
         else:
             self.fired.append(Fired(self.cause, machine.name, machine.initial, event, None, None, None, ()))
             return
+        key = member.key if member else None
         state = cells[machine.slot]
         if event == TIMEOUT:
-            cells[machine.slot + 1] = None
-        rule, table = None, machine.tables.get((state, event))
+            cells[machine.timer_slot] = None
+
+        table = machine.tables.get((state, event))
+        rule = None
         values: tuple[bool, ...] = ()
         if table:
             if table.facts:
@@ -152,15 +173,17 @@ class Run:
             self.fired.append(Fired(self.cause, machine.name, state, event, key, rule, table, values))
         if rule is None:
             return
+
         for action in rule.do:
             if action.apply:
                 action.apply(self, member)
             if action.outward:
-                self.effects.append(Effect(self.cause, action, member and _frozen(member), tuple(self.cells)))
+                as_it_is = _frozen(member) if member else None
+                self.effects.append(Effect(self.cause, action, as_it_is, tuple(self.cells)))
         if rule.to:
             target = machine.states[rule.to]
             cells[machine.slot] = rule.to
-            cells[machine.slot + 1] = target.after and deadline(target.after, self.given, self.cells, cells)
+            cells[machine.timer_slot] = deadline(target.after, self.given, self.cells, cells) if target.after else None
             if key and target.final and machine.name == self.program.vocabulary.member:
                 self.finished.append(key)
         for send in rule.send:

@@ -6,10 +6,50 @@ All that an instance remembers lives in numbered *cells*, so that a whole state 
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-Fact = Callable[[Any, Any], bool]  # (the running step, the member in hand or None)
-Literal = tuple[str, bool]  # a fact's name, and the value that it must have
+if TYPE_CHECKING:
+    import transitions
+
+CellValue = Any  # a state's name, a deadline, a count, or what the host keeps in a cell of its own
+Rank = Any  # orders members for the host; opaque here
+Argument = Any  # None, text or an argv, as the action's Verb says
+
+
+class Given(NamedTuple):
+    """What is so for the length of a step."""
+
+    facts: frozenset[str]
+    settings: Mapping[str, float]
+    limits: Mapping[str, int]  # by counter; one with a limit of 0 does not count
+    now: float = 0
+
+
+@dataclass(slots=True)
+class LiveMember:
+    """A member during a step, while its cells can change."""
+
+    key: str
+    facts: frozenset[str]
+    rank: Rank
+    cells: list[CellValue]
+
+
+class LiveStep(Protocol):
+    """What facts read and actions change."""
+
+    given: Given
+    cells: list[CellValue]  # the root's
+    members: dict[str, LiveMember]
+
+
+Fact = Callable[[LiveStep, LiveMember | None], bool]
+Change = Callable[[LiveStep, LiveMember | None], None]
+
+
+class Literal(NamedTuple):
+    fact: str
+    wanted: bool
 
 
 class Cell(NamedTuple):
@@ -19,8 +59,8 @@ class Cell(NamedTuple):
 
 class Action(NamedTuple):
     name: str
-    argument: Any
-    apply: Callable[[Any, Any], None] | None  # changes cells at once
+    argument: Argument
+    apply: Change | None  # changes cells at once
     outward: bool  # leaves the step as an effect
 
 
@@ -28,6 +68,10 @@ class Send(NamedTuple):
     machine: str
     event: str
     every: bool = False  # to each member that handles it, in order
+
+    @property
+    def name(self) -> str:
+        return f"{self.machine}.{self.event}"
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -78,12 +122,13 @@ class Machine:
     means: str
     per_member: bool
     initial: str
-    slot: int  # of its state; its timer's deadline is in the next
-    moved: dict[str, str]
+    slot: int  # of its state
+    timer_slot: int  # of its timer's deadline
+    moved: dict[str, str] = field(default_factory=dict)  # a state's former name, and its present one
     states: dict[str, State] = field(default_factory=dict)
     on: dict[str, tuple[Rule, ...]] = field(default_factory=dict)  # tried after a state's own
     tables: dict[tuple[str, str], Table] = field(default_factory=dict)
-    chooser: Any = None
+    chooser: "transitions.Machine | None" = None  # built when first needed
 
     def rules(self) -> list[Rule]:
         handlers = [*(state.on for state in self.states.values()), self.on]
@@ -112,7 +157,7 @@ class Verb(NamedTuple):
     takes: str = ""  # a kind of argument: a key of Vocabulary.arguments, "text" or "argv"
     per_member: bool = False
     answers: tuple[str, ...] = ()  # the events that may come of it, as `machine.event`
-    apply: Callable[[Any, Any], None] | None = None
+    apply: Change | None = None
 
 
 class Signal(NamedTuple):
@@ -141,8 +186,8 @@ class Program:
     counters: dict[str, Counter] = field(default_factory=dict)
     flags: dict[str, Counter] = field(default_factory=dict)
     facts: dict[str, Term] = field(default_factory=dict)
-    root: dict[str, Any] = field(default_factory=dict)  # each cell's name and first value, in order
-    member: dict[str, Any] = field(default_factory=dict)
+    root: dict[str, CellValue] = field(default_factory=dict)  # each cell's name and first value, in order
+    member: dict[str, CellValue] = field(default_factory=dict)
 
     def rules(self) -> list[Rule]:
         return [rule for machine in self.machines.values() for rule in machine.rules()]

@@ -46,8 +46,13 @@ def parse(name: str, content: bytes) -> Document:
 
 def validate(document: Document, schema: dict[str, Any]) -> None:
     errors = Draft202012Validator(schema).iter_errors(document.data)
-    if problems := [problem for error in errors for problem in _describe(document, error, schema)]:
-        raise Invalid(*sorted(problems, key=lambda problem: int(problem[len(document.name) :].split(":")[1])))
+    problems = [problem for error in errors for problem in _describe(document, error, schema)]
+    if problems:
+        raise Invalid(*sorted(problems, key=lambda problem: _line_of(problem, document)))
+
+
+def _line_of(problem: str, document: Document) -> int:
+    return int(problem[len(document.name) :].split(":")[1])
 
 
 class _Builder:
@@ -60,7 +65,7 @@ class _Builder:
 
     def build(self, content: bytes) -> Document:
         self.events = iter(self.yaml.parse(content))
-        roots: list[Any] = []
+        roots: list[object] = []
         for event in self.events:
             if isinstance(event, events.NodeEvent):
                 if roots:
@@ -68,14 +73,14 @@ class _Builder:
                 roots.append(self.value(event, ()))
         return Document(self.name, roots[0] if roots and roots[0] is not None else {}, self.lines)
 
-    def refusal(self, event: Any, message: str) -> Invalid:
+    def refusal(self, event: events.Event, message: str) -> Invalid:
         return Invalid(f"{self.name}:{event.start_mark.line + 1}: {message}")
 
-    def value(self, event: Any, trail: Trail) -> Any:
+    def value(self, event: events.NodeEvent, trail: Trail) -> object:
         self.lines.setdefault(pointer(trail), event.start_mark.line + 1)
         if isinstance(event, events.AliasEvent):
             raise self.refusal(event, "aliases are not allowed; write the value out")
-        if event.tag is not None:
+        if isinstance(event, events.ScalarEvent | events.CollectionStartEvent) and event.tag is not None:
             raise self.refusal(event, "'!' starts a YAML tag; negate a fact with 'not', or quote the text")
         if len(trail) > MAX_DEPTH:
             raise self.refusal(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
@@ -93,11 +98,13 @@ class _Builder:
             mapping[key.value] = self.value(next(self.events), (*trail, key.value))
         return mapping
 
-    def children(self) -> Iterator[Any]:
-        while not isinstance(event := next(self.events), events.CollectionEndEvent):
+    def children(self) -> Iterator[events.NodeEvent]:
+        for event in self.events:
+            if isinstance(event, events.CollectionEndEvent):
+                return
             yield event
 
-    def scalar(self, event: Any) -> Any:
+    def scalar(self, event: events.ScalarEvent) -> object:
         """Only JSON's types: a date stays text."""
         tag = str(self.yaml.resolver.resolve(ScalarNode, event.value, event.implicit))
         if "\0" in event.value:
@@ -105,7 +112,9 @@ class _Builder:
         if tag not in _TYPED:
             return event.value.encode("utf-16", "surrogatepass").decode("utf-16")  # JSON writes an emoji as two halves
         value = self.yaml.constructor.construct_object(ScalarNode(tag, event.value))
-        return value if not isinstance(value, float) or abs(value) < 1e18 else event.value
+        if isinstance(value, float) and not abs(value) < 1e18:  # NaN too
+            return event.value
+        return value
 
 
 def _names(schema: dict[str, Any], prefix: str = "") -> Iterator[str]:
@@ -116,19 +125,17 @@ def _names(schema: dict[str, Any], prefix: str = "") -> Iterator[str]:
 
 def _describe(document: Document, error: ValidationError, whole: dict[str, Any]) -> Iterator[str]:
     trail = tuple(error.absolute_path)
-    where, subject = document.where(*trail), ".".join(str(key) for key in trail[-3:] if isinstance(key, str))
+    where = document.where(*trail)
+    subject = ".".join(str(key) for key in trail[-3:] if isinstance(key, str))
     schema: Any = error.schema
     rule: Any = error.validator_value
     found: Any = error.instance
     shown = repr(found) if len(repr(found)) <= 60 else repr(found)[:57] + "..."
     match error.validator:
         case "additionalProperties":
-            for key in [key for key in found if key not in schema["properties"]]:
-                near = [
-                    name for name in _names(whole) if key.lower() in name.rpartition(".")[2].lower() and "." in name
-                ]
-                hint = f"unknown key {key!r} here; did you mean {near[0]!r}?" if near and len(key) > 3 else ""
-                yield f"{document.where(*trail, key)}: {hint or unknown('key', key, schema['properties'])}"
+            for key in found:
+                if key not in schema["properties"]:
+                    yield f"{document.where(*trail, key)}: {_unknown_key(key, schema, whole)}"
         case "enum":
             yield f"{where}: {unknown(subject or 'value', found, map(str, rule))}"
         case "type" | "pattern" if "examples" in schema:
@@ -137,4 +144,13 @@ def _describe(document: Document, error: ValidationError, whole: dict[str, Any])
             wanted = " or ".join(_KINDS[kind] for kind in ([rule] if isinstance(rule, str) else rule))
             yield f"{where}: {subject or 'the file'} must be {wanted}, not {'empty' if found is None else shown}"
         case _:
-            yield f"{where}: {subject + ': ' if subject else ''}{error.message.replace(repr(found), shown)}"
+            message = error.message.replace(repr(found), shown)
+            yield f"{where}: {subject}: {message}" if subject else f"{where}: {message}"
+
+
+def _unknown_key(key: str, schema: dict[str, Any], whole: dict[str, Any]) -> str:
+    nested = [name for name in _names(whole) if "." in name]
+    near = [name for name in nested if key.lower() in name.rpartition(".")[2].lower()]
+    if near and len(key) > 3:
+        return f"unknown key {key!r} here; did you mean {near[0]!r}?"
+    return unknown("key", key, schema["properties"])

@@ -14,7 +14,11 @@ class Invalid(Exception):
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
-    text, choices = str(name)[:80], sorted(known)
-    if nearest := get_close_matches(text, choices, n=1, cutoff=0.6):
+    text = str(name)[:80]
+    choices = sorted(known)
+    nearest = get_close_matches(text, choices, n=1, cutoff=0.6)
+    if nearest:
         return f"unknown {kind} {text!r}; did you mean {nearest[0]!r}?"
-    return f"unknown {kind} {text!r}" + (f"; choose from {', '.join(choices)}" if 0 < len(choices) <= 12 else "")
+    if 0 < len(choices) <= 12:
+        return f"unknown {kind} {text!r}; choose from {', '.join(choices)}"
+    return f"unknown {kind} {text!r}"
