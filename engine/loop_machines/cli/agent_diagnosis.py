@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from loop_machines.adapters.agents.claude_settings import login_settings, login_variables
 from loop_machines.adapters.agents.codex_settings import PATTERN_CHARACTERS, operators_config
-from loop_machines.adapters.agents.dialect import dialect_for
+from loop_machines.adapters.agents.kinds import dialect_for
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.cli.findings import Finding, judge, judge_program, output_of
 from loop_machines.lifecycle.config import Config

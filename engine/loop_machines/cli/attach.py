@@ -22,7 +22,7 @@ def attach(context: Context, ref: str) -> None:
     from tempfile import TemporaryDirectory
 
     from loop_machines.adapters.agents.detached import DetachedAgent
-    from loop_machines.adapters.agents.dialect import dialect_for
+    from loop_machines.adapters.agents.kinds import dialect_for
     from loop_machines.adapters.agents.places import Places
     from loop_machines.adapters.layout import Layout
     from loop_machines.adapters.secrets import Secrets

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from loop_machines.adapters.agents.detached import fingerprints_file, turn_folder
-from loop_machines.adapters.agents.dialect import dialect_for
+from loop_machines.adapters.agents.kinds import dialect_for
 from loop_machines.adapters.fingerprints import Fingerprints
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.adapters.sqlite.history import PastTurn

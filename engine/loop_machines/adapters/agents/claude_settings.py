@@ -91,7 +91,8 @@ def _unsafe_instructions(workspace: Path) -> list[str]:
 
 
 def _filesystem(config: Config, places: Places) -> dict[str, list[str]]:
-    checkout, home = places.checkout, claude_home()
+    checkout = places.checkout
+    home = claude_home()
     own_history = home / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(checkout.workspace))  # long outputs go there
     readable = [checkout.workspace, checkout.git_dir, checkout.cache, checkout.mirror, places.thread_folder]
     readable += [own_history, home / "local", home / "shell-snapshots", home / "skills"]

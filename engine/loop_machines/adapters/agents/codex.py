@@ -66,7 +66,9 @@ class Codex:
         return f"{_receipt(turn)}\n\n{instructions}{prompt}\n"
 
     def interpret(self, turn: Turn, ending: Ending) -> Result:
-        conversation, reply, completed, error = turn.conversation, "", False, ""
+        conversation = turn.conversation
+        reply = error = ""
+        completed = False
         for record in records_in(ending.stdout):
             match record:
                 case {"type": "thread.started", "thread_id": str(thread)}:

@@ -32,7 +32,8 @@ def operators_config(name: str = "config.toml") -> dict[str, Any]:
 
 
 def options(config: Config, places: Places) -> list[str]:
-    workspace, cache = places.checkout.workspace, places.checkout.cache
+    workspace = places.checkout.workspace
+    cache = places.checkout.cache
     filesystem = _filesystem(config, places)
     variables = cache_variables(cache, config.agent.env)
     if filesystem.get(str(_temporary_folder())) != "write":
@@ -71,7 +72,8 @@ def _temporary_folder() -> Path:
 
 def _filesystem(config: Config, places: Places) -> dict[str, str]:
     """Lists what may be read: Codex cannot open a read-only folder, such as the git data, inside a denied one."""
-    checkout, hidden = places.checkout, [path for path in hidden_paths(config) if os.path.exists(path)]
+    checkout = places.checkout
+    hidden = [path for path in hidden_paths(config) if os.path.exists(path)]
     readable = [*_all_but(hidden, _needed(config), Path("/")), checkout.git_dir, checkout.mirror, places.thread_folder]
     readable += [codex_home() / "packages", codex_home() / "skills"]  # its own installer puts it in the first
     writable = [checkout.workspace, checkout.cache]
@@ -80,9 +82,8 @@ def _filesystem(config: Config, places: Places) -> dict[str, str]:
             writable.append(folder)
     # While a profile denies anything, no rule of the operator's runs a command outside the sandbox.
     denied = [config.root / "ledger.sqlite"]
-    denied += [
-        path for path in hidden if any(path.is_relative_to(folder) for folder in [*map(Path, _MINIMAL), *writable])
-    ]
+    opened = [*map(Path, _MINIMAL), *writable]
+    denied += [path for path in hidden if any(path.is_relative_to(folder) for folder in opened)]
     access = {":minimal": "read"}  # for the links /bin and /lib
     access |= {str(path): "read" for path in readable if os.path.exists(path)}
     access |= {str(path): "write" for path in writable}

@@ -11,9 +11,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypedDict
 
-from loop_machines.adapters.agents.dialect import Ending, dialect_for
+from loop_machines.adapters.agents.dialect import Ending
 from loop_machines.adapters.agents.files import replace_file
+from loop_machines.adapters.agents.kinds import dialect_for
 from loop_machines.adapters.agents.places import Places
 from loop_machines.adapters.agents.runner import write_durably
 from loop_machines.adapters.fingerprints import Fingerprints, record_fingerprints
@@ -39,9 +41,27 @@ def fingerprints_file(root: Path, turn_id: str) -> Path:
     return turn_folder(root, turn_id) / "fingerprints"
 
 
+class _Spec(TypedDict):
+    """What the runner is told."""
+
+    kind: str
+    argv: list[str]
+    workspace: str
+    lock: str
+    timeout: float
+
+
+def _spec(folder: Path) -> _Spec:
+    spec: _Spec = json.loads((folder / "spec").read_bytes())
+    return spec
+
+
 class DetachedAgent:
     def __init__(self, config: Config, secrets: Secrets, wake: Callable[[], None] = lambda: None) -> None:
-        self.config, self.secrets, self.wake, self.root = config, secrets, wake, config.root
+        self.config = config
+        self.secrets = secrets
+        self.wake = wake
+        self.root = config.root
         self.runners: dict[str, subprocess.Popen[bytes]] = {}
         self.first_seen: dict[str, float] = {}
         self.ending: dict[str, float] = {}
@@ -73,7 +93,9 @@ class DetachedAgent:
         return turn.id in self.runners or is_locked(folder / "alive") or (folder / "started").exists()
 
     def begin(self, turn: Turn, workspace: Path, prompt: str, thread: str) -> None:
-        config, folder, thread_file = self.config, turn_folder(self.root, turn.id), self.thread_file(turn.home)
+        config = self.config
+        folder = turn_folder(self.root, turn.id)
+        thread_file = self.thread_file(turn.home)
         dialect = dialect_for(config.agent.kind, config)
         places = Places(Layout(self.root, turn.checkout), thread_file.parent, scratch=folder)
         for parent in (folder, thread_file.parent, self.lock_file(turn.home).parent):
@@ -85,7 +107,7 @@ class DetachedAgent:
             dialect.prepare(places)
             (folder / "prompt").write_text(prompt, encoding="utf-8")
             write_durably(str(folder / "stdin"), dialect.stdin(turn, places, prompt))
-            spec = {
+            spec: _Spec = {
                 "kind": config.agent.kind,
                 "argv": dialect.argv(turn, places),
                 "workspace": str(workspace),
@@ -125,9 +147,7 @@ class DetachedAgent:
         running = turn.id in self.runners or is_locked(folder / "alive")
         if not (folder / "started").exists() or (running and not (folder / "exit").exists()):
             age = time.monotonic() - self.first_seen.setdefault(turn.id, time.monotonic())
-            if (folder / "started").exists() and age > json.loads((folder / "spec").read_bytes())[
-                "timeout"
-            ] + _OVERDUE_SECONDS:
+            if (folder / "started").exists() and age > _spec(folder)["timeout"] + _OVERDUE_SECONDS:
                 self.end(turn)  # its runner is gone, or it would have done this
             return None
         if running and self.is_occupied(turn.home) and time.time() - (folder / "exit").stat().st_mtime < 1:
@@ -148,8 +168,9 @@ class DetachedAgent:
             with (folder / "stderr").open("rb") as file:
                 file.seek(max(0, file.seek(0, os.SEEK_END) - 1000))
                 errors = file.read().decode(errors="replace").strip()
-        dialect = dialect_for(json.loads((folder / "spec").read_bytes())["kind"], self.config)
-        result = dialect.interpret(turn, Ending(ending if isinstance(ending, int) else None, folder / "stdout", errors))
+        dialect = dialect_for(_spec(folder)["kind"], self.config)
+        code = ending if isinstance(ending, int) else None
+        result = dialect.interpret(turn, Ending(code, folder / "stdout", errors))
         if result.outcome == "failed" and ending == "stopped":
             result = result._replace(outcome="interrupted")
         elif result.outcome == "failed" and ending == "timeout":
@@ -165,7 +186,8 @@ class DetachedAgent:
         with suppress(FileExistsError):
             (folder / "started").touch(exist_ok=False)  # empty: a runner that has not begun now never will
         runner = (folder / "started").read_text()
-        if not runner and (waiting := self.runners.get(turn.id)):
+        waiting = self.runners.get(turn.id)
+        if waiting and not runner:
             waiting.kill()
         # While `alive` is locked and there is no `exit`, these ids have not been reused for long.
         if not runner or (folder / "exit").exists() or not is_locked(folder / "alive"):

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from loop_machines.adapters.agents.places import Places
-from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.results import Result
 from loop_machines.ports.agent import Turn
 
 MAX_REPLY_BYTES = 1 << 20
-FAILED, NOT_LOGGED_IN = "it ended with an error", "it is not logged in to its model, or its key was refused"
+FAILED = "it ended with an error"
+NOT_LOGGED_IN = "it is not logged in to its model, or its key was refused"
 NO_CREDIT = "its model account has no credit or quota left"
 
 
@@ -47,21 +47,14 @@ def json_lines(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
     """A killed agent leaves half a line."""
     for line in lines:
         try:
-            if isinstance(record := json.loads(line), dict):
-                yield record
+            record = json.loads(line)
         except ValueError:
             continue
+        if isinstance(record, dict):
+            yield record
 
 
 def records_in(path: Path, holding: str = "") -> Iterator[dict[str, Any]]:
     if path.exists():
         with path.open(encoding="utf-8", errors="replace") as file:
             yield from json_lines(line for line in file if holding in line)
-
-
-def dialect_for(kind: str, config: Config) -> Dialect:
-    from loop_machines.adapters.agents import claude, codex, command
-
-    kinds: dict[str, Any] = {"claude": claude.Claude, "codex": codex.Codex, "command": command.Command}
-    dialect: Dialect = kinds[kind](config)
-    return dialect

@@ -30,7 +30,8 @@ def _lock(path: str) -> None:
 
 
 def _spawn(argv: list[str], workspace: str) -> int:
-    folder, writing = os.getcwd(), os.O_CREAT | os.O_WRONLY
+    folder = os.getcwd()
+    writing = os.O_CREAT | os.O_WRONLY
     streams = [("stdin", os.O_RDONLY), ("stdout", writing), ("stderr", writing)]
     actions = [(os.POSIX_SPAWN_OPEN, n, f"{folder}/{name}", mode, 0o600) for n, (name, mode) in enumerate(streams)]
     os.chdir(workspace)
@@ -50,7 +51,10 @@ def _wait(agent: int, seconds: float) -> int | str:
         pid, status = os.waitpid(-1, os.WNOHANG)
         if pid == agent:
             return os.waitstatus_to_exitcode(status)
-        if not pid and (received := signal.sigwait(_SIGNALS | {signal.SIGALRM})) != signal.SIGCHLD:
+        if pid:  # an orphan; more may have ended
+            continue
+        received = signal.sigwait(_SIGNALS | {signal.SIGALRM})
+        if received != signal.SIGCHLD:
             return "timeout" if received == signal.SIGALRM else "stopped"
 
 
@@ -66,9 +70,12 @@ def _children() -> list[int]:
     for pid in filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else []):
         try:
             with open(f"/proc/{pid}/stat", "rb") as stat:
-                found += [int(pid)] * (int(stat.read().rpartition(b")")[2].split()[1]) == os.getpid())
+                after_name = stat.read().rpartition(b")")[2]
         except OSError:
             continue
+        parent = int(after_name.split()[1])
+        if parent == os.getpid():
+            found.append(int(pid))
     return found
 
 
@@ -114,7 +121,8 @@ def main() -> None:
             os.symlink(str(agent), "agent")  # one atomic call; lets the daemon end an agent whose runner was killed
         except OSError:
             pass
-        if isinstance(ending := _wait(agent, spec["timeout"]), str):
+        ending = _wait(agent, spec["timeout"])
+        if isinstance(ending, str):
             _signal(-agent, signal.SIGTERM)
             _wait(agent, GRACE_SECONDS)
         _end_tree(agent)
