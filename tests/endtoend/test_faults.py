@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from loop_machines.cli.initializing import lone_client
+from loop_machines.cli.github_client import lone_client
 from loop_machines.lifecycle.failures import Unavailable
 from tests.support.driver import LABEL, REPO, wait
 from tests.support.rehearsal import config_with

@@ -1,4 +1,4 @@
-"""The `loop` command. Each subcommand imports what it needs when it runs, so that none pays for another's libraries."""
+"""The `loop` command: its global options, and how a failure becomes an exit code."""
 
 import os
 import sqlite3
@@ -10,8 +10,7 @@ from typing import Any, cast
 import click
 
 from loop_machines import __version__
-from loop_machines.cli import attach, control, machines, reading, running, setup, transfer
-from loop_machines.cli.context import Context
+from loop_machines.cli.commands import Commands
 from loop_machines.cli.terminal import complain, explain
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.failures import Failure
@@ -29,7 +28,7 @@ class Loop(click.Group):
             sys.exit(2 if isinstance(error, Invalid) else 1)
 
 
-@click.group("loop", cls=Loop, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group("loop", cls=Loop, commands=Commands(), context_settings={"help_option_names": ["-h", "--help"]})
 @click.option(
     "--config",
     type=click.Path(path_type=Path, dir_okay=False),
@@ -49,10 +48,7 @@ def main(ctx: click.Context, config: Path, machines: Path | None) -> None:
 
     New here? Try `loop run --demo`, then `loop init`.
     """
+    from loop_machines.cli.context import Context
+
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")
     ctx.obj = Context(config, machines)
-
-
-for module in (running, control, attach, reading, machines, setup, transfer):
-    for command in module.COMMANDS:
-        main.add_command(command)

@@ -2,11 +2,11 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from loop_machines.cli.terminal import progress, say
+from loop_machines.cli.terminal import progress, warn
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure
@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     from loop_machines.daemon.writer import Writer
     from loop_machines.lifecycle.rules import Rulebook
     from loop_machines.rulebook.loading import Sources
+
+
+class Target(NamedTuple):
+    ref: Ref
+    comment_key: str  # empty unless a comment's URL was given
 
 
 class Context:
@@ -34,12 +39,10 @@ class Context:
         except Invalid as invalid:
             from loop_machines.daemon.activation import config_in_force
 
-            if not (config := config_in_force(self.config_path)):
+            config = config_in_force(self.config_path)
+            if not config:
                 raise
-            say(
-                (f"{invalid}\nThe daemon runs on the last good config, which this command uses too.", "yellow"),
-                err=True,
-            )
+            warn(f"{invalid}\nThe daemon runs on the last good config, which this command uses too.", err=True)
             return config
 
     def rulebook(self) -> "Rulebook":
@@ -83,27 +86,27 @@ class Context:
         note_version(writer)
         return writer
 
-    def ref(self, text: str) -> tuple[Ref, str]:
-        """The item, and the key of the comment if `text` is a comment's URL."""
+    def target(self, text: str) -> Target:
         repositories = self.config.repositories
-        bare = len(repositories) == 1 and text.removeprefix("#").isdigit()
-        if not (
-            parsed := parse_ref(f"{repositories[0]}#{text.removeprefix('#')}" if bare else text, self.config.forge)
-        ):
+        number = text.removeprefix("#")
+        is_bare = len(repositories) == 1 and number.isdigit()
+        parsed = parse_ref(f"{repositories[0]}#{number}" if is_bare else text, self.config.forge)
+        if not parsed:
             raise Invalid(f"{text!r} is not an item; write it like octo/repo#15, or give its URL")
         ref, host, key = parsed
         if host.removeprefix("www.") not in ("", self.config.host):
             raise Invalid(f"{text} is on {host}, but github.apiUrl is for {self.config.host}")
-        return ref, key
+        return Target(ref, key)
 
     def entry(self, ledger: "Ledger", text: str) -> "Entry":
-        ref, _ = self.ref(text)
-        if not (entry := ledger.items.find(ref)):
+        ref = self.target(text).ref
+        entry = ledger.items.find(ref)
+        if not entry:
             raise Failure(f"loop has no record of {ref.short}; `loop why {ref.short}` says why")
         return entry
 
 
-def _complete_ref(ctx: click.Context, param: Any, typed: str) -> list[str]:
+def _complete_ref(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
     try:
         ledger = Context(Path(ctx.find_root().params.get("config") or "loop.yaml"), None).ledger()
     except (Invalid, Failure):

@@ -6,28 +6,44 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = {"warning": "yellow", "error": "red"}
-Part = str | tuple[str, str]  # text, or text with a colour, "bold" or "dim"
+_UNLIMITED_WIDTH = 1_000_000
+
+
+class Styled(NamedTuple):
+    text: str
+    style: str  # a colour, "bold", "dim", or empty
+
+
+Part = str | Styled
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def say(*parts: Part, err: bool = False) -> None:
-    click.echo("".join(_styled(*((part, "") if isinstance(part, str) else part)) for part in parts), err=err)
+    click.echo("".join(map(_rendered, parts)), err=err)
 
 
-def _styled(text: str, style: str) -> str:
-    text = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
-    if not style or os.environ.get("NO_COLOR"):
+def _escaped(text: str) -> str:
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def _rendered(part: Part) -> str:
+    if isinstance(part, str):
+        return _escaped(part)
+    text = _escaped(part.text)
+    if not part.style or os.environ.get("NO_COLOR"):
         return text
-    return click.style(
-        text, fg=None if style in ("bold", "dim") else style, bold=style == "bold" or None, dim=style == "dim" or None
-    )
+    if part.style == "bold":
+        return click.style(text, bold=True)
+    if part.style == "dim":
+        return click.style(text, dim=True)
+    return click.style(text, fg=part.style)
 
 
 def one_line(text: str, width: int = 60) -> str:
@@ -39,8 +55,12 @@ def say_json(value: Any, indent: int | None = 2) -> None:
     click.echo(json.dumps(value, indent=indent))
 
 
+def warn(text: str, err: bool = False) -> None:
+    say(Styled(text, "yellow"), err=err)
+
+
 def complain(text: str) -> None:
-    say((text, "red"), err=True)
+    say(Styled(text, "red"), err=True)
 
 
 def explain(error: BaseException) -> str:
@@ -49,7 +69,8 @@ def explain(error: BaseException) -> str:
     if type(error) is sqlite3.DatabaseError:
         return f"the ledger is damaged ({error}); stop loop and run `loop recover`"
     if isinstance(error, OSError):
-        return ": ".join(filter(None, [error.filename and str(error.filename), error.strerror or str(error)]))
+        reason = error.strerror or str(error)
+        return f"{error.filename}: {reason}" if error.filename else reason
     return str(error) if type(error).__module__.startswith("loop_machines.") else f"internal error: {error!r}"
 
 
@@ -58,22 +79,30 @@ def event_parts(event: dict[str, Any]) -> list[Part]:
     words = [str(value) if name == "detail" else f"{name}={json.dumps(value)}" for name, value in fields.items()]
     item = event.get("work_item", "").removeprefix("github:")
     return [
-        (f"{item}  " if item else "", "bold"),
-        (event["event"], _COLOURS.get(event["level"], "cyan")),
+        Styled(f"{item}  " if item else "", "bold"),
+        Styled(event["event"], _COLOURS.get(event["level"], "cyan")),
         "  " + " ".join(words),
     ]
 
 
-def table(rows: Sequence[Sequence[object]]) -> None:
-    """The first row is the heading."""
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    for at, row in enumerate(rows):
-        say(
-            (
-                "  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip(),
-                "" if at else "bold",
-            )
-        )
+def say_table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """rich lays it out as plain text, and never wraps or cuts a cell."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    # A whole column goes in one cell: rich takes several times as long over a cell for each value.
+    columns = ["\n".join(map(_cell, column)) for column in zip(heading, *rows, strict=True)]
+    table = Table.grid(padding=(0, 2))
+    table.add_row(*(Text(column, no_wrap=True, overflow="ignore") for column in columns))
+    console = Console(width=_UNLIMITED_WIDTH, height=1)
+    laid_out = "".join(segment.text for segment in console.render(table))
+    first, *others = [line.rstrip() for line in laid_out.splitlines()]
+    say(Styled(first, "bold"), *(f"\n{line}" for line in others))
+
+
+def _cell(value: object) -> str:
+    return _escaped(str(value)).replace("\n", " ").replace("\t", " ")
 
 
 @contextmanager
@@ -81,7 +110,8 @@ def progress(doing: str) -> Iterator[Callable[[int], None]]:
     """A spinner with a count on a terminal; elsewhere a line now and then."""
     from rich.console import Console
 
-    console, told = Console(stderr=True), 0
+    console = Console(stderr=True)
+    told = 0
 
     def update(count: int) -> None:
         nonlocal told

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from loop_machines.core.document import Document, listed
 from loop_machines.core.problems import Invalid
@@ -14,6 +14,11 @@ from loop_machines.rulebook import bundled
 from loop_machines.rulebook.files import read_yaml
 
 SCRIPT = r"[\w./-]{1,200}\.\w+"  # an argument that looks like a file
+
+
+class Repository(NamedTuple):
+    host: str  # empty when none was given
+    name: str  # `owner/name`
 
 
 def settings(schema: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
@@ -51,14 +56,17 @@ def make_config(document: Document, folder: Path) -> Config:
     return Config.of(values, document, folder, root)
 
 
-def split_repository(text: str) -> tuple[str, str] | None:
-    """The host, if any, and `owner/name`, from a name, a page's URL or a clone URL."""
+def split_repository(text: str) -> Repository | None:
+    """From a name, a page's URL or a clone URL."""
     remote = r"(?:[a-z+]+://(?:[^@/]+@)?(?P<url>[^/]+)/|[\w.-]+@(?P<scp>[^:/]+):|(?P<bare>[\w-]+\.[\w.-]+)/)?"
     found = re.fullmatch(rf"{remote}(?P<repo>{REPOSITORY})(?P<rest>[/?#].*)?", text.strip(), re.A)
-    if not found or (found["rest"] not in (None, "/") and not (found["url"] or found["bare"])):
+    if not found:
+        return None
+    is_page = found["url"] or found["bare"]
+    if found["rest"] not in (None, "/") and not is_page:
         return None
     host = (found["url"] or found["scp"] or found["bare"] or "").lower().removeprefix("www.")
-    return host, found["repo"].lower().removesuffix(".git")
+    return Repository(host, found["repo"].lower().removesuffix(".git"))
 
 
 def _without_blanks(data: Any) -> Any:
@@ -77,14 +85,16 @@ def _normalize(values: dict[str, Any], folder: Path) -> Iterator[tuple[str, str]
     values["github.apiUrl"] = values["github.apiUrl"].rstrip("/")
     if re.fullmatch(r"https?://(www\.)?github\.com|http://api\.github\.com", values["github.apiUrl"]):
         yield "github.apiUrl", "github.com's API is at https://api.github.com"
-    ours, repositories = web_host(values["github.apiUrl"]), []
+    ours = web_host(values["github.apiUrl"])
+    repositories = []
     for text in _words(values["repositories"]):
-        if not (found := split_repository(text)):
+        found = split_repository(text)
+        if not found:
             yield "repositories", f"{text!r} is not a repository; write it like 'octo/repo'"
-        elif found[0].partition(":")[0] not in ("", ours.partition(":")[0]):
-            yield "repositories", f"{text!r} is on {found[0]}, but github.apiUrl is for {ours}"
+        elif found.host.partition(":")[0] not in ("", ours.partition(":")[0]):
+            yield "repositories", f"{text!r} is on {found.host}, but github.apiUrl is for {ours}"
         else:
-            repositories.append(found[1])
+            repositories.append(found.name)
     values["repositories"] = list(dict.fromkeys(repositories))
     if not _words(values["repositories"]):
         yield "repositories", "name at least one repository, like 'octo/repo'"
@@ -96,10 +106,8 @@ def _normalize(values: dict[str, Any], folder: Path) -> Iterator[tuple[str, str]
     values["routing.autoExecuteLabel"] = label = " ".join(values["routing.autoExecuteLabel"].split())
     if not label or "," in label:
         yield "routing.autoExecuteLabel", "name one label, without a comma: GitHub reads a comma as 'and'"
-    values["agent.env"], values["agent.allowedHosts"] = (
-        listed(values["agent.env"]),
-        _words(values["agent.allowedHosts"]),
-    )
+    values["agent.env"] = listed(values["agent.env"])
+    values["agent.allowedHosts"] = _words(values["agent.allowedHosts"])
 
     for name in ("agent.command", "agent.args", "workspace.setup"):
         try:

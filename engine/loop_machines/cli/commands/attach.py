@@ -27,10 +27,12 @@ def attach(context: Context, ref: str) -> None:
     from loop_machines.adapters.layout import Layout
     from loop_machines.adapters.secrets import Secrets
 
-    config, ledger = context.config, context.ledger()
+    config = context.config
+    ledger = context.ledger()
     entry = ledger.items.owner(context.entry(ledger, ref))
     secrets = Secrets(*(os.environ.get(name, "") for name in (config.github.token_env, config.webhook.secret_env)))
-    agent, dialect = DetachedAgent(config, secrets), dialect_for(config.agent.kind, config)
+    agent = DetachedAgent(config, secrets)
+    dialect = dialect_for(config.agent.kind, config)
     checkout = Layout(config.root, ledger.items.get(entry.notes.get("subject", entry.id)).home)
     if not checkout.workspace.is_dir() or not agent.lock_file(entry.home).exists():
         raise Failure(f"{entry.ref.short} has no conversation to take over; start it first")
@@ -48,7 +50,4 @@ def attach(context: Context, ref: str) -> None:
             signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the agent's
         code = subprocess.call(argv, cwd=checkout.workspace, env=agent.environment(entry.ref, places))
     context.writer(ledger).broadcast("freed", entry.id)
-    raise SystemExit(int(bool(code)))
-
-
-COMMANDS = [attach]
+    raise SystemExit(1 if code else 0)

@@ -11,7 +11,7 @@ from loop_machines.adapters.agents.claude_settings import login_settings, login_
 from loop_machines.adapters.agents.codex_settings import PATTERN_CHARACTERS, operators_config
 from loop_machines.adapters.agents.kinds import dialect_for
 from loop_machines.adapters.secrets import Secrets
-from loop_machines.cli.findings import Finding, judge, judge_program, output_of
+from loop_machines.cli.checkups.findings import Finding, judge, judge_program, output_of
 from loop_machines.lifecycle.config import Config
 from loop_machines.rulebook.config_file import SCRIPT
 
@@ -19,7 +19,7 @@ _PACKAGES = {"claude": "@anthropic-ai/claude-code", "codex": "@openai/codex"}
 _CHOOSES_PROVIDER = re.compile(r"-p|--profile(=.*)?|--oss|.*model_provider.*")
 
 
-def diagnose_agent(config: Config) -> Iterator[Finding]:
+def check_agent(config: Config) -> Iterator[Finding]:
     kind = config.agent.kind
     if kind == "command":
         yield from _command(config)

@@ -1,8 +1,6 @@
-"""What `loop doctor` looks at. It writes nothing to GitHub and runs no turn."""
+"""What `loop doctor` looks at on GitHub: the token, each repository and the rate limit."""
 
-import os
 import re
-import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,17 +11,11 @@ from loop_machines.adapters.github.client import Client, Refused
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.adapters.workspaces.git import Git
 from loop_machines.adapters.workspaces.remote import Remote
-from loop_machines.cli.agent_diagnosis import diagnose_agent
-from loop_machines.cli.context import Context
-from loop_machines.cli.findings import Finding, judge, judge_program
-from loop_machines.cli.initializing import lone_client
+from loop_machines.cli.checkups.findings import Finding, judge
+from loop_machines.cli.github_client import lone_client
 from loop_machines.core.problems import Invalid
-from loop_machines.daemon.activation import proven_rulebook, stranded
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure, Limited
-from loop_machines.lifecycle.policy import Policy
-from loop_machines.rulebook.config_file import load_config
-from loop_machines.rulebook.loading import read_sources
 
 _REMOTE_SECONDS = 30
 _PERMISSIONS = (
@@ -32,25 +24,7 @@ _PERMISSIONS = (
 )
 
 
-def diagnose(context: Context) -> Iterator[Finding]:
-    config = context.config = load_config(context.config_path)
-    names = ", ".join(config.routing.authorized_users)
-    yield judge(
-        "allowlist", names, names, "it is empty, so nobody is heard", "list your login in routing.authorizedUsers"
-    )
-    yield from _github(config)
-    yield from diagnose_agent(config)
-    if config.workspace.kind == "worktree":
-        yield judge_program("git", ["git"], "install git 2.38 or later")
-    if config.webhook.enabled:
-        name = config.webhook.secret_env
-        yield judge(
-            "webhook", os.environ.get(name), f"{name} is set", f"{name} is not set", "set it to the hook's secret"
-        )
-    yield from _state(context)
-
-
-def _github(config: Config) -> Iterator[Finding]:
+def check_github(config: Config) -> Iterator[Finding]:
     try:
         client = lone_client(config)
         try:
@@ -71,7 +45,8 @@ def _github(config: Config) -> Iterator[Finding]:
             "token", "failed", str(error), f"put a valid token in {config.github.token_env}, and check github.apiUrl"
         )
     else:
-        left, limit = client.budget.hour["remaining"], client.budget.hour["limit"]
+        left = client.budget.hour["remaining"]
+        limit = client.budget.hour["limit"]
         detail = f"{left:,} of {limit:,} left" if limit else "this server has none"
         yield judge("rate limit", left >= limit / 10, detail, detail, "first sights wait until it resets", "warning")
 
@@ -106,7 +81,8 @@ def _repository(client: Client, config: Config, repo: str) -> Iterator[Finding]:
         except Refused:
             return None
 
-    if not isinstance(about := finds(""), dict):
+    about = finds("")
+    if not isinstance(about, dict):
         yield Finding(
             "repository",
             "failed",
@@ -131,7 +107,8 @@ def _repository(client: Client, config: Config, repo: str) -> Iterator[Finding]:
         detail = f"the token cannot read check runs in {repo}, so the agent will not hear when they fail"
         yield Finding("permission", "warning", detail, "use a classic token with the repo scope")
     if config.routing.spawn_on_unmatched != "always":
-        name, label = config.routing.auto_execute_label, quote(config.routing.auto_execute_label, safe="")
+        name = config.routing.auto_execute_label
+        label = quote(name, safe="")
         exists = finds(f"/labels/{label}") or finds(f"/issues?state=all&per_page=1&labels={label}")
         yield judge(
             "label",
@@ -142,35 +119,12 @@ def _repository(client: Client, config: Config, repo: str) -> Iterator[Finding]:
         )
     for login in config.routing.authorized_users:
         access = finds(f"/collaborators/{quote(login)}/permission")
-        if not login.endswith("]") and not (isinstance(access, dict) and access["permission"] in ("admin", "write")):
+        is_app = login.endswith("]")
+        can_write = isinstance(access, dict) and access.get("permission") in ("admin", "write")
+        if not is_app and not can_write:
             yield Finding(
                 "allowlist",
                 "warning",
                 f"{login} is not known to have write access to {repo}",
                 "check the spelling: whoever has that login commands the agent",
             )
-
-
-def _state(context: Context) -> Iterator[Finding]:
-    try:
-        ledger = context.ledger(verify=True)
-    except Failure as failure:
-        yield Finding("ledger", "failed", *str(failure).partition("\n")[::2])
-        return
-    folder = next(path for path in (context.config.root, *context.config.root.parents) if path.exists())
-    usable = os.access(folder, os.W_OK) and shutil.disk_usage(folder).free > 100 << 20
-    yield judge(
-        "ledger",
-        usable,
-        f"sound, in {context.config.root}",
-        f"{folder} is full or read-only",
-        "free some space, or change state.root",
-    )
-    try:
-        rulebook = proven_rulebook(ledger, read_sources(context.machines))
-        Policy(context.config, rulebook)
-        if problems := list(stranded(ledger, rulebook)):
-            raise Invalid(*problems)
-        yield Finding("machines", "ok", f"{len(rulebook.program.machines)} machines keep their promises")
-    except Invalid as invalid:
-        yield Finding("machines", "failed", str(invalid).partition("\n")[0], "run `loop check` for the whole story")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from loop_machines.adapters.sqlite.history import Decision
-from loop_machines.cli.terminal import complain, one_line, say
+from loop_machines.cli.terminal import Styled, complain, one_line, say
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.story.player import DEMO, Beat, Player
 
@@ -14,22 +14,23 @@ _OUTCOMES = {"answered": ", and answers", "failed": ", and fails"}
 _ESSENTIAL = ("comment", "session")  # all that the demo shows
 
 
-def tell(path: Path | None, rulebook: Rulebook) -> bool:
-    player, problems = Player(path or DEMO, rulebook, time.time()), []
-    say((player.story.data.get("title", player.story.name), "bold"))
+def print_story(path: Path | None, rulebook: Rulebook) -> bool:
+    """Whether every expectation was met."""
+    player = Player(path or DEMO, rulebook, time.time())
+    problems = []
+    say(Styled(player.story.data.get("title", player.story.name), "bold"))
     for beat in player.play():
         for text in beat.said:
-            say((f"\n{text}", "bold")) if beat.narration else say(f"  {text}")
+            say(Styled(f"\n{text}", "bold") if beat.narration else f"  {text}")
         _show(player, beat, everything=path is not None)
         for problem in [problem for problem in beat.problems if problem.partition(": ")[2] not in problems]:
             problems.append(problem.partition(": ")[2])
             complain(problem)
     if problems:
-        complain(
-            f"\n{len(problems)} expectation{'s' * (len(problems) > 1)} or promise{'s' * (len(problems) > 1)} not met."
-        )
+        unmet = "expectations or promises" if len(problems) > 1 else "expectation or promise"
+        complain(f"\n{len(problems)} {unmet} not met.")
     elif path:
-        say(("\nEvery expectation was met, and every promise kept.", "green"))
+        say(Styled("\nEvery expectation was met, and every promise kept.", "green"))
     else:
         say(
             "\nEach arrow is a rule in machines/*.yaml. Next: "
@@ -48,20 +49,21 @@ def _show(player: Player, beat: Beat, everything: bool) -> None:
         if not echo and decision.source != decision.target and (everything or decision.machine in _ESSENTIAL):
             paths[decision.machine, decision.comment if own else None].append(decision)
     for (machine, key), decisions in paths.items():
-        last, comment = decisions[-1], comments.get(key or "")
+        last = decisions[-1]
+        comment = comments.get(key or "")
         path = " → ".join([decisions[0].source, *(decision.target for decision in decisions[:-1]), ""])
         several = len({key for _, key in paths if key}) > 1 or (comment and comment.body not in "".join(beat.said))
         which = f"({comment.author}: {one_line(comment.body, 24)}) " if comment and several else ""
-        where = f" {last.place}" * everything
+        where = f" {last.place}" if everything else ""
         say(
             f"      {machine:<9}{which}{path}",
-            (last.target, _ENDINGS.get(last.target, "")),
-            (f"  {last.why}{where}", "dim"),
+            Styled(last.target, _ENDINGS.get(last.target, "")),
+            Styled(f"  {last.why}{where}", "dim"),
         )
     for heard in beat.turns:
         texts = [repr(one_line(c.body, 40)) for c in comments.values() if f"\n{c.body}\n" in heard.prompt]
         result = player.agent.results.get(heard.turn.id)
         given = ", ".join(texts) or ("a prompt to go on" if heard.turn.conversation else "the opening prompt")
-        say(("      agent    ", "cyan"), f"gets {given}", _OUTCOMES.get(result.outcome, "") if result else "")
+        say(Styled("      agent    ", "cyan"), f"gets {given}", _OUTCOMES.get(result.outcome, "") if result else "")
     for body in beat.posts:
-        say(("      posts    ", "cyan"), one_line(body, 110))
+        say(Styled("      posts    ", "cyan"), one_line(body, 110))

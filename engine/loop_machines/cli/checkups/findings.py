@@ -40,4 +40,5 @@ def judge_program(name: str, argv: list[str], fix: str) -> Finding:
         return Finding(subject, "failed", f"{argv[0]} cannot be run", fix)
     oldest = _OLDEST.get(name, ())
     trouble = f"{name} {found[0]} is older than {'.'.join(map(str, oldest))}"
-    return judge(subject, tuple(map(int, found.groups())) >= oldest, f"{name} {found[0]}", trouble, fix)
+    version = tuple(map(int, found.groups()))
+    return judge(subject, version >= oldest, f"{name} {found[0]}", trouble, fix)

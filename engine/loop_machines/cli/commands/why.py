@@ -1,24 +1,56 @@
-"""`loop why`: gathers the answer, asking GitHub only about what the ledger has never seen, and prints it."""
+"""`loop why`. It asks GitHub only about what the ledger has never seen."""
 
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from loop_machines.adapters.sqlite.items import Entry
-from loop_machines.cli.context import Context
-from loop_machines.cli.terminal import one_line, say
+import click
+
+from loop_machines.cli.context import Context, ref_argument
+from loop_machines.cli.terminal import (
+    Styled,
+    json_option,
+    one_line,
+    say,
+    say_json,
+    warn,
+)
 from loop_machines.core.problems import Invalid
-from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Item, Ref
-from loop_machines.views import status, why
+
+if TYPE_CHECKING:
+    from loop_machines.daemon.writer import Writer
+
 
 Json = dict[str, Any]
 _DECISIONS_SHOWN = 25
 
 
-def explanation(context: Context, text: str) -> Json:
-    (ref, key), config, ledger = context.ref(text), context.config, context.ledger()
-    writer, entry = context.writer(ledger), ledger.items.find(ref)
+@click.command()
+@ref_argument
+@json_option
+@click.pass_obj
+def why(context: Context, ref: str, as_json: bool) -> None:
+    """Explain an item, or a comment by its URL: each rule that fired, its facts, and what to do next."""
+    answer = _explanation(context, ref)
+    if as_json:
+        say_json(answer)
+    else:
+        _print_explanation(answer)
+
+
+def _explanation(context: Context, text: str) -> Json:
+    from loop_machines.adapters.sqlite.items import Entry
+    from loop_machines.views import status
+    from loop_machines.views.why import about_comment, about_item
+
+    target = context.target(text)
+    ref = target.ref
+    key = target.comment_key
+    config = context.config
+    ledger = context.ledger()
+    writer = context.writer(ledger)
+    entry = ledger.items.find(ref)
     health = status.health(ledger, config.root, time.time())
     answer: Json = {"ref": str(ref), "watched": False, "summary": "", "next": [], "problems": health["problems"]}
     if ref.repo not in config.repositories:
@@ -39,15 +71,17 @@ def explanation(context: Context, text: str) -> Json:
         if not item:
             return answer | {"summary": "GitHub has no such item, or the token cannot see it."}
         entry = Entry(item)
-    answer |= why.about_item(writer, entry)
+    answer |= about_item(writer, entry)
     if not answer["watched"]:
         answer["summary"] = "It is not watched, so nothing on it is recorded or executed."
     elif not entry.state:
         answer["summary"] = "It will be watched, but loop has not read it yet. The next cycle does."
-    if key and (stored := ledger.comments.among(entry.id, [key]).get(key)):
-        comment = why.about_comment(writer, entry, stored)
+    stored = ledger.comments.among(entry.id, [key]).get(key) if key else None
+    if stored:
+        comment = about_comment(writer, entry, stored)
         answer |= {"comment": comment, "decisions": comment["decisions"], "summary": ""}
-        answer["next"] = [comment["next"]] if comment["next"] else answer["next"]
+        if comment["next"]:
+            answer["next"] = [comment["next"]]
     elif key and not answer["summary"]:
         summary = f"loop has not seen that comment. Its last cycle was {health['lastCycle'] or 'never'}."
         advice = "The next cycle reads it. A pending or empty review, and a deleted comment, are never seen."
@@ -55,10 +89,10 @@ def explanation(context: Context, text: str) -> Json:
     return answer
 
 
-def _look_up(writer: Writer, ref: Ref) -> Item | None:
+def _look_up(writer: "Writer", ref: Ref) -> Item | None:
     from loop_machines.adapters.github.client import Refused
     from loop_machines.adapters.github.shapes import to_item
-    from loop_machines.cli.initializing import lone_client
+    from loop_machines.cli.github_client import lone_client
 
     try:
         return to_item(ref.repo, lone_client(writer.policy.config).get(f"/repos/{ref.repo}/issues/{ref.number}").data)
@@ -68,56 +102,68 @@ def _look_up(writer: Writer, ref: Ref) -> Item | None:
         raise
 
 
-def print_explanation(answer: Json) -> None:
-    say((answer["ref"].removeprefix("github:"), "bold"), f"  {one_line(answer.get('title', ''), 80)}")
+def _print_explanation(answer: Json) -> None:
+    say(Styled(answer["ref"].removeprefix("github:"), "bold"), f"  {one_line(answer.get('title', ''), 80)}")
     if answer["summary"]:
         say(answer["summary"])
     if answer.get("linkedTo"):
         say(f"It belongs to the session of {answer['linkedTo']}.")
-    comment, decisions = answer.get("comment"), answer.get("decisions", [])
-    if decisions:
-        say(
-            (
-                "\nWhat happened"
-                + f" (the last {_DECISIONS_SHOWN} of {len(decisions)}; --json has all)"
-                * (len(decisions) > _DECISIONS_SHOWN),
-                "bold",
-            )
-        )
+    _print_past(answer)
+    _print_present(answer)
+    _print_next(answer)
+
+
+def _print_past(answer: Json) -> None:
+    comment = answer.get("comment")
+    decisions = answer.get("decisions", [])
+    heading = "\nWhat happened"
+    if len(decisions) > _DECISIONS_SHOWN:
+        heading += f" (the last {_DECISIONS_SHOWN} of {len(decisions)}; --json has all)"
+    if decisions or comment:
+        say(Styled(heading, "bold"))
     for decision in decisions[-_DECISIONS_SHOWN:]:
         _print_decision(decision, f"{decision['at']}  ", "" if comment else decision["comment"])
     if comment and not decisions:
-        say(
-            ("\nWhat happened", "bold"),
-            f"\n  {comment['why']}\n      ",
-            (f"{comment['rule']}; earlier steps were pruned", "dim"),
-        )
-    waiting = not comment or comment["waiting"]
-    states = [*([comment] if comment else []), *(answer.get("states", []) if waiting else [])]
-    standing = answer.get("standing", []) if waiting else []
+        say(f"  {comment['why']}\n      ", Styled(f"{comment['rule']}; earlier steps were pruned", "dim"))
+
+
+def _print_present(answer: Json) -> None:
+    comment = answer.get("comment")
+    states = [comment] if comment else []
+    standing = []
+    if not comment or comment["waiting"]:
+        states += answer.get("states", [])
+        standing = answer.get("standing", [])
     if states or standing:
-        say(("\nNow", "bold"))
+        say(Styled("\nNow", "bold"))
     for state in states:
         say(
             f"  {state['machine']} is ",
-            (state["state"], "cyan"),
+            Styled(state["state"], "cyan"),
             f": {state['means']}",
             f" Its timer ends at {state['until']}." if state["until"] else "",
         )
     for trouble in answer.get("troubles", []):
-        say((f"  {trouble[:1].upper()}{trouble[1:]}", "yellow"))
+        warn(f"  {trouble[:1].upper()}{trouble[1:]}")
     for decision in standing:
         _print_decision(decision, "", "")
+
+
+def _print_next(answer: Json) -> None:
     if answer["next"] or answer["problems"]:
-        say(("\nNext", "bold"))
+        say(Styled("\nNext", "bold"))
     for problem in answer["problems"]:
-        say((f"  {problem}", "red"))
+        say(Styled(f"  {problem}", "red"))
     for advice in answer["next"]:
         say(f"  {advice}")
 
 
 def _print_decision(decision: Json, when: str, comment: str | None) -> None:
     move = decision["to"] if decision["from"] == decision["to"] else f"{decision['from']} → {decision['to']}"
-    say((f"  {when}", "dim"), f"{decision['machine']} ", (move, "cyan"), f": {decision['why']}")
-    because = f", because {', '.join(decision['facts'])}" * bool(decision["facts"])
-    say((f"      {decision['rule']} on {decision['event']}{f' of {comment}' * bool(comment)}{because}", "dim"))
+    say(Styled(f"  {when}", "dim"), f"{decision['machine']} ", Styled(move, "cyan"), f": {decision['why']}")
+    cause = f"{decision['rule']} on {decision['event']}"
+    if comment:
+        cause += f" of {comment}"
+    if decision["facts"]:
+        cause += f", because {', '.join(decision['facts'])}"
+    say(Styled(f"      {cause}", "dim"))

@@ -1,0 +1,1 @@
+"""What `loop doctor` looks at. Nothing here writes to GitHub or runs a turn."""

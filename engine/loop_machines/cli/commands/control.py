@@ -1,0 +1,63 @@
+"""`loop start`, `pause`, `resume`, `stop` and `cleanup`."""
+
+import getpass
+from typing import TYPE_CHECKING
+
+import click
+
+from loop_machines.cli.acting import acting
+from loop_machines.cli.context import Context, ref_argument
+from loop_machines.cli.terminal import (
+    say,
+)
+from loop_machines.core.problems import Invalid
+from loop_machines.lifecycle.failures import Failure
+from loop_machines.lifecycle.items import Ref
+
+if TYPE_CHECKING:
+    from loop_machines.adapters.sqlite.items import Entry
+    from loop_machines.daemon.service import Service
+
+
+_REASONS = {
+    "spawn-policy": "the item is closed or lacks the label, or routing.spawnOnUnmatched is never",
+    "not-paused": "its session is not paused",
+}
+
+
+def _known(service: "Service", ref: Ref, fresh: bool) -> "Entry":
+    """`stop` must work with GitHub down, so a known item is read again only when `fresh`."""
+    entry = service.ledger.items.find(ref)
+    if fresh or not (entry and entry.state):
+        service.forge.read(ref, service.intake)
+        entry = service.ledger.items.find(ref)
+    if not (entry and entry.state):
+        raise Failure(
+            f"{ref.short} is not watched: it is closed, lacks the label or does not exist. See `loop why {ref.short}`"
+        )
+    return entry
+
+
+def _command(name: str, does: str) -> click.Command:
+    @click.command(name, help=does)
+    @ref_argument
+    @click.pass_obj
+    def command(context: Context, ref: str) -> None:
+        item = context.target(ref).ref
+        with acting(context, item, runs_turns=name in ("start", "resume")) as service:
+            if name not in service.writer.policy.commands:
+                raise Invalid(f"the machines define no command {name!r}")
+            _known(service, item, fresh=name == "start")
+            reason = service.intake.command(item, name, getpass.getuser(), service.forge.client.server_now())
+            if reason:
+                raise Failure(f"{name} was rejected ({reason}): {_REASONS.get(reason, 'see `loop why`')}")
+            say(f"{item.short}: {name} is recorded.")
+
+    return command
+
+
+start = _command("start", "Arm an item, so that a session begins.")
+pause = _command("pause", "Pause an item's session. A running turn finishes.")
+resume = _command("resume", "Resume a paused session.")
+stop = _command("stop", "End an item's turn and session. The workspace stays.")
+cleanup = _command("cleanup", "Stop, save the work on the item's branch, and remove its workspace.")

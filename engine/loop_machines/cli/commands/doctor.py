@@ -1,0 +1,58 @@
+"""`loop doctor`."""
+
+import os
+import sys
+from collections.abc import Iterator
+
+import click
+
+from loop_machines.cli.checkups.findings import Finding, judge, judge_program
+from loop_machines.cli.context import Context
+from loop_machines.cli.terminal import (
+    Styled,
+    json_option,
+    say,
+    say_json,
+)
+from loop_machines.rulebook.config_file import load_config
+
+_MARKS = {"ok": Styled("ok  ", "green"), "warning": Styled("warn", "yellow"), "failed": Styled("FAIL", "red")}
+
+
+@click.command()
+@json_option
+@click.pass_obj
+def doctor(context: Context, as_json: bool) -> None:
+    """Check everything that `loop run` needs, and say how to fix what is wrong."""
+    findings = []
+    for finding in _findings(context):
+        findings.append(finding)
+        if not as_json:
+            say(_MARKS[finding.verdict], f"  {finding.subject:<11} {finding.detail}")
+            if finding.fix:
+                say(f"      Fix: {finding.fix}")
+    if as_json:
+        say_json([finding._asdict() for finding in findings])
+    sys.exit(1 if any(finding.verdict == "failed" for finding in findings) else 0)
+
+
+def _findings(context: Context) -> Iterator[Finding]:
+    from loop_machines.cli.checkups.agent import check_agent
+    from loop_machines.cli.checkups.github import check_github
+    from loop_machines.cli.checkups.state import check_state
+
+    config = context.config = load_config(context.config_path)
+    names = ", ".join(config.routing.authorized_users)
+    yield judge(
+        "allowlist", names, names, "it is empty, so nobody is heard", "list your login in routing.authorizedUsers"
+    )
+    yield from check_github(config)
+    yield from check_agent(config)
+    if config.workspace.kind == "worktree":
+        yield judge_program("git", ["git"], "install git 2.38 or later")
+    if config.webhook.enabled:
+        name = config.webhook.secret_env
+        yield judge(
+            "webhook", os.environ.get(name), f"{name} is set", f"{name} is not set", "set it to the hook's secret"
+        )
+    yield from check_state(context)

@@ -1,0 +1,58 @@
+"""`loop init`."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from loop_machines.cli.context import Context
+from loop_machines.cli.terminal import (
+    say,
+)
+from loop_machines.rulebook import bundled
+
+
+@click.command()
+@click.option("--repo", help="The repository. By default this clone's `origin`.")
+@click.option("--user", "users", multiple=True, help="A login to authorize. By default the token's. May be repeated.")
+@click.option(
+    "--agent", type=click.Choice(["claude", "codex", "command"]), help="By default the one that is installed."
+)
+@click.option("--command", help="The command line for `--agent command`.")
+@click.option("--api-url", help="For GitHub Enterprise. By default it follows from the repository's host.")
+@click.option("--label/--no-label", default=None, help="Create the label, or do not, without asking.")
+@click.option(
+    "--copy-machines",
+    is_flag=True,
+    help="Also copy the bundled machines out for editing. Works beside an existing config.",
+)
+@click.option("--yes", "-y", is_flag=True, help="Take every default, and ask nothing.")
+@click.pass_obj
+def init(context: Context, /, copy_machines: bool, yes: bool, **choices: Any) -> None:
+    """Write a short `loop.yaml` for this clone. Never overwrites."""
+    from loop_machines.cli.first_config import Choices, write_config
+
+    if not (copy_machines and context.config_path.exists()):
+        asking = not yes and sys.stdin.isatty()
+        write_config(context, Choices(**choices), asking, agreed=yes)
+    if copy_machines:
+        _copy_machines(context.machines)
+
+
+def _copy_machines(folder: Path) -> None:
+    schemas = folder / ".schemas"
+    schemas.mkdir(parents=True, exist_ok=True)
+    for name in ("machine.json", "invariants.json"):
+        shutil.copyfile(bundled.SCHEMAS / name, schemas / name)
+    sources = sorted(bundled.MACHINES.glob("*.yaml"))
+    missing = [source for source in sources if not os.path.lexists(folder / source.name)]
+    for source in missing:
+        (folder / source.name).write_bytes(source.read_bytes().replace(b"=../schemas/", b"=.schemas/", 1))
+    say(
+        f"Copied {len(missing)} machine files to {folder}/, "
+        f"and left {len(sources) - len(missing)} that were there alone."
+    )
+    say("Delete those that you do not edit, so that they keep following loop's own. Prove an edit with `loop check`.")

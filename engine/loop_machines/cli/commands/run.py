@@ -1,0 +1,64 @@
+"""`loop run`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from loop_machines.cli.context import Context
+from loop_machines.cli.terminal import (
+    say,
+    warn,
+)
+
+
+@click.command()
+@click.option("--once", is_flag=True, help="Run one cycle, wait for its turns, and exit. Fit for cron.")
+@click.option(
+    "--story",
+    type=click.Path(path_type=Path, exists=True, dir_okay=False),
+    help="Play this story instead, with no GitHub and no agent.",
+)
+@click.option("--demo", is_flag=True, help="Play the bundled story.")
+@click.pass_obj
+def run(context: Context, once: bool, story: Path | None, demo: bool) -> None:
+    """Watch the repositories, and run agents for what authorized people say."""
+    if [once, demo, bool(story)].count(True) > 1:
+        raise click.UsageError("choose one of --once, --story and --demo")
+    if demo or story:
+        from loop_machines.cli.story_printer import print_story
+
+        sys.exit(0 if print_story(story, context.rulebook()) else 1)
+    _serve(context, once)
+
+
+def _serve(context: Context, once: bool) -> None:
+    from loop_machines.adapters.clock import Clock
+    from loop_machines.adapters.github.token import token_for
+    from loop_machines.cli.console import attach_console
+    from loop_machines.daemon.presence import REFUSED_EDIT
+    from loop_machines.daemon.reloading import Reloader, stamp
+    from loop_machines.daemon.service import Service, claim, webhook_secret
+
+    loaded = stamp(context.config_path, context.machines)
+    config = context.config
+    secret = "" if once else webhook_secret(config)
+    token = token_for(config, Clock())
+    with claim(config.root):
+        service = Service(context.activated_writer(), token)
+        attach_console(service)
+        if not config.routing.authorized_users:
+            where = config.where("routing.authorizedUsers")
+            warn(f"{where}: routing.authorizedUsers is empty, so nobody is heard", err=True)
+        service.writer.broadcast("restarted")
+        if once:
+            service.run_once()
+            sys.exit(1 if service.scheduler.errors or service.troubled else 0)
+        service.ledger.put(REFUSED_EDIT, None)
+        service.each_tick.append(Reloader(service, context.config_path, context.machines, loaded).look)
+        say(f"Watching {', '.join(config.repositories)} for the label {config.routing.auto_execute_label!r}.")
+        if config.webhook.enabled:
+            service.receive_webhooks(secret)
+            say(f"Receiving webhooks at http://{config.webhook.host}:{config.webhook.port}{config.webhook.path}")
+        service.run_daemon()
+        say("Stopped. Turns that are running go on, and the next run picks them up.")

@@ -1,0 +1,85 @@
+"""`loop status`."""
+
+import sys
+import time
+from typing import Any
+
+import click
+
+from loop_machines.cli.context import Context
+from loop_machines.cli.terminal import (
+    Styled,
+    json_option,
+    one_line,
+    say,
+    say_json,
+    say_table,
+)
+
+_ITEMS_SHOWN = 40
+_HEADING = ("ITEM", "STATE", "SESSION", "TURN", "QUEUE", "TURNS", "COST", "TITLE")
+
+
+@click.command()
+@click.option("--all", "everything", is_flag=True, help=f"List every item, not only the first {_ITEMS_SHOWN}.")
+@json_option
+@click.pass_obj
+def status(context: Context, everything: bool, as_json: bool) -> None:
+    """Show the daemon and each item. Exits 1 unless the daemon is reading every repository, and nothing is refused."""
+    from loop_machines.views import status as view
+
+    ledger = context.ledger()
+    health = view.health(ledger, context.config.root, time.time())
+    items = view.items(ledger, -1 if everything or as_json else _ITEMS_SHOWN)
+    if as_json:
+        say_json(health | {"items": items}, indent=None)
+    else:
+        _print_health(health)
+        _print_items(items, health["itemCount"])
+    sys.exit(0 if health["healthy"] else 1)
+
+
+def _print_health(health: dict[str, Any]) -> None:
+    say(
+        "Daemon      ",
+        Styled(f"running, as pid {health['pid']}", "green") if health["pid"] else Styled("not running", "red"),
+    )
+    say(f"Last cycle  {health['lastCycle'] or 'never'}")
+    if health["rateLimit"]:
+        say("Rate limit  {remaining:,} of {limit:,} left, until {reset}".format(**health["rateLimit"]))
+    if health["unread"]:
+        say(f"To read     {health['unread']:,} items")
+    for problem in health["problems"]:
+        say("Problem     ", Styled(problem, "red"))
+    if health["refusedEdit"]:
+        say("Refused     ", Styled(health["refusedEdit"], "yellow"))
+
+
+def _print_items(items: list[dict[str, Any]], total: int) -> None:
+    if items:
+        say()
+        say_table(_HEADING, [_row(item) for item in items])
+    if total > len(items):
+        say(f"and {total - len(items):,} more; see --all")
+
+
+def _row(item: dict[str, Any]) -> list[object]:
+    state = f"linked to #{item['linkedTo']}" if item["linkedTo"] else item["item"] or "imported"
+    if not item["watched"] and state not in ("closed", "imported"):
+        state += ", unwatched"
+    if item["publishing"] not in (None, "idle"):
+        state += f", work {item['publishing']}"
+    if item["posting"] not in (None, "flowing"):
+        state += f", post {item['posting']}"
+    cost = f"${item['cost']:.2f}" if item["cost"] else "-"
+    ref = item["ref"].removeprefix("github:")
+    return [
+        ref,
+        state,
+        item["session"] or "-",
+        item["turn"] or "-",
+        item["queue"],
+        item["turns"],
+        cost,
+        one_line(item["title"], 40),
+    ]
