@@ -173,7 +173,7 @@ def test_loop_never_takes_more_than_half_of_the_hour_even_across_restarts(rehear
     item = started(rehearsal)
     rehearsal.github.rate_limit(5000)
     rehearsal.cycle()
-    rehearsal.harness.forge.budget.hour["spent"] = 2496
+    rehearsal.harness.forge.budget.hour.spent = 2496
     rehearsal.github.reset_counts()
     for n in range(6):
         say(rehearsal, item, f"note-{n}")

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from loop_machines.adapters.github.client import Client, Refused, ServerFault
@@ -20,7 +20,9 @@ from loop_machines.ports.forge import Listener
 
 SWEEP_SECONDS = 900
 HURRIED_FIRST_SIGHTS = 10
-PAGE, SMALLEST_PAGE = 50, 6
+PAGE = 50
+SMALLEST_PAGE = 6
+_ABSENT = -1  # in place of a count of faults, for a feed that does not exist
 _NEWEST_FIRST = "sort=updated&direction=desc"
 _FEEDS = {
     "comment": f"/issues/comments?{_NEWEST_FIRST}",
@@ -29,10 +31,16 @@ _FEEDS = {
 }
 
 
+class _Summary(NamedTuple):
+    id: int
+    updated: float
+    checksum: int  # stamps are whole seconds, so they alone miss a second change within one
+
+
 def _summary(row: Json) -> list[Any]:
-    """Stamps are whole seconds, so they alone miss a second change within one."""
+    """A list, so that it equals what comes back from the ledger's JSON."""
     shown = [row.get(key) for key in ("body", "title", "state", "labels", "comments", "draft")]
-    return [row["id"], epoch(row["updated_at"]), zlib.crc32(ascii(shown).encode())]
+    return list(_Summary(row["id"], epoch(row["updated_at"]), zlib.crc32(ascii(shown).encode())))
 
 
 class Feeds:
@@ -47,26 +55,32 @@ class Feeds:
         listener: Listener,
         failing: set[int],
     ) -> None:
-        self.client, self.ledger, self.repositories = client, ledger, repositories
-        self.repo, self.listener, self.failing = repo, listener, failing
+        self.client = client
+        self.ledger = ledger
+        self.repositories = repositories
+        self.repo = repo
+        self.listener = listener
+        self.failing = failing
         self.saved = ledger.get(f"feeds {repo}", {})
         self.marks: dict[str, float] = dict(self.saved.get("marks", {}))
-        self.faults: dict[str, int] = dict(self.saved.get("faults", {}))  # in a row; -1 when the feed does not exist
+        self.faults: dict[str, int] = dict(self.saved.get("faults", {}))  # in a row
         self.hurried: set[Ref] = set()
         self.pages = Pages(client, ledger.inbox, Ref(FORGE, repo, 0))
 
     def poll(self, label: str | None, policy: str) -> None:
         """`policy` changes whenever a different set of items might be watched."""
-        now, changed = self.client.clock.now(), self.saved.get("policy") != policy
-        due = not 0 <= now - self.saved.get("swept", 0) < SWEEP_SECONDS and self.client.budget.allows_background()
+        now = self.client.clock.now()
+        changed = self.saved.get("policy") != policy
+        swept_lately = 0 <= now - self.saved.get("swept", 0) < SWEEP_SECONDS
+        due = not swept_lately and self.client.budget.allows_background()
         sweeping = changed or (due and not self.ledger.inbox.first(self.repo, self.failing))  # it stretches to fit
         if sweeping:
             self.repositories.identify(self.repo)
             self.faults = {name: count for name, count in self.faults.items() if count > 0}
         rows = {name: self._walk(name) for name in _FEEDS}
         listed = self._list(label, changed) if sweeping else []
-        state = {"marks": self.marks, "faults": self.faults, "policy": policy, "swept": self.saved.get("swept")}
-        state |= {"swept": now} if sweeping else {}
+        swept = now if sweeping else self.saved.get("swept")
+        state = {"marks": self.marks, "faults": self.faults, "policy": policy, "swept": swept}
         if state != self.saved or self.pages.learnt:
             with self.ledger.transaction():
                 self._note_items(rows["item"] or [], blind=None in rows.values())
@@ -79,15 +93,19 @@ class Feeds:
 
     def _walk(self, name: str) -> list[Json] | None:
         """The rows that are new or changed. None when a comment feed failed, and its mark then stays."""
-        faults, mark = self.faults.get(name, 0), self.marks.get(name)
-        if faults < 0:
+        faults = self.faults.get(name, 0)
+        mark = self.marks.get(name)
+        if faults == _ABSENT:
             return None
-        changed, newest, learnt = [], mark or 0, dict(self.pages.learnt)
-        size = max(min(self.marks.get(f"{name} page", PAGE), PAGE >> faults // 2), SMALLEST_PAGE)
+        changed = []
+        newest = mark or 0
+        learnt = dict(self.pages.learnt)
+        halved = PAGE // 2 ** (faults // 2)  # a smaller page may not time out
+        size = max(min(self.marks.get(f"{name} page", PAGE), halved), SMALLEST_PAGE)
         try:
             for page in self.pages.walk(self.repositories.path(self.repo) + _FEEDS[name], int(size), _summary):
                 changed += [row for row, now in zip(page.rows, page.summary, strict=False) if now not in page.before]
-                stamps = [stamp for _, stamp, _ in page.summary]
+                stamps = [_Summary(*stored).updated for stored in page.summary]
                 newest = max([newest, *stamps])
                 if mark is None or not stamps or stamps[-1] < mark - LAG:
                     break
@@ -95,7 +113,7 @@ class Feeds:
             if name == "item":
                 raise unreadable(self.repo, error) if isinstance(error, Refused) else error from None
             self.pages.learnt = learnt
-            self.faults[name] = -1 if isinstance(error, Refused) else faults + 1
+            self.faults[name] = _ABSENT if isinstance(error, Refused) else faults + 1
             return None
         self.marks |= {name: newest, f"{name} page": size}
         self.faults.pop(name, None)
@@ -103,7 +121,8 @@ class Feeds:
 
     def _note_items(self, rows: list[Json], blind: bool) -> None:
         """`blind`: a comment feed is out, so a changed item's whole thread is read."""
-        arrivals, now = [], self.client.server_now()
+        arrivals = []
+        now = self.client.server_now()
         for item in [to_item(self.repo, row) for row in rows]:
             entry = self.ledger.items.find(item.ref)
             if not (entry or self.ledger.inbox.has(item.ref) or self.listener.wants(item)):
@@ -125,37 +144,38 @@ class Feeds:
                 # Inline comments are read from their pull request, where their review is seen with them.
                 if ref in reviewed and entry:
                     self.ledger.inbox.watch(ref, HOT, self.client.server_now())
-                needs, comments = (REVIEWS,) if ref in reviewed else (), tuple(threads.get(ref, ()))
+                needs = (REVIEWS,) if ref in reviewed else ()
+                comments = tuple(threads.get(ref, ()))
                 self.ledger.inbox.add([Arrival(ref, None, comments, needs, self._priority(entry, ref))])
 
     def _priority(self, entry: Entry | None, ref: Ref) -> int:
         """Someone may be waiting on the newest few first sights. A flood of them must not delay live sessions."""
-        if not (entry and entry.watched) and len(self.hurried) < HURRIED_FIRST_SIGHTS:
+        if entry and entry.watched:
+            return LIVE
+        if len(self.hurried) < HURRIED_FIRST_SIGHTS:
             self.hurried.add(ref)
-        return LIVE if (entry and entry.watched) or ref in self.hurried else DISCOVERY
+        return LIVE if ref in self.hurried else DISCOVERY
 
     def _list(self, label: str | None, afresh: bool) -> list[Arrival]:
         """The safety net: every watched item is due a full read."""
         if afresh:
             self.ledger.inbox.forget_pages(Ref(FORGE, self.repo, 0), "state=open")
-        path = f"{self.repositories.path(self.repo)}/issues?state=open" + (
-            f"&labels={quote(label, safe='')}" if label else ""
-        )
+        path = f"{self.repositories.path(self.repo)}/issues?state=open"
+        if label:
+            path += f"&labels={quote(label, safe='')}"
         watched = dict.fromkeys(self.ledger.items.watched(self.repo))
-        listed, fresh, before = set[int](), dict[int, Item](), self.pages.requests
+        listed = set[int]()
+        fresh = dict[int, Item]()
+        before = self.pages.requests
         for page in self.pages.walk(path, 100, lambda row: row["number"]):
             listed.update(page.summary)
             fresh |= {row["number"]: to_item(self.repo, row) for row in page.rows}
         self.client.budget.note_sweep(self.pages.requests - before)
         new = [item for number, item in fresh.items() if number not in watched and self.listener.wants(item)]
         new.sort(key=lambda item: -item.updated)
-        return [Arrival(item.ref, item, needs=(THREAD,), priority=DISCOVERY) for item in new] + [
-            Arrival(
-                Ref(FORGE, self.repo, n),
-                fresh.get(n),
-                (),
-                (THREAD,) if n in listed else (ITEM, THREAD),
-                DISCOVERY if afresh else SWEEP,
-            )
-            for n in watched
-        ]
+        arrivals = [Arrival(item.ref, item, needs=(THREAD,), priority=DISCOVERY) for item in new]
+        priority = DISCOVERY if afresh else SWEEP
+        for number in watched:
+            needs = (THREAD,) if number in listed else (ITEM, THREAD)
+            arrivals.append(Arrival(Ref(FORGE, self.repo, number), fresh.get(number), needs=needs, priority=priority))
+        return arrivals

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from loop_machines.adapters.github.client import Client, ServerFault
+from loop_machines.adapters.github.client import Answer, Client, ServerFault
 from loop_machines.adapters.github.shapes import Json
 from loop_machines.adapters.sqlite.inbox import Inbox
 from loop_machines.lifecycle.items import Ref
@@ -19,9 +19,12 @@ class Page(NamedTuple):
 
 class Pages:
     def __init__(self, client: Client, inbox: Inbox, ref: Ref) -> None:
-        self.client, self.inbox, self.ref = client, inbox, ref
+        self.client = client
+        self.inbox = inbox
+        self.ref = ref
         self.learnt: dict[str, Any] = {}
-        self.moved, self.requests = False, 0
+        self.moved = False
+        self.requests = 0
 
     def one(self, url: str, summarize: Callable[[Json], Any]) -> Any:
         known = self.inbox.page(self.ref, url) or {}
@@ -32,12 +35,14 @@ class Pages:
         return self.learnt[url]["summary"]
 
     def walk(self, path: str, size: int, summarize: Callable[[Json], Any], within: str = "") -> Iterator[Page]:
-        url = f"{path}{'&' if '?' in path else '?'}per_page={size}"
+        separator = "&" if "?" in path else "?"
+        url = f"{path}{separator}per_page={size}"
         visited = set()
         while url and url not in visited:
             visited.add(url)
             known = page = self.inbox.page(self.ref, url) or {}
-            answer, rows = self._get(url, known), []
+            answer = self._get(url, known)
+            rows = []
             if answer.data is not None:
                 rows = answer.data[within] if within else answer.data
                 if not isinstance(rows, list):
@@ -49,9 +54,10 @@ class Pages:
                 }
             yield Page(url, rows, page["summary"], known.get("summary", []))
             # An ETag does not cover Link, so a full page may have gained a successor without changing.
-            url = page["next"] or (_successor(url) if len(page["summary"]) == size else "")
+            may_go_on = not page["next"] and len(page["summary"]) == size
+            url = _successor(url) if may_go_on else page["next"]
 
-    def _get(self, url: str, known: dict[str, Any]) -> Any:
+    def _get(self, url: str, known: dict[str, Any]) -> Answer:
         self.requests += 1
         answer = self.client.get(url, known.get("etag", ""))
         self.moved |= answer.moved

@@ -12,7 +12,8 @@ from loop_machines.lifecycle.items import Ref
 
 class Repositories:
     def __init__(self, client: Client, ledger: Ledger) -> None:
-        self.client, self.ledger = client, ledger
+        self.client = client
+        self.ledger = ledger
 
     def about(self, repo: str) -> dict[str, Any]:
         return dict(self.ledger.get(f"repository {repo}") or self.identify(repo))
@@ -21,7 +22,8 @@ class Repositories:
         return f"/repos/{self.about(repo)['name']}"
 
     def identify(self, repo: str) -> dict[str, Any]:
-        ledger, pages = self.ledger, Pages(self.client, self.ledger.inbox, Ref(FORGE, repo, 0))
+        ledger = self.ledger
+        pages = Pages(self.client, self.ledger.inbox, Ref(FORGE, repo, 0))
         known = ledger.get(f"repository {repo}", {})
         try:
             about: dict[str, Any] = pages.one(f"/repos/{known.get('name', repo)}", _summary)

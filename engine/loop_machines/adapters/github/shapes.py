@@ -16,7 +16,8 @@ _CLOSES = re.compile(
     re.I | re.A,
 )
 _FAILING = ("failure", "timed_out", "startup_failure", "error")
-MAX_CHECKS_NAMED, MAX_SUMMARY = 20, 2000
+MAX_CHECKS_NAMED = 20
+MAX_SUMMARY = 2000
 
 
 def _text(value: str | None) -> str:
@@ -26,7 +27,9 @@ def _text(value: str | None) -> str:
 
 def _author(row: Json) -> Json:
     user = row.get("user") or {}
-    return {} if user.get("login") in (None, "ghost") else {"author": _text(user["login"]), "author_id": user.get("id")}
+    if user.get("login") in (None, "ghost"):
+        return {}
+    return {"author": _text(user["login"]), "author_id": user.get("id")}
 
 
 def to_item(repo: str, row: Json) -> Item:
@@ -90,20 +93,29 @@ def closing_references(item: Item) -> list[int]:
     """The items of its own repository that a pull request says it closes, outside code, quotes and comments."""
     from loop_machines.lifecycle.prose import own_prose
 
-    found = _CLOSES.finditer(own_prose(item.body)) if _CLOSES.search(item.body) else ()
-    numbers = [int(m["number"]) for m in found if (m["repo"] or m["linked"] or item.ref.repo).lower() == item.ref.repo]
+    if not _CLOSES.search(item.body):
+        return []
+    numbers = []
+    for found in _CLOSES.finditer(own_prose(item.body)):
+        repo = found["repo"] or found["linked"] or item.ref.repo
+        if repo.lower() == item.ref.repo:
+            numbers.append(int(found["number"]))
     return [number for number in dict.fromkeys(numbers) if number != item.ref.number][:5]
 
 
 def check_result(row: Json) -> list[Any]:
     """A check run or a commit status, as whether it has finished and what to say if it failed."""
-    state, output = row.get("conclusion") or row.get("state"), row.get("output") or {}
+    state = row.get("conclusion") or row.get("state")
+    output = row.get("output") or {}
     summary = " ".join(filter(None, [output.get("title"), output.get("summary"), row.get("description")]))
     report = _text(f"{row.get('name') or row.get('context')}: {state}. {summary}")[:MAX_SUMMARY].strip()
-    return [state not in (None, "pending"), report if state in _FAILING else ""]
+    finished = state not in (None, "pending")
+    failure = report if state in _FAILING else ""
+    return [finished, failure]
 
 
 def to_verdict(pull: Item, sha: str, failures: list[str], now: float) -> Comment:
     name = f"{pull.ref.number}-{sha}"
-    body, url = "\n".join(failures[:MAX_CHECKS_NAMED]), f"{pull.url}/checks?sha={sha}"
+    body = "\n".join(failures[:MAX_CHECKS_NAMED])
+    url = f"{pull.url}/checks?sha={sha}"
     return Comment(pull.ref.number, CHECKS, name, f"{CHECKS}:{name}", url, body=body, written=now, updated=now)

@@ -6,7 +6,7 @@ import logging
 import sqlite3
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qs
 
 from flask import Flask, Response, request
@@ -21,23 +21,35 @@ from loop_machines.lifecycle.failures import Failure
 
 MAX_BODY = 25 * 1024 * 1024  # GitHub sends nothing larger
 HEALTH = "/health"
+
+
+class _Subject(NamedTuple):
+    """Where an event's payload has its item and its comment."""
+
+    item_key: str
+    comment_key: str = ""
+    comment_kind: str = ""
+
+
 _SUBJECTS = {
-    "issues": ("issue", None, None),
-    "pull_request": ("pull_request", None, None),
-    "issue_comment": ("issue", "comment", "comment"),
-    "pull_request_review": ("pull_request", "review", "review"),
-    "pull_request_review_comment": ("pull_request", "comment", "inline"),
+    "issues": _Subject("issue"),
+    "pull_request": _Subject("pull_request"),
+    "issue_comment": _Subject("issue", "comment", "comment"),
+    "pull_request_review": _Subject("pull_request", "review", "review"),
+    "pull_request_review_comment": _Subject("pull_request", "comment", "inline"),
 }
 
 
 def arrival_from(event: str, payload: Json, repo: str) -> Arrival:
     """A new comment comes along, since the list that is read next may not show it yet."""
-    subject, key, kind = _SUBJECTS[event]
-    item, comments = to_item(repo, payload[subject]), []
-    if key and kind and payload["action"] in ("created", "submitted"):
-        row = payload[key]
-        if kind != "review" or (not is_pending(row) and (row.get("body") or "").strip()):
-            comments = [to_comment(item.ref.number, kind, row)]
+    subject = _SUBJECTS[event]
+    item = to_item(repo, payload[subject.item_key])
+    comments = []
+    if subject.comment_key and payload["action"] in ("created", "submitted"):
+        row = payload[subject.comment_key]
+        is_silent = subject.comment_kind == "review" and (is_pending(row) or not (row.get("body") or "").strip())
+        if not is_silent:
+            comments.append(to_comment(item.ref.number, subject.comment_kind, row))
     return Arrival(item.ref, item, tuple(comments), (ITEM, THREAD))
 
 
@@ -49,8 +61,10 @@ def make_app(config: Callable[[], Config], secret: str, ledger: Ledger, wake: Ca
         return Response(text + "\n", status, mimetype="text/plain")
 
     def ours(repository: Json) -> str | None:
-        names, name = config().repositories, repository["full_name"].lower()
-        name = name if name in names else ledger.get(f"name {repository['id']}")
+        names = config().repositories
+        name = repository["full_name"].lower()
+        if name not in names:  # it may have been renamed
+            name = ledger.get(f"name {repository['id']}")
         return name if name in names else None
 
     @app.get(HEALTH)
@@ -59,7 +73,8 @@ def make_app(config: Callable[[], Config], secret: str, ledger: Ledger, wake: Ca
 
     @app.post(config().webhook.path)
     def receive() -> Response:
-        body, event = request.get_data(), request.headers.get("X-GitHub-Event", "")
+        body = request.get_data()
+        event = request.headers.get("X-GitHub-Event", "")
         expected = b"sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest().encode()
         if not hmac.compare_digest(expected, request.headers.get("X-Hub-Signature-256", "").encode()):
             return say(401, "the signature is missing or wrong")
@@ -68,7 +83,8 @@ def make_app(config: Callable[[], Config], secret: str, ledger: Ledger, wake: Ca
             payload: Any = json.loads(parse_qs(body.decode())["payload"][0] if form else body)
             if not isinstance(payload, dict) or not event:
                 return say(400, "a delivery is a JSON object with an X-GitHub-Event header")
-            if event not in _SUBJECTS or not (repo := ours(payload["repository"])):
+            repo = ours(payload["repository"]) if event in _SUBJECTS else None
+            if not repo:
                 return say(200, "pong" if event == "ping" else "ignored")
             ledger.inbox.add([arrival_from(event, payload, repo)])
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError):

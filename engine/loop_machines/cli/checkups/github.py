@@ -45,8 +45,8 @@ def check_github(config: Config) -> Iterator[Finding]:
             "token", "failed", str(error), f"put a valid token in {config.github.token_env}, and check github.apiUrl"
         )
     else:
-        left = client.budget.hour["remaining"]
-        limit = client.budget.hour["limit"]
+        left = client.budget.hour.remaining
+        limit = client.budget.hour.limit
         detail = f"{left:,} of {limit:,} left" if limit else "this server has none"
         yield judge("rate limit", left >= limit / 10, detail, detail, "first sights wait until it resets", "warning")
 
