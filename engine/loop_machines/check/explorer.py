@@ -15,6 +15,7 @@ from loop_machines.lifecycle.rules import Rulebook
 
 SITUATIONS_PER_DEPTH = {1: 150_000, 2: 1_000_000, 3: 10_000_000}
 Node = tuple[World, Situation]
+Parents = dict[Node, tuple[Node, Move] | None]  # how each was first reached; None for a beginning
 
 
 class Violation(NamedTuple):
@@ -36,11 +37,12 @@ class Report:
 
 
 def explore(rulebook: Rulebook, depth: int = 1, progress: Callable[[int], None] = lambda count: None) -> Report:
-    promises, config = Promises(rulebook), base_config()
+    promises = Promises(rulebook)
+    config = base_config()
     report = Report(scenes(depth), len(promises.all()))
     witnessed: set[Invariant] = set()
     fired: set[Rule | None] = set()
-    parents: dict[Node, tuple[Node, Move] | None] = {
+    parents: Parents = {
         (world, situation): None
         for scene in report.scenes
         for world in worlds(promises, scene, witnessed, config)
@@ -48,10 +50,12 @@ def explore(rulebook: Rulebook, depth: int = 1, progress: Callable[[int], None] 
     }
     frontier = deque(parents)
     while frontier and not report.violations:
-        node = world, situation = frontier.popleft()
+        node = frontier.popleft()
+        world, situation = node
         report.situations[world.scene.name] += 1
         for move in world.moves(situation):
-            if not (played := world.play(situation, move)):
+            played = world.play(situation, move)
+            if not played:
                 continue
             after, outcome, broken = played
             report.steps += 1
@@ -65,10 +69,8 @@ def explore(rulebook: Rulebook, depth: int = 1, progress: Callable[[int], None] 
                     progress(len(parents))
             if broken or None in fired:
                 faults = [_unhandled(rulebook, each) for each in outcome.fired if not each.rule]
-                faults += [(invariant.name, invariant.where) for invariant in broken]
-                report.violations = [
-                    Violation(name, where, *_history(parents, node, move)) for name, where in dict.fromkeys(faults)
-                ]
+                faults += [Violation(invariant.name, invariant.where) for invariant in broken]
+                report.violations = [_with_history(fault, parents, node, move) for fault in dict.fromkeys(faults)]
                 break
         if len(parents) > SITUATIONS_PER_DEPTH[depth]:
             raise Invalid(
@@ -81,16 +83,17 @@ def explore(rulebook: Rulebook, depth: int = 1, progress: Callable[[int], None] 
     return report
 
 
-def _unhandled(rulebook: Rulebook, fired: Fired) -> tuple[str, str]:
+def _unhandled(rulebook: Rulebook, fired: Fired) -> Violation:
     where = rulebook.program.machines[fired.machine].states[fired.state].where
-    return f"every event is handled ({fired.machine}.{fired.state} has no rule for this {fired.event!r})", where
+    return Violation(
+        f"every event is handled ({fired.machine}.{fired.state} has no rule for this {fired.event!r})", where
+    )
 
 
-def _history(
-    parents: dict[Node, tuple[Node, Move] | None], node: Node, last: Move
-) -> tuple[World, Situation, tuple[Move, ...]]:
+def _with_history(fault: Violation, parents: Parents, node: Node, last: Move) -> Violation:
     moves = [last]
     while parent := parents[node]:
         node, move = parent
         moves.append(move)
-    return *node, tuple(reversed(moves))
+    world, beginning = node
+    return fault._replace(world=world, beginning=beginning, moves=tuple(reversed(moves)))

@@ -9,12 +9,19 @@ from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.rulebook.loading import INVARIANTS
 
 SCOPES = ("item", "comment")
-Cases = tuple[tuple[int, int], ...]  # any one will do: (bits that must be on, bits that must be off)
+
+
+class Case(NamedTuple):
+    on: int  # the bits that must be on
+    off: int
+
+
+Cases = tuple[Case, ...]  # any one will do
 
 
 def holds(cases: Cases, seen: int) -> bool:
-    for on, off in cases:  # noqa: SIM110 - three times faster than any(), in the checker's inner loop
-        if seen & on == on and not seen & off:
+    for case in cases:  # noqa: SIM110 - three times faster than any(), in the checker's inner loop
+        if seen & case.on == case.on and not seen & case.off:
             return True
     return False
 
@@ -39,7 +46,8 @@ class Invariant(NamedTuple):
 
 class Promises:
     def __init__(self, rulebook: Rulebook) -> None:
-        self.rulebook, self.document = rulebook, rulebook.documents[INVARIANTS]
+        self.rulebook = rulebook
+        self.document = rulebook.documents[INVARIANTS]
         self.problems: list[str] = []
         # Beyond these, only what the file mentions has a bit, so that the rest makes no state distinct.
         self.bits = {name: 1 << at for at, name in enumerate(("resolved", "givenUp", "did record"))}
@@ -57,9 +65,14 @@ class Promises:
             where = self.document.where("invariants", at)
             if ("never" in spec) == ("sometimes" in spec):
                 self.problems.append(f"{where}: an invariant has either 'never' or 'sometimes'")
-            cases = (self._cases(spec.get(key, []), "invariants", at, key) for key in ("never", "unless", "sometimes"))
-            moment = spec.get("about", "item"), spec.get("at", "step")
-            self.invariants[moment].append(Invariant(spec["name"], where, *cases))
+            invariant = Invariant(
+                spec["name"],
+                where,
+                never=self._cases(spec.get("never", []), "invariants", at, "never"),
+                unless=self._cases(spec.get("unless", []), "invariants", at, "unless"),
+                sometimes=self._cases(spec.get("sometimes", []), "invariants", at, "sometimes"),
+            )
+            self.invariants[spec.get("about", "item"), spec.get("at", "step")].append(invariant)
         if self.problems:
             raise Invalid(*self.problems)
 
@@ -77,29 +90,40 @@ class Promises:
         if "times" in spec and spec["times"] not in counters:
             where = self.document.where("memory", scope, name, "times")
             self.problems.append(f"{where}: {unknown('counter', spec['times'], counters)}")
-        now, was, some, earlier = (self._bit(prefix + name) for prefix in ("", "was ", "some ", "earlier "))
-        start, until = (self._cases(spec.get(key, []), "memory", scope, name, key) for key in ("from", "until"))
-        return Memory(now, was, some, earlier, start, until, spec.get("times", ""))
+        return Memory(
+            now=self._bit(name),
+            was=self._bit(f"was {name}"),
+            some=self._bit(f"some {name}"),
+            earlier=self._bit(f"earlier {name}"),
+            start=self._cases(spec.get("from", []), "memory", scope, name, "from"),
+            until=self._cases(spec.get("until", []), "memory", scope, name, "until"),
+            times=spec.get("times", ""),
+        )
 
     def _cases(self, spec: list[Any], *trail: str | int) -> Cases:
-        where, nested = self.document.where(*trail), [isinstance(each, list) for each in spec]
+        where = self.document.where(*trail)
+        nested = [isinstance(each, list) for each in spec]
         if any(nested) and not all(nested):
             self.problems.append(f"{where}: write either observations or lists of them here, not both")
             return ()
         cases = []
         for case in spec if all(nested) else [spec]:
-            masks = {True: 0, False: 0}
-            for name, wanted in map(literal, case):
-                if name not in self.known:
-                    self.problems.append(f"{where}: {unknown('observation', name, self.known)}")
-                masks[wanted] |= self._bit(name)
-            cases.append((masks[True], masks[False]))
+            on = off = 0
+            for each in map(literal, case):
+                if each.fact not in self.known:
+                    self.problems.append(f"{where}: {unknown('observation', each.fact, self.known)}")
+                if each.wanted:
+                    on |= self._bit(each.fact)
+                else:
+                    off |= self._bit(each.fact)
+            cases.append(Case(on, off))
         return tuple(cases)
 
 
 def _observations(rulebook: Rulebook) -> Iterator[str]:
     """What can be seen from outside the machines: never one of their states or counters."""
-    program, vocabulary = rulebook.program, rulebook.program.vocabulary
+    program = rulebook.program
+    vocabulary = rulebook.program.vocabulary
     yield from (name for name, term in vocabulary.facts.items() if not term.test)
     yield from ("resolved", "givenUp", "late", "reading", "did something")
     yield from (f"on {name}" for name in vocabulary.events)
