@@ -3,10 +3,14 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 from loop_machines.lifecycle.comments import MARKER
 from loop_machines.lifecycle.mail import own_lines
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 MAX_LINES = 2000
 HIDDEN = "\ufffc"  # stands for code or a comment, so that what follows it does not open a line
@@ -28,17 +32,22 @@ def unread_lines(body: str) -> list[str]:
 
 def own_prose(body: str) -> str:
     """The body without quotes, code, HTML comments or a quoted mail. Lines begin as they were typed."""
-    lines, kept, depth = own_lines(lines_of(body)), [], 0
+    lines = own_lines(lines_of(body))
+    kept = []
+    depth = 0
     for token in _unquoted("\n".join(lines)):
-        if token.type in ("paragraph_open", "heading_open", "html_block"):
-            visible, depth = _mask("\n".join(lines[slice(*token.map)]), depth, token.type == "html_block")
+        if token.map and token.type in ("paragraph_open", "heading_open", "html_block"):
+            start, end = token.map
+            visible, depth = _mask("\n".join(lines[start:end]), depth, raw=token.type == "html_block")
             kept.append(visible)
     return "\n".join(kept)
 
 
 def is_marked(body: str) -> bool:
-    if MARKER not in body or body.startswith(MARKER):
-        return MARKER in body
+    if MARKER not in body:
+        return False
+    if body.startswith(MARKER):
+        return True
     lines = lines_of(body)
     if any(MARKER in token.content for token in _unquoted("\n".join(own_lines(lines)))):
         return True
@@ -46,14 +55,14 @@ def is_marked(body: str) -> bool:
 
 
 @cache
-def _parser() -> Any:
+def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     # Blocks only: the inline rules take quadratic time on hostile text.
     return MarkdownIt("commonmark").disable(["inline", "text_join", "reference"])
 
 
-def _unquoted(text: str) -> Iterator[Any]:
+def _unquoted(text: str) -> Iterator["Token"]:
     depth = 0
     for token in _parser().parse(text):
         if token.tag == "blockquote":
@@ -66,15 +75,19 @@ def _mask(block: str, depth: int, raw: bool) -> tuple[str, int]:
     """Hide code spans, comments and quoting tags in one pass. `depth` counts such tags left open."""
     last_run = {len(run[0]): run.start() for run in re.finditer(r"`+", block)}
     last_comment_end = block.rfind("-->")
-    parts, at = [], 0
+    parts = []
+    at = 0
     while found := _INLINE.search(block, at):
         parts.append(HIDDEN if depth else block[at : found.start()])
-        mark, at = found[0], found.end()
+        mark = found[0]
+        at = found.end()
         if mark[0] == "`" and last_run.get(len(mark), -1) >= at:
             at = next(run.end() for run in re.compile(r"`+").finditer(block, at) if run[0] == mark)
         elif mark == "<!--" and (raw or last_comment_end >= at):
             at = block.index("-->", at) + 3 if last_comment_end >= at else len(block)
+        elif mark.startswith("</"):
+            depth = max(0, depth - 1)
         elif mark[0] == "<" and mark != "<!--":
-            depth = max(0, depth + (-1 if mark[1] == "/" else 1))
+            depth += 1
         parts.append(HIDDEN)
     return "".join(parts) + (HIDDEN if depth else block[at:]), depth

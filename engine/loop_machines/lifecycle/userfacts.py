@@ -8,20 +8,26 @@ from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.items import Item
 
-FIELDS: dict[str, tuple[type, str]] = {
-    "item.repository": (str, "`owner/name`, in any case"),
-    "item.number": (int, ""),
-    "item.title": (str, ""),
-    "item.body": (str, ""),
-    "item.author": (str, "The login, in any case; empty for a deleted account"),
-    "item.labels": (list, "Their names, in any case"),
-    "item.pull": (bool, "It is a pull request"),
-    "item.draft": (bool, "It is a draft pull request"),
-    "comment.author": (str, "The login, in any case; empty for a deleted account"),
-    "comment.body": (str, ""),
-    "comment.kind": (str, "`comment`, `review`, `inline`, `checks`, `conflict`, `refusal` or `terminal`"),
-    "comment.path": (str, "An inline comment's file"),
-    "comment.bot": (bool, "Its author is an app"),
+
+class Field(NamedTuple):
+    kind: type
+    note: str = ""
+
+
+FIELDS = {
+    "item.repository": Field(str, "`owner/name`, in any case"),
+    "item.number": Field(int),
+    "item.title": Field(str),
+    "item.body": Field(str),
+    "item.author": Field(str, "The login, in any case; empty for a deleted account"),
+    "item.labels": Field(list, "Their names, in any case"),
+    "item.pull": Field(bool, "It is a pull request"),
+    "item.draft": Field(bool, "It is a draft pull request"),
+    "comment.author": Field(str, "The login, in any case; empty for a deleted account"),
+    "comment.body": Field(str),
+    "comment.kind": Field(str, "`comment`, `review`, `inline`, `checks`, `conflict`, `refusal` or `terminal`"),
+    "comment.path": Field(str, "An inline comment's file"),
+    "comment.bot": Field(bool, "Its author is an app"),
 }
 KINDS = {str: "text", int: "a number", bool: "true or false", list: "a list"}
 _CASELESS = ("item.repository", "item.author", "item.labels", "comment.author")
@@ -37,10 +43,10 @@ class UserFact(NamedTuple):
 
 
 def user_fact(where: str, spec: dict[str, Any]) -> UserFact:
-    tests = {
-        name: _validator()(_typed(f"{where}: {name}", FIELDS[name][0], name in _CASELESS, s))
-        for name, s in spec.items()
-    }
+    tests = {}
+    for name, test in spec.items():
+        schema = _typed(f"{where}: {name}", FIELDS[name].kind, name in _CASELESS, test)
+        tests[name] = _validator()(schema)
     return UserFact(any(name.startswith("comment.") for name in spec), tests)
 
 
@@ -60,9 +66,10 @@ def fields_of(item: Item, comment: Comment | None = None) -> dict[str, Any]:
 def _typed(where: str, kind: type, caseless: bool, test: dict[str, Any]) -> dict[str, Any]:
     """JSON Schema passes a value that a keyword does not apply to, so such a test is refused here."""
 
-    def value(given: Any) -> Any:
+    def value(given: object) -> object:
         if type(given) is not kind:
-            raise Invalid(f"{where} is {KINDS[kind]}, so it is never {given!r}" + "; use 'contains'" * (kind is list))
+            hint = "; use 'contains'" if kind is list else ""
+            raise Invalid(f"{where} is {KINDS[kind]}, so it is never {given!r}{hint}")
         return given.lower() if caseless and isinstance(given, str) else given
 
     typed: dict[str, Any] = {}
@@ -89,7 +96,9 @@ def _compile(where: str, pattern: str, caseless: bool) -> Any:
     import re2
 
     options = re2.Options()
-    options.log_errors, options.case_sensitive, options.max_mem = False, not caseless, 1 << 20
+    options.log_errors = False
+    options.case_sensitive = not caseless
+    options.max_mem = 1 << 20
     try:
         return re2.compile(pattern, options)
     except re2.error as error:

@@ -16,7 +16,5 @@ def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def page(title: str, *blocks: str) -> str:
-    return (
-        "\n\n".join([f"# {title}", "<!-- Written by `loop docs`. Edits here are lost. -->", *filter(None, blocks)])
-        + "\n"
-    )
+    notice = "<!-- Written by `loop docs`. Edits here are lost. -->"
+    return "\n\n".join([f"# {title}", notice, *filter(None, blocks)]) + "\n"

@@ -51,7 +51,7 @@ def _events() -> str:
         "Events hold no comment text and no secret.",
         table(
             ["Event", "Level", "Further fields", "Meaning"],
-            ([code(n), k.level, code(*k.fields), k.means] for n, k in EVENTS.items()),
+            ([code(name), kind.level, code(*kind.fields), kind.means] for name, kind in EVENTS.items()),
         ),
     )
 
@@ -74,11 +74,10 @@ def _vocabulary(rulebook: Rulebook) -> str:
             "The counter is at its limit; one more would bring it there.",
         ],
     ]
-    actions = [[code(name), kind, means] for name, (kind, means) in builtins.ACTIONS.items()]
-    actions += [
-        [code(n), v.takes, v.means + f" Answered by {code(*v.answers)}." * bool(v.answers)]
-        for n, v in vocabulary.ACTIONS.items()
-    ]
+    actions = [[code(name), builtin.takes, builtin.means] for name, builtin in builtins.ACTIONS.items()]
+    for name, verb in vocabulary.ACTIONS.items():
+        answers = f" Answered by {code(*verb.answers)}." if verb.answers else ""
+        actions.append([code(name), verb.takes, verb.means + answers])
     events = [[code(name), signal.means] for name, signal in vocabulary.EVENTS.items()]
     return page(
         "Facts and actions",
@@ -89,29 +88,30 @@ def _vocabulary(rulebook: Rulebook) -> str:
         "A comment's facts are fixed when it is first read, and are false when no comment is in hand.",
         table(["Fact", "Of", "Holds when"], facts),
         "## Fields for your own facts",
-        table(["Field", "Type", "Note"], ([code(name), KINDS[kind], note] for name, (kind, note) in FIELDS.items())),
+        table(
+            ["Field", "Type", "Note"], ([code(name), KINDS[field.kind], field.note] for name, field in FIELDS.items())
+        ),
         "## Actions",
         table(["Action", "Takes", "Does"], actions),
         f"A reaction is one of {code(*vocabulary.REACTIONS)}. A limit or a delay may name {code(*SETTINGS)}.",
-        *(
-            block
-            for section, variables in texts.VARIABLES.items()
-            for block in (
-                f"## Variables in {section}",
-                table(["Variable", "Holds"], ([code(n), m] for n, m in variables.items())),
-            )
-        ),
+        *_variables(),
         "## Promises",
         "What `loop check` proves, from `invariants.yaml`.",
         "\n".join(f"- {spec['name']}" for spec in rulebook.documents[INVARIANTS].data["invariants"]),
     )
 
 
+def _variables() -> Iterator[str]:
+    for section, variables in texts.VARIABLES.items():
+        yield f"## Variables in {section}"
+        yield table(["Variable", "Holds"], ([code(name), means] for name, means in variables.items()))
+
+
 def _commands(rulebook: Rulebook, cli: click.Group) -> str:
-    rows = (
-        [code(name), code(*each.keywords), each.means + " It must stand alone on its line." * each.alone]
-        for name, each in rulebook.commands.items()
-    )
+    rows = []
+    for name, command in rulebook.commands.items():
+        alone = " It must stand alone on its line." if command.alone else ""
+        rows.append([code(name), code(*command.keywords), command.means + alone])
     return page(
         "Commands",
         "## On the thread",
@@ -130,9 +130,7 @@ def _usage(name: str, command: click.Command) -> Iterator[str]:
     context = click.Context(command)
     yield f"### `{' '.join([name, *command.collect_usage_pieces(context)])}`"
     yield " ".join((command.help or "").split())
-    options = [
-        record
-        for param in command.params
-        if isinstance(param, click.Option) and (record := param.get_help_record(context))
-    ]
-    yield table(["Option", "Meaning"], ([code(usage), means] for usage, means in options)) if options else ""
+    records = [param.get_help_record(context) for param in command.params if isinstance(param, click.Option)]
+    rows = [[code(usage), means] for usage, means in filter(None, records)]
+    if rows:
+        yield table(["Option", "Meaning"], rows)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from loop_machines.core.model import Machine, Program, Rule
+from loop_machines.core.model import Action, Machine, Program, Rule, State
 from loop_machines.reference.markdown import code, page, table
 from loop_machines.rulebook import bundled
 from loop_machines.rulebook.config_file import settings
@@ -20,13 +20,19 @@ def arrows(machine: Machine) -> dict[tuple[str | None, str], list[str]]:
     found: dict[tuple[str | None, str], list[str]] = defaultdict(list)
     for source, on in [*((state.name, state.on) for state in machine.states.values()), (None, machine.on)]:
         for rule in [rule for rules in on.values() for rule in rules]:
-            commands = [
-                name.removeprefix("command.") for name, wanted in rule.when if wanted and name.startswith("command.")
-            ]
-            label = commands[0] if rule.event == "command" and commands else rule.event
+            label = _label(rule)
             if rule.to and rule.to != source and label not in found[source, rule.to]:
                 found[source, rule.to].append(label)
     return found
+
+
+def _label(rule: Rule) -> str:
+    """A command's own name says more than `command`."""
+    if rule.event == "command":
+        for literal in rule.when:
+            if literal.wanted and literal.fact.startswith("command."):
+                return literal.fact.removeprefix("command.")
+    return rule.event
 
 
 def state_page(program: Program) -> str:
@@ -54,32 +60,38 @@ def state_page(program: Program) -> str:
 
 def _section(program: Program, machine: Machine) -> Iterator[str]:
     yield from (f"## {machine.name}", machine.means, _diagram(machine))
-    yield table(
-        ["State", "Meaning"],
-        (
-            [
-                code(s.name),
-                s.means + " Final." * s.final + (f" Times out after {code(s.after.text)}." if s.after else ""),
-            ]
-            for s in machine.states.values()
-        ),
-    )
+    yield table(["State", "Meaning"], ([code(state.name), _meaning(state)] for state in machine.states.values()))
     kept = [[code(name), flag.means] for name, flag in program.flags.items() if flag.machine == machine.name]
-    kept += [
-        [code(n), f"{c.means} Its limit is {code(c.limit)}."]
-        for n, c in program.counters.items()
-        if c.machine == machine.name
-    ]
-    yield table(["Flag or counter", "Meaning"], kept) if kept else ""
+    for name, counter in program.counters.items():
+        if counter.machine == machine.name:
+            kept.append([code(name), f"{counter.means} Its limit is {code(counter.limit)}."])
+    if kept:
+        yield table(["Flag or counter", "Meaning"], kept)
     places = [*((code(state.name), state.on) for state in machine.states.values()), ("any", machine.on)]
     rows = (_row(place, rule) for place, on in places for rules in on.values() for rule in rules)
     yield table(["In", "On", "When", "To", "Does", "Why"], rows)
 
 
+def _meaning(state: State) -> str:
+    meaning = state.means
+    if state.final:
+        meaning += " Final."
+    if state.after:
+        meaning += f" Times out after {code(state.after.text)}."
+    return meaning
+
+
+def _spelt(action: Action) -> str:
+    if isinstance(action.argument, str):
+        return f"{action.name} {action.argument}"
+    argv = action.argument or ()
+    return " ".join([action.name, *argv])
+
+
 def _row(place: str, rule: Rule) -> list[str]:
-    when = [name if wanted else f"not {name}" for name, wanted in rule.when]
-    does = [" ".join([a.name, *([a.argument] if isinstance(a.argument, str) else a.argument or ())]) for a in rule.do]
-    does += [f"send {'every ' * send.every}{send.machine}.{send.event}" for send in rule.send]
+    when = [literal.fact if literal.wanted else f"not {literal.fact}" for literal in rule.when]
+    does = [_spelt(action) for action in rule.do]
+    does += [f"send every {send.name}" if send.every else f"send {send.name}" for send in rule.send]
     return [
         place,
         code(rule.event),
@@ -95,7 +107,8 @@ def _diagram(machine: Machine) -> str:
     found = arrows(machine)
     lines = ["stateDiagram-v2", "direction LR" if len(found) < 10 else "direction TB"]
     lines += [f'state "{name}" as {ids[name]}' for name in machine.states]
-    lines += ['state "(any state)" as any'] * any(source is None for source, _ in found)
+    if any(source is None for source, _ in found):
+        lines.append('state "(any state)" as any')
     lines += [f"[*] --> {ids[machine.initial]}"]
     lines += [f"{ids[source]} --> {ids[target]}: {', '.join(events)}" for (source, target), events in found.items()]
     return "```mermaid\n" + "\n    ".join(lines) + "\n```"
