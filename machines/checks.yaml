@@ -28,3 +28,5 @@ states:
 on:
   recovered:
     - {to: trying, do: [{reset: fixes}], why: The run of failures is broken.}
+  polled:
+    - {when: [not session.none], do: [followChecks], why: 'Checks count while a session, even a paused one, owns the pull request.'}

@@ -4,6 +4,21 @@ machine: comment
 means: Whether a comment is heard, and how it ends. Each comment is judged once, by its own author.
 per: comment
 initial: unseen
+definitions:
+  firstSight:
+    means: >-
+      The comment was there when the item's thread was first read, so it is history. What a linked pull request held
+      by then was written for the issue's agent, and an imported record tells the old from the new itself.
+    when: [firstRead, not onLinkedPull, not importPlaced]
+  hasControlRecord:
+    means: A command had been recorded before that first read began.
+    when: [firstSight, recordedBefore]
+  imported:
+    means: An earlier ledger dealt with the comment, or may have.
+    when: [[listedByImport], [beforeRecovery], [answeredBefore]]
+  wasGivenUp:
+    means: An imported record lists the comment as given up or undelivered, so it waits for `loop retry`.
+    when: [[givenUpByImport], [undeliveredByImport]]
 states:
   unseen:
     means: On the thread, not yet judged.

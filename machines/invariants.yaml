@@ -17,13 +17,13 @@ memory:
         - [did record, command.pause, not session]
         - [on item.caughtUp, closed]
         - [on item.removed, was wanted]
-      until: [[did record, command.start], [on item.imported, command.resume]]
+      until: [[did record, command.start], [on item.imported, command.resume, not beforeRecovery]]
     wanted:
       means: A session was asked for, and nobody has said otherwise.
       from:
         - [session]
-        - [on item.imported, command.start]
-        - [on item.imported, command.resume]
+        - [on item.imported, command.start, not beforeRecovery]
+        - [on item.imported, command.resume, not beforeRecovery]
         - [on item.imported, not command, not requireStart, authorAuthorized]
       until: [[halted], [did emit session.closed, not did emit poll.spawn_failed]]
     begun: {from: [[wanted], [halted]]}
@@ -207,6 +207,12 @@ invariants:
     never:
       - [imported, did something]
       - [did emit session.spawned, was wanted, not was session, not was abandoned, not some waiting, not some rearmed]
+  - name: what an earlier ledger dealt with is known as such
+    about: comment
+    never: [[listedByImport, not imported], [beforeRecovery, not imported], [answeredBefore, not imported]]
+  - name: only an authorized person vouches for a pull request
+    about: comment
+    never: [[vouches, not authorized], [vouches, selfAuthored]]
   - name: an imported give-up stays one
     about: comment
     never: [[on comment.seen, wasGivenUp, authorized, not givenUp], [on comment.seen, not wasGivenUp, givenUp]]
@@ -292,7 +298,7 @@ invariants:
   - name: after a resume the agent re-reads the thread
     never: [did runTurn, was behind, not told reread]
   - name: an imported command is kept
-    never: [on item.imported, command, not did record]
+    never: [[on item.imported, command, not beforeRecovery, not did record], [beforeRecovery, did record]]
 
   # Sessions
   - name: at most one session per item, and one turn at a time
@@ -369,6 +375,8 @@ invariants:
       - [did post checks-stopped, was checksNoticed]
       - [did post checks-stopped, not fixesSpent]
       - [checksPassed, did something]
+      - [on checks.polled, session, not did followChecks]
+      - [did followChecks, not session]
   - name: a pull request is linked once, and only on an authorized person's word
     never:
       - [did link, was joined]

@@ -29,7 +29,8 @@ states:
           do: [{set: warned}, {emit: poll.unauthorized}]
           why: An outsider's item starts only when an authorized person says so.
       imported:
-        - {when: [command.start], to: armed, do: [record, pin], why: Its next authorized comment begins a session.}
+        - {when: [beforeRecovery], why: A later stop may be among the comments that a recovery passes over.}
+        - {when: [command.start], to: armed, do: [record, brief, pin], why: Its next authorized comment begins a session.}
         - {when: [command.resume], to: armed, do: [record, pin], why: Its next authorized comment begins a session.}
         - {when: [command], to: disarmed, do: [record], send: [session.end], why: Its last command disarmed it.}
         - when: [not requireStart, authorAuthorized]
@@ -134,6 +135,7 @@ on:
   merged: ignore
 
   imported:
+    - {when: [beforeRecovery], why: A later stop may be among the comments that a recovery passes over.}
     - when: [command.pause, not session.none]
       do: [record]
       send: [session.pause]
@@ -141,4 +143,5 @@ on:
     - {when: [not command.start, not command.resume], to: disarmed, do: [record], send: [session.end], why: Likewise a stop.}
     - {when: [session.paused], do: [record], send: [session.start], why: Likewise a resume.}
     - {when: [not session.none], do: [record], why: Its session goes on.}
+    - {when: [command.start], to: armed, do: [record, brief, pin], why: Its next authorized comment begins a session.}
     - {to: armed, do: [record, pin], why: Its next authorized comment begins a session.}

@@ -3,9 +3,14 @@ format: 2
 machine: link
 means: Whether a pull request belongs to an issue's session. It is decided once.
 initial: undecided
+definitions:
+  vouches:
+    means: The comment is an authorized person's word for the pull request that it is on.
+    when: [authorized, command.start, not selfAuthored]
 states:
   undecided:
     means: Not watched yet, or an outsider's pull request that nobody has started.
+    tags: [linkable]
     on:
       observed:
         - {when: [not watched], why: Only a watched item is judged.}

@@ -75,6 +75,7 @@ states:
   kept:
     means: The work is saved on the operator's machine, and could not be published. This fails `loop status`.
     next: Remove the cause and run `loop retry`, or comment to give the agent more turns. `loop dismiss` lets it go.
+    tags: [needsOperator]
     on:
       retry:
         - when: [turn.idle]

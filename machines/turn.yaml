@@ -20,7 +20,7 @@ states:
         - {to: preparing, do: [prepare], why: Work waits.}
       forbidden:
         - to: failed
-          do: [{drop: spawn-policy}]
+          do: [{drop: spawn-policy}, {blame: the spawn policy does not allow a session here}]
           send: [every delivery.blocked, turn.judge]
           why: With no session allowed, comments spend attempts.
 

@@ -8,8 +8,8 @@ from sismic.io import import_from_yaml
 
 from loop_machines.core.compiler import compile_machines
 from loop_machines.core.document import Document
-from loop_machines.core.interpreter import Given, Input, begin, step
-from loop_machines.core.model import Send, Term, Vocabulary
+from loop_machines.core.interpreter import Input, begin, step
+from loop_machines.core.model import Given, Send, Term, Vocabulary
 from tests.benchmarks.report import ratio
 
 STATES, EVENTS = [f"s{n}" for n in range(5)], 50_001

@@ -8,6 +8,7 @@ from collections import Counter
 import requests
 
 from loop_machines.adapters.sqlite.database import Database
+from loop_machines.daemon import housekeeping
 from loop_machines.lifecycle.comments import MARKER
 from loop_machines.story.embedded import result_of
 from tests.support.driver import LABEL, REPO
@@ -125,7 +126,7 @@ class History:
                 self.loop.harness.version += "+"
                 self.survive(self.loop.harness.restart)
             case 10:
-                self.survive(self.loop.harness.scheduler.prune)
+                self.survive(lambda: housekeeping.prune(self.loop.harness.tools))
 
     def play(self, steps=25):
         for _ in range(steps):
@@ -178,4 +179,4 @@ class History:
             found += [
                 f"{note} is called delivered" for note in re.findall(r"note-\d+\.", fields or "") if note not in sent
             ]
-        return found + [f"{job.action} is left in the outbox" for job in loop.ledger.outbox.heads()]
+        return found + [f"{queued.job} is left in the outbox" for queued in loop.ledger.outbox.heads()]

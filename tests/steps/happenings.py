@@ -8,10 +8,11 @@ import pytest
 from pytest_bdd import parsers, step
 
 from loop_machines.core.compiler import seconds
-from loop_machines.daemon.effects import Circumstances
-from loop_machines.daemon.records import import_records
+from loop_machines.daemon import housekeeping
+from loop_machines.daemon.portable import import_records
 from loop_machines.lifecycle import inputs
 from loop_machines.lifecycle.comments import MARKER
+from loop_machines.lifecycle.happenings import Broadcast, Staged
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.times import iso
 from loop_machines.story.embedded import result_of
@@ -146,7 +147,7 @@ def time_passes(world, duration):
 
 @phrase("the ledger is pruned")
 def pruned(world):
-    world.loop.harness.scheduler.prune()
+    housekeeping.prune(world.loop.harness.tools)
 
 
 @phrase(r"the agent (?P<manner>fails|answers|is busy)")
@@ -178,7 +179,7 @@ def broken_workspace(world):
 def attaches(world, verb):
     world.loop.agent.occupied = verb == "attaches"
     if verb == "detaches":
-        world.loop.harness.writer.broadcast("freed", world.loop.entry(world.item).id)
+        world.loop.harness.writer.tell(world.loop.entry(world.item).id, Broadcast("freed"))
         world.loop.harness.settle()
 
 
@@ -186,7 +187,7 @@ def attaches(world, verb):
 def terminal(world, name):
     harness = world.loop.harness
     if name in ("retry", "dismiss"):
-        harness.writer.broadcast("retry" if name == "retry" else "dismissed", world.loop.entry(world.item).id)
+        harness.writer.tell(world.loop.entry(world.item).id, Broadcast("retry" if name == "retry" else "dismissed"))
     else:
         world.rejection = harness.intake.command(
             Ref("github", REPO, world.item.number), name, "operator", harness.clock.now()
@@ -205,7 +206,7 @@ def imported(world, name, listed, lost, fate):
         record["poll"] = {"seenComments": [comment.node_id for comment in world.item.comments], "gaveUp": given_up}
     if fate == "undelivered":
         record["poll"] = {"seenComments": [], "undelivered": given_up["comments"]}
-    assert not list(import_records(world.loop.ledger, [(Ref("github", REPO, world.item.number), record)], 0))
+    assert not import_records(world.loop.harness.writer, [(Ref("github", REPO, world.item.number), record)])
 
 
 @phrase("loop has opened a pull request for the issue")
@@ -221,9 +222,7 @@ def opened_pull(world):
 @phrase("publishing fails")
 def publishing_fails(world):
     result = result_of(world.loop.turns(world.item)[-1].turn, "failed")
-    world.loop.harness.writer.tell(
-        world.loop.entry(world.item).id, [inputs.ACTION_FAILED], Circumstances(result=result)
-    )
+    world.loop.harness.writer.tell(world.loop.entry(world.item).id, Staged([inputs.ACTION_FAILED], result))
     world.loop.cycle()
 
 

@@ -99,7 +99,7 @@ def opening_attempts(world, count, given_up):
 
 @claim(r"the (?P<machine>item|session|turn|link|brake|checks|publishing|posting) is in state (?P<state>\w+)")
 def machine_state(world, machine, state):
-    assert world.loop.entry(world.pull if machine == "link" else world.item).state["cells"][machine] == state
+    assert world.loop.entry(world.pull if machine == "link" else world.item).cells[machine] == state
 
 
 @claim(rf"the log has {COUNT} (?P<name>[\w.]+)(?: with (?P<fields>\{{.*\}}))?")

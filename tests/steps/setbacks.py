@@ -25,6 +25,7 @@ class ChangedWorkspaces(EmbeddedWorkspaces):
 
     def push(self, workspace):
         self._step("push")
+        return False
 
     def open_pull(self, workspace, open_for):
         self._step("openPull")
@@ -61,7 +62,7 @@ def remote_mended(world):
 
 @phrase(rf"publishing (?:stops before {STEP}|goes on)")
 def publishing_stops(world, step):
-    world.loop.harness.scheduler.holds = lambda job: job.action == step
+    world.loop.harness.scheduler.holds = lambda queued: queued.job.__struct_config__.tag == step
     world.loop.harness.settle()
 
 

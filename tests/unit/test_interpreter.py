@@ -6,8 +6,8 @@ import pytest
 
 from loop_machines.core.compiler import compile_machines
 from loop_machines.core.document import Document
-from loop_machines.core.interpreter import MAX_DOUBLINGS, Given, Input, Timer, begin, newcomer, step, timers
-from loop_machines.core.model import Send, Term, Verb, Vocabulary
+from loop_machines.core.interpreter import MAX_DOUBLINGS, Input, Timer, begin, newcomer, step, timers
+from loop_machines.core.model import Given, Send, Term, Verb, Vocabulary
 
 VOCABULARY = Vocabulary(
     member="order",

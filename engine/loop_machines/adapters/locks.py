@@ -6,6 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
+DAEMON_LOCK = "daemon.lock"  # in the state root; it holds the daemon's pid
+
+
+def running_pid(root: Path) -> int | None:
+    return int((root / DAEMON_LOCK).read_text() or -1) if is_locked(root / DAEMON_LOCK) else None
+
 
 def try_lock(path: Path) -> IO[str] | None:
     """The lock lasts until the file that is returned closes."""

@@ -11,6 +11,7 @@ from loop_machines.lifecycle.comments import MARKER
 from loop_machines.lifecycle.prose import MAX_LINES
 
 _MOVES_IN_FULL = 2  # the earlier ones only list their rules
+_AS_IN_A_STORY = {"listedByImport": "imported", "givenUpByImport": "wasGivenUp"}
 _CHANGES = {
     "touch": "loop reads the item",
     "label": "The item is labelled",
@@ -37,6 +38,7 @@ _HAPPENINGS = {
     "detach": "The operator leaves `loop attach`",
     "trip": "An action fails",
     "hamper": "Part of the checkout cannot be fetched",
+    "poll-checks": "loop asks whether to read the checks",
     "forget": "loop finds posts of its own that the ledger lacks",
     "remove": "The repository is taken out of the config",
 }
@@ -155,7 +157,10 @@ def as_story(violation: Violation) -> dict[str, Any]:
             case {"together": "ends"}:
                 into = steps
             case {"import": name, "finds": comment, "as": context}:
-                imported = {"import": name, "assume": sorted(context & {"imported", "wasGivenUp"})}
+                imported = {
+                    "import": name,
+                    "assume": [_AS_IN_A_STORY[fact] for fact in sorted(context) if fact in _AS_IN_A_STORY],
+                }
                 steps.append({"together": [comment, imported]})
             case step:
                 into.append(deepcopy(step))  # a step that is shared would be saved as a YAML alias

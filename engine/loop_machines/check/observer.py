@@ -5,8 +5,8 @@ from functools import cache
 from typing import NamedTuple
 
 from loop_machines.check.promises import Invariant, Promises, holds
-from loop_machines.core.interpreter import TIMEOUT, Effect, Given, Input, Member, Outcome, Snapshot, timers
-from loop_machines.core.model import Action, Rank, Send, State
+from loop_machines.core.interpreter import TIMEOUT, Effect, Input, Member, Outcome, Snapshot, timers
+from loop_machines.core.model import Action, Given, Rank, Send, State
 from loop_machines.lifecycle.inputs import is_watched
 
 Counts = tuple[int, ...]  # one for each memory

@@ -10,10 +10,11 @@ from loop_machines.check.observer import Observer, Recollection
 from loop_machines.check.promises import Invariant, Promises
 from loop_machines.check.scenes import Scene
 from loop_machines.core.document import Document
-from loop_machines.core.interpreter import Given, Input, Outcome, Snapshot, begin, newcomer, step
+from loop_machines.core.interpreter import Input, Outcome, Snapshot, begin, newcomer, step
+from loop_machines.core.model import Given
 from loop_machines.lifecycle import inputs
 from loop_machines.lifecycle.commands import Said
-from loop_machines.lifecycle.comments import CHECKS, CONFLICT, MARKER, REFUSAL, TERMINAL, Comment
+from loop_machines.lifecycle.comments import CHECKS, MARKER, TERMINAL, Comment
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.lifecycle.policy import Policy
@@ -23,6 +24,7 @@ from loop_machines.rulebook.config_file import make_config
 MAINTAINER, OUTSIDER = "maintainer", "outsider"
 Step = dict[str, Any]  # as in a story
 _NEW = "new"
+_INHERITED: list[tuple[str, ...]] = [("answeredBefore",), ("beforeRecovery",)]
 _STALLED, _SOUGHT = "stalled", "sought"
 
 
@@ -183,6 +185,7 @@ class World:
             ("trip", {"loop": "hamper"}, [inputs.HAMPERED]),
             ("dismiss", {"terminal": "dismiss"}, inputs.broadcast(self.program, "dismissed")),
             ("recall", {"loop": "forget"}, [inputs.BEHIND]),
+            ("checks", {"loop": "poll-checks"}, [inputs.CHECKS_POLLED]),
             ("removal", {"loop": "remove"}, [inputs.REMOVED]),
         ]
         for name in [name for name in ("start", "pause", "resume", "stop") if name in self.rulebook.commands]:
@@ -195,7 +198,7 @@ class World:
 
     def _reads(self, outside: Outside) -> Iterator[Move]:
         item, given = outside.item, self.given(outside.item)
-        context = frozenset({"firstSight"} if not outside.sighted else {"afterClose"} if item.closed else ())
+        context = frozenset({"firstRead"} if not outside.sighted else {"afterClose"} if item.closed else ())
         for told, changed in self._changes(outside):
             after = outside._replace(item=changed)
             said = (*inputs.OBSERVED, inputs.CAUGHT_UP, *([inputs.MERGED] if changed.merged else []))
@@ -251,7 +254,7 @@ class World:
         sent = outside._replace(sending="")
         for name in outcomes.get(outside.sending, ()):
             yield Move({"publishing": name}, (inputs.publishing(name),), sent, given)
-        for kind in _SETBACKS.get(outside.sending, ()):
+        for kind in inputs.SETBACKS.get(outside.sending, ()):
             arrival = self._arrival(outside.item, Comment(1, kind, 1, ""))
             yield Move({"publishing": kind}, (arrival, inputs.CAUGHT_UP), sent, given)
 
@@ -268,6 +271,11 @@ class World:
             said = (inputs.imported(newcomer(self.program, inputs.RECORD, facts, 1)), inputs.CAUGHT_UP)
             if outside.item.labels:
                 yield Move({"recall": name}, said, outside, self.given(outside.item))
+                said = (
+                    inputs.imported(newcomer(self.program, inputs.RECORD, facts | {"beforeRecovery"}, 1)),
+                    inputs.CAUGHT_UP,
+                )
+                yield Move({"recall": name, "assume": ["beforeRecovery"]}, said, outside, self.given(outside.item))
 
     def _imports(self, outside: Outside) -> Iterator[Move]:
         """An import takes effect at the first read, so it is one move with the comment that the read finds."""
@@ -277,9 +285,9 @@ class World:
             restore = inputs.imported(newcomer(self.program, inputs.RECORD, frozenset(facts), 0))
             yield Move({"import": name}, (*inputs.OBSERVED, restore, inputs.CAUGHT_UP), outside, given, True, True)
             contexts = [
-                {"imported"},
-                {"imported", "wasGivenUp"},
-                *([{"firstSight", "hasControlRecord"}] if name else []),
+                {"firstRead", "importPlaced", "listedByImport"},
+                {"firstRead", "importPlaced", "listedByImport", "givenUpByImport"},
+                *([{"firstRead", "recordedBefore"}] if name else []),
             ]
             for context in map(frozenset, contexts):
                 for told, arrival in self._comments(item, context):
@@ -297,6 +305,8 @@ class World:
             variants: list[tuple[str, ...]] = [(), *own] if "strangers" in also or kind == scenes.ORDINARY else [()]
             if marked and author == MAINTAINER and kind == scenes.ORDINARY:
                 variants.append(("repeatedPost",))
+            if "recall" in also and kind in (scenes.ORDINARY, "start"):
+                variants += _INHERITED
             for rank, assumed in product(ranks, variants):
                 comment = Comment(1, "comment", 1, "", author=author, body=body, assumed=assumed)
                 arrival = self._arrival(item, comment, context, rank)
@@ -316,9 +326,8 @@ class World:
         return {kind: bodies[kind] for kind in kinds if kind in bodies}
 
     def _arrival(self, item: Item, comment: Comment, context: frozenset[str] = frozenset(), rank: int = 1) -> Input:
-        return inputs.seen(newcomer(self.program, _NEW, self.policy.of_comment(item, comment) | context, rank))
+        return inputs.seen(newcomer(self.program, _NEW, self.policy.of_comment(item, comment, context), rank))
 
 
 _AWAITS = {"prepare": "prepare", "runTurn": "turn", "openConversation": "turn", "endTurn": ""}
 _POST_HOLDS = {"resendPost": "", "keepPost": "", "seekPost": _SOUGHT}
-_SETBACKS = {"push": (CONFLICT, REFUSAL), "compare": (CONFLICT,)}

@@ -20,9 +20,10 @@ def acting(context: Context, ref: Ref, runs_turns: bool) -> Iterator["Service"]:
     """A running daemon does the work that follows. Without one, this process does, reading only this item."""
     from loop_machines.adapters.clock import Clock
     from loop_machines.adapters.github.token import token_for
-    from loop_machines.cli.console import attach_console
-    from loop_machines.daemon.presence import running_pid
+    from loop_machines.adapters.locks import running_pid
+    from loop_machines.cli.console import console
     from loop_machines.daemon.service import Service, claim
+    from loop_machines.lifecycle.jobs import Prepare, RunTurn
 
     config = context.config
     if ref.repo not in config.repositories:
@@ -37,26 +38,25 @@ def acting(context: Context, ref: Ref, runs_turns: bool) -> Iterator["Service"]:
         entry = service.ledger.items.find(ref) if alone else None
         if entry:
             owner = service.ledger.items.owner(entry)
-            service.scheduler.only = owner.ref
-            service.scheduler.holds = lambda job: (
-                job.action in ("prepare", "turn") and not (runs_turns or job.cancelled)
+            service.poller.only = owner.ref
+            service.scheduler.holds = lambda queued: (
+                isinstance(queued.job, Prepare | RunTurn) and not (runs_turns or queued.cancelled)
             )
             if runs_turns:
                 say(
                     "No daemon is running, so this waits for the turn. "
                     "Ctrl-C leaves it running. `loop run` hears later comments."
                 )
-            attach_console(service)
-            service.run_once(polling=runs_turns)
+            with console(service):
+                service.run_once(polling=runs_turns)
 
 
 def broadcast(context: Context, event: str, ref: str | None) -> list[Ref]:
     """To one item, or to each that has anything outstanding. Returns those on which a rule fired."""
+    from loop_machines.lifecycle.happenings import Broadcast
+
     ledger = context.ledger()
-    entries = [ledger.items.owner(context.entry(ledger, ref))] if ref else ledger.items.unsettled()
+    items = [ledger.items.owner(context.entry(ledger, ref)).id] if ref else ledger.items.unsettled()
     writer = context.writer(ledger)
-    moved = []
-    writer.on_decisions = lambda item, decisions: moved.append(item) if decisions else None
-    for entry in entries:
-        writer.broadcast(event, entry.id)
-    return moved
+    decisions = [writer.tell(item, Broadcast(event)) for item in items]
+    return [decision.record.own.ref for decision in decisions if decision.rules_fired]

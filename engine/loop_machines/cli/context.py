@@ -15,8 +15,8 @@ from loop_machines.rulebook.config_file import load_config
 
 if TYPE_CHECKING:
     from loop_machines.adapters.sqlite import Ledger
-    from loop_machines.adapters.sqlite.items import Entry
     from loop_machines.daemon.writer import Writer
+    from loop_machines.lifecycle.record import Entry
     from loop_machines.lifecycle.rules import Rulebook
     from loop_machines.rulebook.loading import Sources
 
@@ -37,7 +37,7 @@ class Context:
         try:
             return load_config(self.config_path)
         except Invalid as invalid:
-            from loop_machines.daemon.activation import config_in_force
+            from loop_machines.daemon.service import config_in_force
 
             config = config_in_force(self.config_path)
             if not config:
@@ -64,8 +64,7 @@ class Context:
         from loop_machines.lifecycle.policy import Policy
 
         policy = Policy(self.config, rulebook_in_force(ledger) or self.rulebook())
-        policy.accounts = ledger.get("accounts", {})
-        return Writer(ledger, policy, Clock())
+        return Writer(ledger, policy.with_accounts(ledger.get("accounts", {})), Clock())
 
     def activated_writer(self) -> "Writer":
         """On the machines as they now are. Only for the holder of the daemon's lock."""
@@ -111,10 +110,8 @@ def _complete_ref(ctx: click.Context, param: click.Parameter, typed: str) -> lis
         ledger = Context(Path(ctx.find_root().params.get("config") or "loop.yaml"), None).ledger()
     except (Invalid, Failure):
         return []
-    refs = ledger.database.rows(
-        "SELECT repo || '#' || number FROM items WHERE watched ORDER BY active DESC, touched DESC"
-    )
-    return [ref for (ref,) in refs if ref.startswith(typed)][:200]
+    refs = [ref.short for ref in ledger.items.watched_refs()]
+    return [ref for ref in refs if ref.startswith(typed)][:200]
 
 
 ref_argument = click.argument("ref", shell_complete=_complete_ref)

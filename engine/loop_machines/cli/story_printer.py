@@ -4,8 +4,8 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from loop_machines.adapters.sqlite.history import Decision
 from loop_machines.cli.terminal import Styled, complain, one_line, say
+from loop_machines.lifecycle.events import RuleFired
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.story.player import DEMO, Beat, Player
 
@@ -41,7 +41,7 @@ def print_story(path: Path | None, rulebook: Rulebook) -> bool:
 
 def _show(player: Player, beat: Beat, everything: bool) -> None:
     comments = {comment.key: comment for comment in player.forge.comments}
-    paths: dict[tuple[str, str | None], list[Decision]] = defaultdict(list)
+    paths: dict[tuple[str, str | None], list[RuleFired]] = defaultdict(list)
     for decision in beat.decisions:
         own = player.harness.policy.rulebook.program.machines[decision.machine].per_member
         comment = comments.get(decision.comment or "") if own else None

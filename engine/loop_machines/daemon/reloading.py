@@ -83,4 +83,4 @@ class Reloader:
             ledger.put(REFUSED_EDIT, None)
             ledger.history.log(writer.clock.now(), "machine.loaded")
         except Exception as error:
-            self.service.scheduler.on_trouble(error)
+            self.service.workers.on_trouble(error)

@@ -6,30 +6,38 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from loop_machines.adapters import processes
 from loop_machines.adapters.agents.detached import DetachedAgent
 from loop_machines.adapters.github.forge import GitHub
 from loop_machines.adapters.github.token import Token
-from loop_machines.adapters.locks import try_lock
+from loop_machines.adapters.locks import DAEMON_LOCK, running_pid, try_lock
 from loop_machines.adapters.secrets import Secrets
-from loop_machines.adapters.sqlite.database import make_root
-from loop_machines.adapters.sqlite.outbox import REACTION
+from loop_machines.adapters.sqlite.database import Database, make_root
 from loop_machines.adapters.workspaces.branch import Host
 from loop_machines.adapters.workspaces.directory import Directories
 from loop_machines.adapters.workspaces.worktrees import Worktrees
+from loop_machines.core.document import Document
 from loop_machines.core.problems import Invalid
 from loop_machines.daemon.intake import Intake
-from loop_machines.daemon.performer import Performer, run_command
-from loop_machines.daemon.presence import DAEMON_LOCK, running_pid
-from loop_machines.daemon.scheduler import Scheduler, Task
-from loop_machines.daemon.tools import Tools
+from loop_machines.daemon.runners import Runners
+from loop_machines.daemon.runners.tools import Tools
+from loop_machines.daemon.scheduler import WRITING, Looking, Scheduler
+from loop_machines.daemon.workers import Task, Workers
 from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure
+from loop_machines.lifecycle.items import Ref
+from loop_machines.rulebook import bundled
+from loop_machines.rulebook.config_file import make_config
+from loop_machines.rulebook.files import read_yaml
 
 TICK_SECONDS = 0.25  # how soon another process's command, or an adopted turn's end, is noticed
+RUN_SECONDS = 60
+_LINGER_SECONDS = 2
 REACTIONS_SECONDS = 10  # that `--once` lingers for reactions alone
 
 
@@ -45,11 +53,33 @@ def claim(root: Path) -> IO[str]:
     raise Failure(f"loop is already running on {root}, as pid {running_pid(root)}")
 
 
+def config_in_force(path: Path) -> Config | None:
+    """The running daemon's, for when the file at `path` no longer loads."""
+    folder, root = (
+        path.absolute().parent,
+        bundled.schema("config")["properties"]["state"]["properties"]["root"]["default"],
+    )
+    with suppress(Invalid, KeyError, TypeError):
+        root = str(read_yaml(path).data["state"]["root"])
+    root = folder / Path(root).expanduser()
+    stored = running_pid(root) and Database.open(root, create=False).get("config")
+    return make_config(Document(*stored), folder) if stored else None
+
+
 def webhook_secret(config: Config) -> str:
     secret = os.environ.get(name := config.webhook.secret_env, "")
     if config.webhook.enabled and not secret.strip():
         raise Invalid(f"{config.where('webhook.enabled')}: the webhook is enabled, so {name} must hold its secret")
     return secret
+
+
+def run_command(writer: Writer, secrets: Secrets) -> Callable[[list[str], Ref], None]:
+    def run(argv: list[str], ref: Ref) -> None:
+        config = writer.policy.config
+        environment = secrets.environment(config.agent.env) | {"LOOP_WORK_ITEM": str(ref)}
+        processes.run(argv, config.folder, environment, RUN_SECONDS, "a local command failed")
+
+    return run
 
 
 def _spawn(task: Task) -> None:
@@ -68,9 +98,12 @@ class Service:
         self.workspaces = Directories(config, self.secrets)
         if config.workspace.kind == "worktree":
             self.workspaces = Worktrees(config, self.secrets, Host(self.forge.origin, token.token))
-        run = run_command(self.intake, self.secrets)
-        performer = Performer(Tools(self.intake, self.forge, self.agent, self.workspaces, run, self.secrets))
-        self.scheduler = Scheduler(performer, _spawn, self.awake.set)
+        tools = Tools(
+            self.intake, self.forge, self.agent, self.workspaces, run_command(writer, self.secrets), self.secrets
+        )
+        self.workers = Workers(self.clock, _spawn, self.awake.set)
+        self.scheduler = Scheduler(Runners(tools), self.workers)
+        self.poller = self.scheduler.poller
         self.each_tick: list[Task] = []
         self.troubled = False
 
@@ -94,59 +127,59 @@ class Service:
 
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, stop)
-        scheduler = self.scheduler
         self.ledger.outbox.hasten()
         while not self.stopping:
             self.awake.clear()
             try:
-                scheduler.tick(polling)
+                self.scheduler.tick(polling)
                 for task in self.each_tick:
                     task()
                 if done():
                     break
             except (OSError, sqlite3.OperationalError) as error:
-                scheduler.on_trouble(error)
-                if scheduler.timers_until is not None:
+                self.workers.on_trouble(error)
+                if self.poller.timers_until is not None:
                     break
                 time.sleep(1)
-            wait = scheduler.next_cycle - self.clock.steady() if polling else TICK_SECONDS
+            wait = self.poller.next_cycle - self.clock.steady() if polling else TICK_SECONDS
             self.awake.wait(max(0.001, min(TICK_SECONDS, wait)))
-        deadline = time.monotonic() + 2  # lets a post that is under way be recorded
-        while scheduler.busy and time.monotonic() < deadline:
-            time.sleep(0.01)
+        self._let_workers_finish(_LINGER_SECONDS)  # so that a post that is under way is recorded
+
+    def _let_workers_finish(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while self.workers.busy() and time.monotonic() < deadline:
+            time.sleep(0.002)
 
     def run_daemon(self) -> None:
         def close_quiet_cycle() -> None:
-            scheduler = self.scheduler
-            if (
-                scheduler.cycle_open
-                and not scheduler.is_reading()
-                and not any(isinstance(k, int) for k in set(scheduler.busy))
-            ):
-                scheduler.close_cycle()
+            has_jobs = any(isinstance(key, int) for key in self.workers.busy())
+            if self.poller.cycle_open and not self.poller.is_reading() and not has_jobs:
+                self.poller.close_cycle()
 
         self.each_tick.append(close_quiet_cycle)
         self.run()
 
     def run_once(self, polling: bool = True) -> None:
         """One cycle and all that follows from it. Later cycles run only while there is a turn to stop."""
-        scheduler, began = self.scheduler, self.clock.now()
-        scheduler.timers_until, only_reactions = began, None
+        poller = self.poller
+        poller.timers_until = self.clock.now()
+        only_reactions_since: float | None = None
 
         def done() -> bool:
-            nonlocal only_reactions
-            busy, jobs = set(scheduler.busy), scheduler.outstanding()
-            work = not self.troubled and any(job.lane != REACTION for job in jobs)
-            unread = polling and not scheduler.only and self.forge.backlog(urgent=True)
-            if not work and not unread:
-                scheduler.next_cycle = max(scheduler.next_cycle, self.clock.steady() + TICK_SECONDS)
-            if work or unread or busy or scheduler.busy or scheduler.owed:
-                only_reactions = only_reactions if busy <= {"thread"} and not work else None
+            nonlocal only_reactions_since
+            busy, jobs = self.workers.busy(), self.scheduler.outstanding()
+            has_work = not self.troubled and any(each.job.lane != "reaction" for each in jobs)
+            is_unread = polling and not poller.only and bool(self.forge.backlog(urgent=True))
+            if not has_work and not is_unread:
+                poller.next_cycle = max(poller.next_cycle, self.clock.steady() + TICK_SECONDS)
+            is_busy = any(not isinstance(key, Looking) for key in busy | self.workers.busy())
+            if has_work or is_unread or is_busy or poller.owed:
+                if has_work or not busy <= {WRITING}:
+                    only_reactions_since = None
                 return False
-            only_reactions = only_reactions or time.monotonic()
-            return not jobs or self.troubled or time.monotonic() - only_reactions > REACTIONS_SECONDS
+            only_reactions_since = only_reactions_since or time.monotonic()
+            return not jobs or self.troubled or time.monotonic() - only_reactions_since > REACTIONS_SECONDS
 
         self.run(done, polling=polling)
-        scheduler.close_cycle()
-        while "pruning" in scheduler.busy:
-            time.sleep(0.005)
+        poller.close_cycle()
+        self._let_workers_finish(_LINGER_SECONDS if self.stopping else float("inf"))

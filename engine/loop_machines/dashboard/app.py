@@ -9,12 +9,12 @@ from typing import Any
 from flask import Flask, Response, abort, render_template, request
 from waitress.server import create_server
 
-from loop_machines.adapters.sqlite.items import Entry
 from loop_machines.daemon.writer import Writer
 from loop_machines.dashboard import diagram
 from loop_machines.lifecycle.comments import MARKER
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Ref
+from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.times import iso
 from loop_machines.reference.states import in_reading_order
 from loop_machines.views import status, turns, why

@@ -2,11 +2,19 @@
 
 from typing import NamedTuple
 
+from msgspec import Struct
+
 MARKER = "<!-- the-loop:agent-comment -->"
 # Comments that nobody wrote on the thread. They take the same path through the machines.
 TERMINAL, CHECKS, CONFLICT, REFUSAL = "terminal", "checks", "conflict", "refusal"
 WRITTEN = ("comment", "review", "inline")
-Rank = tuple[float, ...]  # a comment's place in time
+Rank = tuple[int | float, ...]  # a comment's place in time
+
+
+class CommentId(Struct, frozen=True):
+    kind: str
+    id: int | str
+    public_id: str
 
 
 class Comment(NamedTuple):
@@ -30,6 +38,10 @@ class Comment(NamedTuple):
     @property
     def key(self) -> str:
         return f"{self.kind}:{self.id}"
+
+    @property
+    def identity(self) -> CommentId:
+        return CommentId(self.kind, self.id, self.public_id)
 
     @property
     def rank(self) -> Rank:

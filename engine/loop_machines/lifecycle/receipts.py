@@ -1,20 +1,25 @@
 """The hidden line in each of loop's posts. With it, the thread can tell a ledger what that ledger has forgotten."""
 
-import json
 import re
-from typing import Any, NamedTuple
+
+import msgspec
 
 from loop_machines.lifecycle.comments import MARKER, Comment, Rank
 
 _OPENING = re.compile(rf"{re.escape(MARKER)}\r?\n<!-- loop:(?P<key>\w+)(?: (?P<receipt>\{{[^>\n]{{0,1000}}\}}))? -->")
+_LATEST = 2**35  # seconds; a date can be written for any time before this
 
 
-class Control(NamedTuple):
+class Control(msgspec.Struct, frozen=True, array_like=True):
     command: str
     rank: Rank
 
+    def __post_init__(self) -> None:
+        if not (self.rank and 0 <= self.rank[0] < _LATEST):
+            raise ValueError("a rank begins with a time")
 
-class Receipt(NamedTuple):
+
+class Receipt(msgspec.Struct, frozen=True):
     serial: int  # counts loop's posts on this thread, so that a ledger can tell that it is behind
     newest: Rank | None  # the last comment that had been judged
     waiting: Rank | None  # the first that was still to be answered
@@ -29,7 +34,7 @@ class Receipt(NamedTuple):
 
 def opening(key: str, receipt: Receipt | None) -> str:
     """The marker comes first, where no unclosed fence or quote in the body can swallow it."""
-    written = f" {json.dumps(receipt._asdict(), separators=(',', ':'))}" if receipt else ""
+    written = f" {msgspec.json.encode(receipt).decode()}" if receipt else ""
     return f"{MARKER}\n<!-- loop:{key}{written} -->\n\n"
 
 
@@ -45,18 +50,6 @@ def receipt_of(comment: Comment) -> Receipt | None:
     if not (found and found["receipt"]):
         return None
     try:
-        return from_fields(json.loads(found["receipt"]))
-    except (ValueError, TypeError, KeyError, RecursionError):  # someone has edited it
+        return msgspec.json.decode(found["receipt"], type=Receipt)
+    except msgspec.DecodeError:  # someone has edited it
         return None
-
-
-def from_fields(fields: dict[str, Any]) -> Receipt:
-    control = None
-    if fields["control"]:
-        command, rank = fields["control"]
-        control = Control(str(command), _rank(rank) or (0, 0))
-    return Receipt(int(fields["serial"]), _rank(fields["newest"]), _rank(fields["waiting"]), control)
-
-
-def _rank(numbers: list[float] | None) -> Rank | None:
-    return tuple(map(float, numbers)) if numbers else None

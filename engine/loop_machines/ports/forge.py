@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
-from loop_machines.lifecycle.comments import Comment
+from loop_machines.lifecycle.comments import Comment, CommentId
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.lifecycle.receipts import Receipt
+from loop_machines.lifecycle.record import Entry
 
 
 class Reading(NamedTuple):
@@ -24,6 +25,8 @@ class Listener(Protocol):
 
     def may_link(self, item: Item) -> bool:
         """Whether it still matters which issue a pull request closes."""
+
+    def wants_checks(self, pull: Entry) -> bool: ...
 
     def take(self, *readings: Reading) -> set[Ref]:
         """Judge readings together, in one transaction. Returns the items whose comments were recorded."""
@@ -79,10 +82,10 @@ class Forge(Protocol):
 
     def shows(self, post: Post) -> bool: ...
 
-    def retract(self, repo: str, comment: Comment) -> None:
+    def retract(self, repo: str, comment: CommentId) -> None:
         """Delete a post of loop's own."""
 
-    def react(self, repo: str, comment: Comment, reaction: str) -> None: ...
+    def react(self, repo: str, comment: CommentId, reaction: str) -> None: ...
 
     def label(self, ref: Ref, name: str, present: bool) -> None: ...
 

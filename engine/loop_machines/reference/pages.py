@@ -7,6 +7,7 @@ import click
 
 from loop_machines.core import builtins
 from loop_machines.lifecycle import texts
+from loop_machines.lifecycle.actions.declaring import ACTIONS
 from loop_machines.lifecycle.catalogue import EVENTS
 from loop_machines.lifecycle.config import SETTINGS
 from loop_machines.lifecycle.rules import Rulebook
@@ -75,7 +76,8 @@ def _vocabulary(rulebook: Rulebook) -> str:
         ],
     ]
     actions = [[code(name), builtin.takes, builtin.means] for name, builtin in builtins.ACTIONS.items()]
-    for name, verb in vocabulary.ACTIONS.items():
+    for name, declared in ACTIONS.items():
+        verb = declared.verb
         answers = f" Answered by {code(*verb.answers)}." if verb.answers else ""
         actions.append([code(name), verb.takes, verb.means + answers])
     events = [[code(name), signal.means] for name, signal in vocabulary.EVENTS.items()]

@@ -9,22 +9,22 @@ from loop_machines import __version__
 from loop_machines.core import analysis
 from loop_machines.core.compiler import compile_machines
 from loop_machines.core.document import Document, listed
-from loop_machines.core.model import Term, Vocabulary
+from loop_machines.core.model import Program, Term, Vocabulary
 from loop_machines.core.problems import Invalid, unknown
 from loop_machines.lifecycle import catalogue, texts
+from loop_machines.lifecycle.actions.declaring import ACTIONS
 from loop_machines.lifecycle.commands import Command
 from loop_machines.lifecycle.config import SETTINGS
+from loop_machines.lifecycle.inputs import HOST_CELLS
+from loop_machines.lifecycle.names import COMMENT
 from loop_machines.lifecycle.rules import Rulebook
-from loop_machines.lifecycle.userfacts import user_fact
-from loop_machines.rulebook import bundled, upgrading, vocabulary
+from loop_machines.lifecycle.userfacts import UserFact, user_fact
+from loop_machines.rulebook import bundled, definitions, needs, upgrading, vocabulary
 from loop_machines.rulebook.files import read_bytes
 
 INVARIANTS = "invariants.yaml"
 MAX_FILES = 32
-_SECTIONS = ("facts", "commands", "prompts", "notices")
-_PER_COMMENT = {"comment": True, "delivery": True} | dict.fromkeys(
-    ("item", "session", "turn", "link", "publishing", "posting"), False
-)
+_SECTIONS = ("definitions", "facts", "renamed", "commands", "prompts", "notices")
 
 
 class Source(NamedTuple):
@@ -84,7 +84,7 @@ def parse_source(name: str, source: Source) -> Document:
 
 def check_documents(digest: str, documents: Mapping[str, Document]) -> Rulebook:
     rulebook = assemble(digest, documents)
-    problems = list(_missing(rulebook)) or analysis.problems(rulebook.program)
+    problems = list(needs.unmet(rulebook)) or analysis.problems(rulebook.program)
     for section in ("prompts", "notices"):
         for document, name, source in _entries(documents, section):
             problems += texts.problems(document.where(section, name), section, source)
@@ -95,69 +95,94 @@ def check_documents(digest: str, documents: Mapping[str, Document]) -> Rulebook:
 
 def assemble(digest: str, documents: Mapping[str, Document]) -> Rulebook:
     """Resolve names. This alone is enough for documents that were checked before."""
-    problems: list[str] = []
-    sections: dict[str, dict[str, Any]] = {section: {} for section in _SECTIONS}
-    for section, entries in sections.items():
-        for document, name, spec in _entries(documents, section):
-            where = document.where(section, name)
-            if name in entries or (section == "facts" and name in vocabulary.FACTS):
-                problems.append(f"{where}: {name!r} is already defined")
-            try:
-                entries[name] = user_fact(where, spec) if section == "facts" else spec
-            except Invalid as invalid:
-                problems += invalid.problems
+    _refuse_twins(documents)
+    commands = _commands(documents)
+    own_facts = _user_facts(documents)
+    facts = vocabulary.FACTS | {f"command.{name}": Term(command.means, True) for name, command in commands.items()}
+    facts |= {name: Term("", fact.per_comment) for name, fact in own_facts.items()}
+    defined = definitions.in_order(
+        {name: definitions.definition(spec) for name, spec in _section(documents, "definitions").items()},
+        {name: document.where("definitions", name) for document, name, _ in _entries(documents, "definitions")},
+        [name for name, term in facts.items() if term.per_member and not term.test],
+    )
+    facts |= {name: Term(each.means, True) for name, each in defined.items()}
+    prompts, notices = _section(documents, "prompts"), _section(documents, "notices")
+    machines = [document for name, document in documents.items() if name != INVARIANTS]
+    program = compile_machines(machines, _vocabulary(facts, prompts, notices))
+    forgotten = frozenset(name for document in machines for name in listed(document.data.get("forget")))
+    renamed = _renamed(documents, program)
+    return Rulebook(digest, documents, program, commands, own_facts, defined, prompts, notices, renamed, forgotten)
+
+
+class _Entry(NamedTuple):
+    document: Document
+    name: str
+    spec: Any
+
+
+def _entries(documents: Mapping[str, Document], section: str) -> Iterator[_Entry]:
+    for document in documents.values():
+        for name, spec in document.data.get(section, {}).items():
+            yield _Entry(document, name, spec)
+
+
+def _section(documents: Mapping[str, Document], section: str) -> dict[str, Any]:
+    return {entry.name: entry.spec for entry in _entries(documents, section)}
+
+
+def _refuse_twins(documents: Mapping[str, Document]) -> None:
+    facts = set(vocabulary.FACTS)
+    taken = {section: facts if section in ("definitions", "facts") else set[str]() for section in _SECTIONS}
+    problems = []
+    for section, names in taken.items():
+        for document, name, _ in _entries(documents, section):
+            if name in names:
+                problems.append(f"{document.where(section, name)}: {name!r} is already defined")
+            names.add(name)
+    if problems:
+        raise Invalid(*problems)
+
+
+def _user_facts(documents: Mapping[str, Document]) -> dict[str, UserFact]:
+    facts, problems = {}, []
+    for document, name, spec in _entries(documents, "facts"):
+        try:
+            facts[name] = user_fact(document.where("facts", name), spec)
+        except Invalid as invalid:
+            problems += invalid.problems
+    if problems:
+        raise Invalid(*problems)
+    return facts
+
+
+def _commands(documents: Mapping[str, Document]) -> dict[str, Command]:
     commands = {
         name: Command(name, **spec | {"keywords": tuple(listed(spec["keywords"]))})
-        for name, spec in sections["commands"].items()
+        for name, spec in _section(documents, "commands").items()
     }
     originals = [name for name, command in commands.items() if not command.like]
     for document, name, spec in _entries(documents, "commands"):
         if "like" in spec and spec["like"] not in originals:
-            problems.append(
-                f"{document.where('commands', name, 'like')}: {unknown('command', spec['like'], originals)}"
-            )
-    try:
-        machines = [document for name, document in documents.items() if name != INVARIANTS]
-        program = compile_machines(machines, _vocabulary(commands, sections))
-    except Invalid as invalid:
-        raise Invalid(*problems, *([] if problems else invalid.problems)) from None
-    if problems:
-        raise Invalid(*problems)
-    return Rulebook(digest, documents, program, commands, sections["facts"], sections["prompts"], sections["notices"])
+            raise Invalid(f"{document.where('commands', name, 'like')}: {unknown('command', spec['like'], originals)}")
+    return commands
 
 
-def _entries(documents: Mapping[str, Document], section: str) -> Iterator[tuple[Document, str, Any]]:
-    for document in documents.values():
-        for name, spec in document.data.get(section, {}).items():
-            yield document, name, spec
+def _renamed(documents: Mapping[str, Document], program: Program) -> dict[str, str]:
+    """An old name that is in use again is left alone."""
+    known = {*program.machines, *program.flags, *program.counters}
+    for document, old, new in _entries(documents, "renamed"):
+        if new not in known:
+            raise Invalid(f"{document.where('renamed', old)}: {unknown('machine, flag or counter', new, known)}")
+    return {old: new for old, new in _section(documents, "renamed").items() if old not in known}
 
 
-def _vocabulary(commands: Mapping[str, Command], sections: dict[str, dict[str, Any]]) -> Vocabulary:
-    facts = vocabulary.FACTS | {f"command.{name}": Term(command.means, True) for name, command in commands.items()}
-    facts |= {name: Term("", fact.per_comment) for name, fact in sections["facts"].items()}
+def _vocabulary(facts: Mapping[str, Term], prompts: Mapping[str, str], notices: Mapping[str, str]) -> Vocabulary:
     arguments = {
         "outcome": frozenset(catalogue.OUTCOMES),
         "event": frozenset(catalogue.EVENTS),
         "reaction": frozenset(vocabulary.REACTIONS),
-        "notice": frozenset(sections["notices"]),
-        "prompt": frozenset(sections["prompts"]),
+        "notice": frozenset(notices),
+        "prompt": frozenset(prompts),
     }
-    settings = frozenset(SETTINGS)
-    return Vocabulary(
-        "comment", facts, vocabulary.ACTIONS, vocabulary.EVENTS, arguments, settings, (vocabulary.RECORDED,)
-    )
-
-
-def _missing(rulebook: Rulebook) -> Iterator[str]:
-    """The few names that the engine itself relies on."""
-    program = rulebook.program
-    for name, per_comment in _PER_COMMENT.items():
-        if name not in program.machines or program.machines[name].per_member != per_comment:
-            scope = "comment" if per_comment else "item"
-            yield f"{rulebook.documents[f'{name}.yaml'].where()}: loop needs a machine named {name!r}, per {scope}"
-    if "watched" not in program.root or "watched" not in program.flags:
-        yield f"{rulebook.documents['item.yaml'].where('flags')}: loop needs the item's flag 'watched'"
-    if "checkout" not in rulebook.prompts:
-        yield f"{rulebook.documents['prompts.yaml'].where('prompts')}: loop needs the prompt 'checkout'"
-    if "announce" not in rulebook.notices:
-        yield f"{rulebook.documents['notices.yaml'].where('notices')}: loop needs the notice 'announce'"
+    verbs = {name: declared.verb for name, declared in ACTIONS.items()}
+    return Vocabulary(COMMENT, facts, verbs, vocabulary.EVENTS, arguments, frozenset(SETTINGS), HOST_CELLS)

@@ -1,22 +1,9 @@
-"""The events, facts and actions that machines can name. `loop docs` prints these texts."""
+"""The events and facts that machines can name. `loop docs` prints these texts."""
 
-from typing import Any
-
-from loop_machines.core.model import Signal, Term, Verb
-from loop_machines.lifecycle.inputs import PUBLISHING_OUTCOMES, TURN_OUTCOMES
+from loop_machines.core.model import Signal, Term
+from loop_machines.lifecycle.inputs import is_stale
 
 REACTIONS = ("+1", "-1", "laugh", "hooray", "confused", "heart", "rocket", "eyes")
-RECORDED = "recorded"  # the root's first cell: the rank of the recorded command
-
-
-def _record(run: Any, member: Any) -> None:
-    if member:
-        run.cells[0] = member.rank
-
-
-def _stale(run: Any, member: Any) -> bool:
-    return member is not None and run.cells[0] is not None and bool(member.rank < run.cells[0])
-
 
 EVENTS = {
     "item.observed": Signal("The item was read. Its new comments follow, if it is then `watched`.", anytime=True),
@@ -40,6 +27,7 @@ EVENTS = {
         "Just before `turn.ready`: the comment, or one before it, is about another branch than the workspace has.", True
     ),
     "item.actionFailed": Signal("`publish`, `release` or `run` failed."),
+    "checks.polled": Signal("A question, which changes nothing: are this watched pull request's checks to be read?"),
     "turn.ready": Signal("A slot is free and the workspace exists."),
     "turn.unready": Signal("The workspace could not be made."),
     "turn.received": Signal("The turn did not succeed, but the agent's history holds its prompt. Its outcome follows."),
@@ -80,78 +68,29 @@ FACTS = {
     "authorAuthorized": Term("An authorized person opened the item."),
     "closesIssue": Term("In `link.observed`: the pull request has a closing keyword for a watched issue."),
     "closesMissing": Term("In `link.observed`: its closing keywords name only items that do not exist."),
-    "vouched": Term("In `link.observed`: an authorized person's start is among its new comments."),
+    "vouched": Term("In `link.observed`: one of its new comments `vouches`."),
     "authorized": Term("The comment's author is in `routing.authorizedUsers`, or is the operator.", True),
     "byItemAuthor": Term("The comment's author opened the item.", True),
     "selfAuthored": Term("The comment carries loop's marker outside a quote.", True),
-    "firstSight": Term("The comment was there when the item's thread was first read.", True),
-    "hasControlRecord": Term("A command had been recorded before that first read began.", True),
-    "imported": Term(
-        "The comment is no newer than the newest one in an imported record, or loop's own posts show that an earlier "
-        "ledger dealt with it.",
-        True,
-    ),
-    "wasGivenUp": Term("An imported record lists the comment as given up or undelivered.", True),
+    "firstRead": Term("The comment was there when its thread was first read.", True),
+    "onLinkedPull": Term("The comment is on a pull request that is linked to the item.", True),
+    "recordedBefore": Term("In a first read: an imported record had given the item a command.", True),
+    "importPlaced": Term("In a first read: an imported record says which of the thread's comments were seen.", True),
+    "listedByImport": Term("The comment is no newer than the newest one in an imported record.", True),
+    "givenUpByImport": Term("An imported record lists the comment as given up.", True),
+    "undeliveredByImport": Term("An imported record lists the comment as not yet delivered.", True),
+    "beforeRecovery": Term("In a first read: the comment or command is older than `loop recover`.", True),
+    "answeredBefore": Term("A post of loop's that the ledger lacks shows that the comment was dealt with.", True),
     "afterClose": Term("The comment is on a thread that loop had already seen closed.", True),
     "repeatedPost": Term("The comment is a second copy of one of loop's own posts.", True),
     "command": Term("The comment gives exactly one command. `command.NAME` says which.", True),
     "ambiguous": Term("The comment gives a command and names a different one too, or is `overlong`.", True),
     "overlong": Term("A keyword opens a line past the comment's first 2,000.", True),
     "hasText": Term("The command comes with further text.", True),
-    "stale": Term("The comment is older than the recorded command.", True, _stale),
+    "stale": Term("The comment is older than the recorded command.", True, is_stale),
     "fromTerminal": Term("The command came from the terminal, not the thread.", True),
     "checksFailed": Term("It is no comment, but a commit's failed checks.", True),
     "checksPassed": Term("It is no comment, but a commit's passed checks.", True),
     "setback": Term("It is no comment, but a conflict or a refused push: the outcome of `push` or `compare`.", True),
     "pushRefused": Term("The setback is a refused push.", True),
-}
-
-_OUTCOMES = tuple(f"turn.{name}" for name in TURN_OUTCOMES)
-
-
-def _answers(action: str) -> tuple[str, ...]:
-    return tuple(f"publishing.{name}" for name in PUBLISHING_OUTCOMES[action])
-
-
-ACTIONS = {
-    "record": Verb("Makes the command in hand the item's control record.", per_member=True, apply=_record),
-    "brief": Verb("Makes the command's `prompt` the `brief` of later prompts.", per_member=True),
-    "pin": Verb("Keeps the item's title and body as they now are, for as long as its author is not authorized."),
-    "settle": Verb("Logs `poll.comment_settled` with this outcome.", "outcome", per_member=True),
-    "reject": Verb("Logs `control.rejected` with this reason.", "text", per_member=True),
-    "drop": Verb("Logs `dispatch.dropped` with this reason.", "text"),
-    "emit": Verb("Logs this event.", "event"),
-    "note": Verb("Logs `machine.note` with this text.", "text"),
-    "post": Verb("Posts this notice where the comment in hand is, or on the item. Once for each step.", "notice"),
-    "announce": Verb("Posts the `announce` notice, if `routing.announce` is enabled."),
-    "react": Verb(
-        "Reacts to the comment, if `routing.reactions` is enabled, once any `reply` of the same step is out.",
-        "reaction",
-        per_member=True,
-    ),
-    "retract": Verb("Deletes the comment in hand, if loop posted it.", per_member=True),
-    "resendPost": Verb("Sends the stalled post again, unless the thread shows it."),
-    "seekPost": Verb("Only looks for the stalled post on the thread."),
-    "keepPost": Verb("Sets the stalled post aside, so that later ones go on."),
-    "restorePosts": Verb("Puts the posts that were set aside back in their order."),
-    "dropPosts": Verb("Deletes the posts that were set aside."),
-    "addLabel": Verb("Adds this label to the item.", "text"),
-    "removeLabel": Verb("Removes this label from the item.", "text"),
-    "run": Verb("Runs this fixed argv beside `loop.yaml`, with `LOOP_WORK_ITEM` set, for up to a minute.", "argv"),
-    "link": Verb("Records that the pull request belongs to the issue."),
-    "findPulls": Verb("Raises `link.adopted` for each open pull request from the issue's own branches."),
-    "prepare": Verb("Gets a slot and the workspace.", answers=("turn.ready", "turn.unready", "turn.occupied")),
-    "include": Verb("Puts the comment's text in the turn that this step begins.", per_member=True),
-    "mention": Verb("Counts the comment as part of that turn, without its text.", per_member=True),
-    "openConversation": Verb("Runs a turn with this prompt in a new conversation.", "prompt", answers=_OUTCOMES),
-    "runTurn": Verb("Runs a turn with this prompt in the same conversation.", "prompt", answers=_OUTCOMES),
-    "endTurn": Verb("Ends any turn or preparation, whose outcome is then not raised."),
-    "reply": Verb("Posts the turn's final message, wherever its comments were written."),
-    "publish": Verb("Commits changed files and saves the item's branch, for the publishing machine to go on."),
-    "push": Verb(
-        "Joins the saved work to what people pushed, and pushes it, never by force.", answers=_answers("push")
-    ),
-    "openPull": Verb("Opens a draft pull request for pushed work that has none.", answers=_answers("openPull")),
-    "compare": Verb("Finds whether the pushed work conflicts with its base.", answers=_answers("compare")),
-    "release": Verb("Saves the work on the item's branch, then removes the workspace."),
 }

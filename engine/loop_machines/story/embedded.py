@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from loop_machines.adapters.agents.detached import turn_folder
 from loop_machines.adapters.agents.dialect import FAILED
 from loop_machines.adapters.clock import Clock
-from loop_machines.lifecycle.comments import MARKER, Comment
+from loop_machines.lifecycle.comments import MARKER, Comment, CommentId
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.lifecycle.results import CheckedOut, Result
@@ -55,8 +55,8 @@ class EmbeddedForge:
     def shows(self, post: Post) -> bool:
         return post.body in self.posted
 
-    def retract(self, repo: str, comment: Comment) -> None:
-        self.comments.remove(comment)
+    def retract(self, repo: str, comment: CommentId) -> None:
+        self.comments = [each for each in self.comments if each.identity != comment]
 
     def post(self, post: Post, sending: Callable[[], None]) -> None:
         self.posted.append(post.body)
@@ -65,7 +65,7 @@ class EmbeddedForge:
         self.write("maintainer", f"{MARKER}\n{post.body}")
         self.changed = changed  # it is read along with the next thing that a person does
 
-    def react(self, repo: str, comment: Comment, reaction: str) -> None:
+    def react(self, repo: str, comment: CommentId, reaction: str) -> None:
         """A story shows no reactions."""
 
     def label(self, ref: Ref, name: str, present: bool) -> None:

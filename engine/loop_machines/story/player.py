@@ -7,23 +7,33 @@ from typing import Any, NamedTuple
 from loop_machines.adapters.clock import VirtualClock
 from loop_machines.adapters.sqlite import Ledger
 from loop_machines.adapters.sqlite.database import Database
-from loop_machines.adapters.sqlite.history import Decision
-from loop_machines.adapters.sqlite.items import Entry
 from loop_machines.check.counterexamples import sentence
 from loop_machines.core.compiler import seconds
 from loop_machines.core.document import Document, listed
 from loop_machines.core.interpreter import Input, newcomer
-from loop_machines.daemon.effects import Circumstances
-from loop_machines.daemon.records import import_records, record_of
-from loop_machines.lifecycle import inputs
+from loop_machines.daemon.portable import import_records, record_of
+from loop_machines.lifecycle import inputs, snapshots
 from loop_machines.lifecycle.commands import Said
-from loop_machines.lifecycle.comments import CHECKS, CONFLICT, REFUSAL
-from loop_machines.lifecycle.failures import Setback
+from loop_machines.lifecycle.comments import CHECKS
+from loop_machines.lifecycle.events import RuleFired
+from loop_machines.lifecycle.happenings import (
+    Broadcast,
+    Happening,
+    Prepared,
+    PublishingStepEnded,
+    Staged,
+    TimersDue,
+    WorkBlocked,
+    WorkSaved,
+)
 from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.lifecycle.jobs import Prepare, Publish, PublishingStep, RunTurn
 from loop_machines.lifecycle.policy import Policy
+from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.results import Result
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.lifecycle.times import iso
+from loop_machines.ports.store import Queued
 from loop_machines.rulebook.config_file import make_config
 from loop_machines.story.embedded import EmbeddedAgent, EmbeddedForge, Heard, result_of
 from loop_machines.story.harness import Harness
@@ -32,7 +42,13 @@ from loop_machines.story.script import read_story
 DEMO = Path(__file__).with_name("demo.yaml")
 REF = Ref("github", "octo/repo", 1)
 _LONG_AGO = 86400
-_MISHAPS = {"trip": inputs.ACTION_FAILED, "hamper": inputs.HAMPERED, "remove": inputs.REMOVED, "forget": inputs.BEHIND}
+_MISHAPS = {
+    "trip": inputs.ACTION_FAILED,
+    "hamper": inputs.HAMPERED,
+    "remove": inputs.REMOVED,
+    "forget": inputs.BEHIND,
+    "poll-checks": inputs.CHECKS_POLLED,
+}
 _NO_CAUSE = "the story says so"
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "routing": {"authorizedUsers": ["maintainer"]},
@@ -45,7 +61,7 @@ class Beat(NamedTuple):
 
     said: list[str]
     narration: bool
-    decisions: list[Decision]
+    decisions: list[RuleFired]
     turns: list[Heard]
     posts: list[str]
     problems: list[str]
@@ -71,11 +87,10 @@ class Player:
         )
         self._set({key: value for key, value in spec.items() if key not in ("author", "labelled")})
         self.forge.changed = False
-        self.agent, self.names = EmbeddedAgent(root), list[str]()
+        self.agent = EmbeddedAgent(root)
         self.ledger = Ledger(Database.open(root) if root else Database.in_memory())
         policy = Policy(self.config, rulebook, story.data.get("limits"))
         self.harness = Harness(self.ledger, policy, self.clock, lambda: self.forge, self.agent)
-        self.ledger.outbox.on_add = lambda action, data: self.names.extend([data["name"]] if action == "post" else [])
 
     def play(self) -> Iterator[Beat]:
         harness, reported = self.harness, 0
@@ -158,23 +173,23 @@ class Player:
             case _ if not entry:
                 yield "the item is not watched, so this cannot happen"
             case {"terminal": "retry"} | {"loop": "detach"} if entry:
-                harness.writer.broadcast("retry" if "terminal" in step else "freed", entry.id)
+                harness.writer.tell(entry.id, Broadcast("retry" if "terminal" in step else "freed"))
             case {"terminal": "dismiss"} if entry:
-                harness.writer.broadcast("dismissed", entry.id)
+                harness.writer.tell(entry.id, Broadcast("dismissed"))
             case {"terminal": command}:
                 harness.intake.command(REF, command, "operator", self.clock.now())
             case {"expire": machine} if entry:
-                harness.writer.expire(entry.id, lambda at, fire: fire.send.machine == machine)
+                harness.writer.tell(entry.id, TimersDue(float("inf"), machine))
             case {"loop": what} if entry:
                 self._tell(entry, _MISHAPS[what])
             case {"posting": outcome} if entry:
                 self._tell(entry, inputs.posting(outcome))
             case {"recall": command} if entry:
-                said = frozenset(harness.policy.of_command(Said((command,))))
+                said = frozenset([*harness.policy.of_command(Said((command,))), *listed(step.get("assume"))])
                 in_hand = newcomer(harness.policy.rulebook.program, inputs.RECORD, said, (self.clock.now(), 0))
                 self._tell(entry, inputs.imported(in_hand), inputs.CAUGHT_UP)
             case {"withdraw": place} | {"elsewhere": place} if entry:
-                members = harness.writer.snapshot(entry).members
+                members = entry.members
                 if place > len(members):
                     yield f"only {len(members)} comments are unresolved"
                 elif "withdraw" in step:
@@ -184,7 +199,7 @@ class Player:
                     yield from self._finish("ready", False)
 
     def _tell(self, entry: Entry, *said: Input) -> None:
-        self.harness.writer.tell(entry.id, said, Circumstances(result=Result("", cause=_NO_CAUSE)))
+        self.harness.writer.tell(entry.id, Staged(said, Result("", cause=_NO_CAUSE)))
 
     def _set(self, fields: dict[str, Any]) -> None:
         changes = {"assumed" if name == "assume" else name: value for name, value in fields.items()}
@@ -200,32 +215,37 @@ class Player:
         }
         if "imported" in assumed:
             record["poll"] = {"seenComments": ids, "gaveUp": {"comments": ids * ("wasGivenUp" in assumed)}}
-        list(import_records(self.ledger, [(REF, record)], self.clock.now()))
+        import_records(self.harness.writer, [(REF, record)])
         self.forge.change()
 
     def _finish(self, outcome: str, received: bool) -> Iterator[str]:
-        job = next((job for job in self.ledger.outbox.heads() if job.action in ("prepare", "turn")), None)
-        if not job or outcome not in (
-            ("ready", "unready", "occupied") if job.action == "prepare" else inputs.TURN_OUTCOMES
-        ):
-            yield f"nothing is waiting that could be {outcome}"
-        elif job.action == "turn":
-            self.agent.results[job.data["id"]] = result_of(self.agent.heard[job.data["id"]].turn, outcome, received)
+        queued = self._queued(Prepare | RunTurn)
+        job = queued.job if queued else None
+        if isinstance(job, RunTurn) and outcome in inputs.TURN_OUTCOMES:
+            self.agent.results[job.id] = result_of(self.agent.heard[job.id].turn, outcome, received)
+        elif queued and isinstance(job, Prepare) and outcome in ("ready", "unready", "occupied"):
+            prepared = Prepared(Result(outcome, cause="its workspace could not be made"))
+            self.harness.scheduler.runners.preparer.finish(queued, prepared)
         else:
-            self.harness.performer.preparer.finish(job, Result(outcome, cause="its workspace could not be made"))
+            yield f"nothing is waiting that could be {outcome}"
 
     def _finish_publishing(self, outcome: str, is_saving: bool) -> Iterator[str]:
-        publisher = self.harness.performer.publisher
-        jobs = [job for job in self.ledger.outbox.heads() if job.action in inputs.PUBLISHING_OUTCOMES]
-        job = next((job for job in jobs if (job.action == "publish") == is_saving), None)
-        if job and outcome == "strayed":
-            publisher.finish(job, Result("unchanged"), stray="experiment")
-        elif job and outcome in (CONFLICT, REFUSAL) and job.action != "openPull":
-            publisher.finish_with_setback(job, self.ledger.items.get(job.item), Setback(outcome, _NO_CAUSE, "a.txt"))
-        elif job and outcome in inputs.PUBLISHING_OUTCOMES[job.action]:
-            publisher.finish(job, Result(outcome, cause=_NO_CAUSE))
+        queued, result = self._queued(Publish if is_saving else PublishingStep), Result(outcome, cause=_NO_CAUSE)
+        action = str(queued.job.__struct_config__.tag) if queued else ""
+        happening: Happening | None = None
+        if outcome == "strayed":
+            happening = WorkSaved(Result("unchanged"), ["the branch experiment"])
+        elif outcome in inputs.SETBACKS.get(action, ()):
+            happening = WorkBlocked(REF.number, outcome, result._replace(detail="a.txt"))
+        elif outcome in inputs.PUBLISHING_OUTCOMES.get(action, ()):
+            happening = WorkSaved(result) if is_saving else PublishingStepEnded(result)
+        if queued and happening:
+            self.harness.writer.finish(queued, happening)
         else:
             yield f"nothing is waiting that could be {outcome}"
+
+    def _queued(self, kind: Any) -> Queued | None:
+        return next((each for each in self.ledger.outbox.heads() if isinstance(each.job, kind)), None)
 
     def _unmet(self, expected: dict[str, Any], entry: Entry) -> Iterator[str]:
         harness, heard = self.harness, self.agent.heard.values()
@@ -235,15 +255,15 @@ class Player:
             if self.agent.results.get(each.turn.id, Result("answered")).outcome == "answered"
         )
         ever = "\n".join(each.prompt for each in heard)
-        texts = listed(expected.get("heard"))
-        states = dict(zip(harness.policy.rulebook.program.root, harness.writer.snapshot(entry).cells, strict=True))
+        texts, program = listed(expected.get("heard")), harness.policy.rulebook.program
+        states = snapshots.dump(program, snapshots.load(program, entry.machines)).cells
         comments = {stored.comment.body: stored.state for stored in self.ledger.comments.of(entry.id) if stored.comment}
         found = {
             "heard": [text for text in sorted(texts, key=given.find) for _ in range(given.count(text))],
             "unheard": [text for text in listed(expected.get("unheard")) if text not in ever],
             "sessions": sum(not each.turn.conversation for each in heard),
             "turns": len(heard),
-            "posted": self.names,
+            "posted": harness.posts,
             "states": {machine: states.get(machine) for machine in expected.get("states", ())},
             "comments": {text: comments.get(text, "unseen") for text in expected.get("comments", ())},
             "control": record_of(self.ledger, entry).get("control", {}).get("command"),

@@ -4,33 +4,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from loop_machines.adapters.sqlite import Ledger
-from loop_machines.adapters.sqlite.inbox import DISCOVERY
-from loop_machines.adapters.sqlite.outbox import KEPT, Job
-from loop_machines.daemon.presence import HEARTBEAT, REFUSED_EDIT, running_pid
+from loop_machines.adapters.locks import running_pid
+from loop_machines.daemon.presence import HEARTBEAT, REFUSED_EDIT
+from loop_machines.lifecycle import names
+from loop_machines.lifecycle.actions.posts import REPLY
 from loop_machines.lifecycle.items import Ref
+from loop_machines.lifecycle.jobs import KEPT, Job, SendPost, SetLabel
 from loop_machines.lifecycle.times import iso
+from loop_machines.ports.store import DISCOVERY, Store, Summary
 
 _GRACE_SECONDS = 120
-_FIELDS = {
-    "ref": "'github:' || repo || '#' || number",
-    "title": "coalesce(json_extract(fields, '$.title'), '')",
-    "watched": "watched",
-    "item": "json_extract(state, '$.cells.item')",
-    "session": "json_extract(state, '$.cells.session')",
-    "turn": "json_extract(state, '$.cells.turn')",
-    "publishing": "json_extract(state, '$.cells.publishing')",
-    "posting": "json_extract(state, '$.cells.posting')",
-    "linkedTo": "(SELECT number FROM items AS issue WHERE issue.id = items.parent)",
-    "queue": "CASE WHEN json_array_length(state, '$.members') THEN (SELECT "
-    "count(*) FROM comments WHERE listing = 'open' "
-    "AND item IN (SELECT items.id UNION SELECT id FROM items AS pull WHERE pull.parent = items.id)) ELSE 0 END",
-    "turns": "coalesce(json_extract(notes, '$.turns'), 0)",
-    "cost": "coalesce(json_extract(notes, '$.cost'), 0)",
-}
 
 
-def health(ledger: Ledger, root: Path, now: float) -> dict[str, Any]:
+def health(ledger: Store, root: Path, now: float) -> dict[str, Any]:
     pid, beat, rate = running_pid(root), ledger.get(HEARTBEAT, {}), ledger.get("rate", {})
     problems = [] if pid else ["loop is not running; start it with `loop run`"]
     if pid and beat and now - beat["at"] > 3 * beat["interval"] + _GRACE_SECONDS:
@@ -50,17 +36,17 @@ def health(ledger: Ledger, root: Path, now: float) -> dict[str, Any]:
         "unread": ledger.inbox.size(DISCOVERY),
         "refusedEdit": ledger.get(REFUSED_EDIT) if pid else None,
         "problems": problems,
-        "itemCount": ledger.database.value("SELECT count(*) FROM items"),
+        "itemCount": ledger.items.count(),
     }
 
 
-def kept(ledger: Ledger) -> Iterator[str]:
+def kept(ledger: Store) -> Iterator[str]:
     """What was refused, and waits for the operator."""
-    for entry in ledger.items.with_kept_work():
-        yield _kept(entry.ref, "its work is not published", entry.notes.get("workTrouble", ""))
-    for job in ledger.outbox.troubled():
-        if job.hold == KEPT:
-            yield _kept(ledger.items.get(job.item).ref, f"{described(job)} was refused", job.trouble)
+    for entry in ledger.items.needing_operator():
+        yield _kept(entry.ref, "its work is not published", entry.work_trouble)
+    for queued in ledger.outbox.troubled():
+        if queued.hold == KEPT:
+            yield _kept(ledger.items.get(queued.item).ref, f"{described(queued.job)} was refused", queued.trouble)
 
 
 def _kept(ref: Ref, what: str, trouble: str) -> str:
@@ -69,14 +55,27 @@ def _kept(ref: Ref, what: str, trouble: str) -> str:
 
 
 def described(job: Job) -> str:
-    if job.action == "post":
-        return "a reply" if job.data["name"] == "reply" else f"the notice {job.data['name']}"
-    return f"the label {job.data['name']!r}" if job.action == "label" else f"the action {job.action}"
+    if isinstance(job, SendPost):
+        return "a reply" if job.name == REPLY else f"the notice {job.name}"
+    return f"the label {job.name!r}" if isinstance(job, SetLabel) else f"the action {job.__struct_config__.tag}"
 
 
-def items(ledger: Ledger, limit: int = -1, offset: int = 0) -> list[dict[str, Any]]:
-    """Those with a session first, then the most recently changed."""
-    sql = f"SELECT {', '.join(_FIELDS.values())} FROM items ORDER BY active DESC, touched DESC LIMIT ? OFFSET ?"
-    return [
-        dict(zip(_FIELDS, row, strict=True), watched=bool(row[2])) for row in ledger.database.rows(sql, limit, offset)
-    ]
+def items(ledger: Store, limit: int = -1, offset: int = 0) -> list[dict[str, Any]]:
+    return [_line(summary) for summary in ledger.items.summaries(limit, offset)]
+
+
+def _line(summary: Summary) -> dict[str, Any]:
+    entry = summary.entry
+    return {
+        "ref": str(entry.ref),
+        "title": entry.item.title,
+        "watched": entry.watched,
+        "item": entry.cells.get(names.ITEM),
+        "session": entry.cells.get(names.SESSION),
+        "turn": entry.cells.get(names.TURN),
+        "underWay": entry.under_way,
+        "linkedTo": summary.linked_to,
+        "queue": summary.queue,
+        "turns": entry.turns,
+        "cost": entry.cost,
+    }

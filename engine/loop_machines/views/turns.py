@@ -8,8 +8,8 @@ from loop_machines.adapters.agents.detached import fingerprints_file, turn_folde
 from loop_machines.adapters.agents.kinds import dialect_for
 from loop_machines.adapters.fingerprints import Fingerprints
 from loop_machines.adapters.secrets import Secrets
-from loop_machines.adapters.sqlite.history import PastTurn
 from loop_machines.lifecycle.config import Config
+from loop_machines.ports.store import PastTurn
 
 
 def output(config: Config, turn: PastTurn, goes_on: Callable[[], bool] = lambda: False) -> Iterator[str]:

@@ -2,21 +2,21 @@
 
 from typing import Any
 
-from loop_machines.adapters.sqlite.history import Decision
-from loop_machines.adapters.sqlite.items import Entry, Stored
-from loop_machines.adapters.sqlite.outbox import KEPT
 from loop_machines.core.interpreter import step
-from loop_machines.daemon.decisions import decision_of
 from loop_machines.daemon.writer import Writer
-from loop_machines.lifecycle import inputs
+from loop_machines.lifecycle import inputs, names, snapshots
+from loop_machines.lifecycle.events import RuleFired, explained
+from loop_machines.lifecycle.jobs import KEPT
+from loop_machines.lifecycle.record import OPEN, Entry
 from loop_machines.lifecycle.times import iso
+from loop_machines.ports.store import StoredComment
 from loop_machines.views.status import described
 
 Json = dict[str, Any]
-_ALWAYS_SHOWN = ("item", "session")
+_ALWAYS_SHOWN = (names.ITEM, names.SESSION)
 
 
-def decision_json(decision: Decision) -> Json:
+def decision_json(decision: RuleFired) -> Json:
     return {
         "at": iso(decision.at),
         "comment": decision.comment,
@@ -33,10 +33,10 @@ def decision_json(decision: Decision) -> Json:
 def about_item(writer: Writer, entry: Entry) -> Json:
     """`entry` may be one that the ledger does not hold."""
     ledger, program = writer.ledger, writer.policy.rulebook.program
-    owner, snapshot = ledger.items.owner(entry), writer.snapshot(entry)
-    speaking = writer.snapshot(owner)
+    owner, snapshot = ledger.items.owner(entry), snapshots.load(program, entry.machines)
+    speaking = snapshots.load(program, owner.machines)
     states = [
-        _state(writer, machine.name, speaking.cells[machine.slot], speaking.cells[machine.slot + 1])
+        _state(writer, machine.name, speaking.cells[machine.slot], speaking.cells[machine.timer_slot])
         for machine in sorted(program.machines.values(), key=lambda machine: machine.name not in _ALWAYS_SHOWN)
         if not machine.per_member and (machine.name in _ALWAYS_SHOWN or speaking.cells[machine.slot] != machine.initial)
     ]
@@ -46,7 +46,7 @@ def about_item(writer: Writer, entry: Entry) -> Json:
     )
     watched = inputs.is_watched(program, trial.snapshot)
     wanted = ("observed", "caughtUp", "wanted") if watched else ("observed",)
-    standing = [decision_of(f, writer.clock.now()) for f in trial.fired if f.event in wanted and f.machine != "link"]
+    standing = [explained(f, writer.clock.now()) for f in trial.fired if f.event in wanted and f.machine != names.LINK]
     advice = [state["next"] for state in states if state["next"]]
     if not watched:
         label = writer.policy.config.routing.auto_execute_label
@@ -58,7 +58,7 @@ def about_item(writer: Writer, entry: Entry) -> Json:
         "url": entry.item.url,
         "watched": watched,
         "linkedTo": str(owner.ref) if owner is not entry else None,
-        "states": [state for state in states if state["machine"] != "link"] if entry.state else [],
+        "states": [state for state in states if state["machine"] != names.LINK] if entry.machines else [],
         "troubles": _troubles(writer, owner),
         "standing": [decision_json(each) for each in standing if each and each.why],
         "decisions": [decision_json(decision) for decision in ledger.history.decisions(owner.id)],
@@ -68,28 +68,33 @@ def about_item(writer: Writer, entry: Entry) -> Json:
 
 def _troubles(writer: Writer, owner: Entry) -> list[str]:
     """The causes behind the states of the publishing and posting machines."""
-    jobs = [job for job in writer.ledger.outbox.troubled() if job.item == owner.id]
-    troubles = [f"{described(job)} {'is kept' if job.hold == KEPT else 'waits'}: {job.trouble}" for job in jobs]
-    if owner.notes.get("workTrouble") and owner.state["cells"].get("publishing") != "idle":
-        troubles.append(f"the work is not published: {owner.notes['workTrouble']}")
+    troubles = []
+    for queued in writer.ledger.outbox.troubled():
+        if queued.item == owner.id:
+            troubles.append(
+                f"{described(queued.job)} {'is kept' if queued.hold == KEPT else 'waits'}: {queued.trouble}"
+            )
+    at_rest = writer.policy.rulebook.program.machines[names.PUBLISHING].initial
+    if owner.work_trouble and owner.cells.get(names.PUBLISHING) != at_rest:
+        troubles.append(f"the work is not published: {owner.work_trouble}")
     return troubles
 
 
-def about_comment(writer: Writer, entry: Entry, stored: Stored) -> Json:
+def about_comment(writer: Writer, entry: Entry, stored: StoredComment) -> Json:
     ledger, comment = writer.ledger, stored.comment
     owner = ledger.items.owner(entry)
     decisions = [decision_json(d) for d in ledger.history.decisions(owner.id) if d.comment == stored.key]
-    place, why = ledger.history.reason(stored.reason)
-    state = _state(writer, "comment", stored.state, None)
+    reason = ledger.history.reason(stored.reason)
+    state = _state(writer, names.COMMENT, stored.state, None)
     return state | {
         "key": stored.key,
         "id": stored.public_id,
         "author": comment and comment.author,
         "url": comment and comment.url,
         "attempts": stored.attempts,
-        "waiting": stored.listing == "open",
-        "rule": place,
-        "why": why,
+        "waiting": stored.listing == OPEN,
+        "rule": reason.place,
+        "why": reason.why,
         "decisions": decisions,
     }
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import msgspec
 
 from loop_machines.adapters.clock import Clock
-from loop_machines.adapters.sqlite import Ledger
 from loop_machines.lifecycle.failures import Limited
+from loop_machines.ports.store import Store
 
 WRITE_POINTS = 5
 WRITE_GAP = 1.0
@@ -63,7 +63,7 @@ class Window:
 
 
 class Budget:
-    def __init__(self, per_minute: int, ledger: Ledger, clock: Clock) -> None:
+    def __init__(self, per_minute: int, ledger: Store, clock: Clock) -> None:
         self.per_minute = per_minute
         self.ledger = ledger
         self.clock = clock

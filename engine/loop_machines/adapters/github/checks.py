@@ -4,18 +4,18 @@ from loop_machines.adapters.github.client import Client, Refused
 from loop_machines.adapters.github.pages import Pages
 from loop_machines.adapters.github.reader import CHECKS, LAG
 from loop_machines.adapters.github.shapes import check_result, pull_summary, to_verdict
-from loop_machines.adapters.sqlite import Ledger
 from loop_machines.lifecycle.items import Ref
 from loop_machines.ports.forge import Listener, Reading
+from loop_machines.ports.store import Store
 
 NO_CHECKS_SECONDS, LONGEST_SECONDS = 600, 86400
 _HEAD = "head"  # remembered among the item's pages: the commit, and whether it is done with
 
 
-def follow_checks(client: Client, ledger: Ledger, path: str, ref: Ref, listener: Listener) -> None:
+def follow_checks(client: Client, ledger: Store, path: str, ref: Ref, listener: Listener) -> None:
     inbox, entry, now = ledger.inbox, ledger.items.find(ref), client.server_now()
     since = inbox.watched_since(ref, CHECKS)
-    if not (entry and entry.watched and entry.item.pull and ledger.items.owner(entry).active):
+    if not (entry and entry.watched and entry.item.pull and listener.wants_checks(entry)):
         if since:
             inbox.unwatch(ref, CHECKS)
         return

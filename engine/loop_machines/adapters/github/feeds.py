@@ -10,13 +10,12 @@ from loop_machines.adapters.github.pages import Pages
 from loop_machines.adapters.github.reader import HOT, ITEM, LAG, REVIEWS, THREAD
 from loop_machines.adapters.github.repositories import Repositories, unreadable
 from loop_machines.adapters.github.shapes import FORGE, Json, thread_of, to_comment, to_item
-from loop_machines.adapters.sqlite import Ledger
-from loop_machines.adapters.sqlite.inbox import DISCOVERY, LIVE, SWEEP, Arrival
-from loop_machines.adapters.sqlite.items import Entry
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.times import epoch
 from loop_machines.ports.forge import Listener
+from loop_machines.ports.store import DISCOVERY, LIVE, SWEEP, Arrival, Store
 
 SWEEP_SECONDS = 900
 HURRIED_FIRST_SIGHTS = 10
@@ -49,7 +48,7 @@ class Feeds:
     def __init__(
         self,
         client: Client,
-        ledger: Ledger,
+        ledger: Store,
         repositories: Repositories,
         repo: str,
         listener: Listener,

@@ -16,15 +16,14 @@ from loop_machines.adapters.github.pulls import Pulls
 from loop_machines.adapters.github.reader import CHECKS, ITEM, THREAD, Reader, read_together
 from loop_machines.adapters.github.repositories import Repositories
 from loop_machines.adapters.github.shapes import FORGE
-from loop_machines.adapters.sqlite import Ledger
-from loop_machines.adapters.sqlite.inbox import DISCOVERY, LIVE, SWEEP, Arrival
 from loop_machines.lifecycle import receipts
 from loop_machines.lifecycle.branches import round_of
-from loop_machines.lifecycle.comments import Comment
+from loop_machines.lifecycle.comments import CommentId
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.ports.credentials import Credentials
 from loop_machines.ports.forge import Listener, Origin, Post
+from loop_machines.ports.store import DISCOVERY, LIVE, SWEEP, Arrival, Store
 
 MAX_COMMENT = 65_536
 DRAIN_SECONDS = {LIVE: 10, DISCOVERY: 1, SWEEP: 1}  # before the next poll gets its turn
@@ -47,7 +46,7 @@ def _well_formed() -> Iterator[None]:
 
 class GitHub:
     def __init__(
-        self, config: Config, credentials: Credentials, ledger: Ledger, clock: Clock, machines: str = ""
+        self, config: Config, credentials: Credentials, ledger: Store, clock: Clock, machines: str = ""
     ) -> None:
         self.ledger, self.clock = ledger, clock
         self.budget = Budget(config.github.requests_per_minute, ledger, clock)
@@ -146,7 +145,7 @@ class GitHub:
             self.repositories.about(repo)
 
     def pace(self) -> float:
-        return self.budget.pace(sum(self.requests.values()))
+        return self.budget.pace(sum(self.requests.copy().values()))
 
     # Writing
 
@@ -168,10 +167,10 @@ class GitHub:
             walk = pages.walk(f"{self._issue(post.ref)}/comments", 100, lambda row: receipts.key_of(row["body"] or ""))
             return any(post.key in page.summary for page in walk)
 
-    def retract(self, repo: str, comment: Comment) -> None:
+    def retract(self, repo: str, comment: CommentId) -> None:
         self.client.request("DELETE", f"{self.repositories.path(repo)}/issues/comments/{comment.id}")
 
-    def react(self, repo: str, comment: Comment, reaction: str) -> None:
+    def react(self, repo: str, comment: CommentId, reaction: str) -> None:
         if len(self.budget.writes()) >= WRITES_BEFORE_REACTIONS_STOP:
             return
         if comment.kind == "review":  # REST has no reactions for these

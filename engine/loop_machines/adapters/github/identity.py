@@ -1,15 +1,15 @@
 """Which comments loop's own account posted. Only their hidden lines are believed."""
 
 from loop_machines.adapters.github.client import Client, Refused
-from loop_machines.adapters.sqlite import Ledger
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.receipts import key_of
+from loop_machines.ports.store import Store
 
 _ACCOUNTS = "own accounts"  # in the ledger's meta
 
 
 class Identity:
-    def __init__(self, client: Client, ledger: Ledger) -> None:
+    def __init__(self, client: Client, ledger: Store) -> None:
         self.client, self.ledger = client, ledger
         self.accounts: set[int] = set(ledger.get(_ACCOUNTS, []))
         self.has_asked = self.is_app = False

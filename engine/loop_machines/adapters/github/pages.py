@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from loop_machines.adapters.github.client import Answer, Client, ServerFault
 from loop_machines.adapters.github.shapes import Json
-from loop_machines.adapters.sqlite.inbox import Inbox
 from loop_machines.lifecycle.items import Ref
+from loop_machines.ports.store import Inbox
 
 
 class Page(NamedTuple):

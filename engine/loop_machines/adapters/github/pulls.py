@@ -9,11 +9,11 @@ from loop_machines.adapters.github.client import Client, Refused
 from loop_machines.adapters.github.pages import Pages
 from loop_machines.adapters.github.repositories import Repositories
 from loop_machines.adapters.github.shapes import FORGE, Json, pull_summary, to_item
-from loop_machines.adapters.sqlite import Ledger
 from loop_machines.lifecycle.comments import MARKER
 from loop_machines.lifecycle.failures import Failure, Unavailable
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.ports.forge import MergedPull, Origin
+from loop_machines.ports.store import Store
 
 
 class _Read(NamedTuple):
@@ -22,7 +22,7 @@ class _Read(NamedTuple):
 
 
 class Pulls:
-    def __init__(self, client: Client, ledger: Ledger, repositories: Repositories) -> None:
+    def __init__(self, client: Client, ledger: Store, repositories: Repositories) -> None:
         self.client, self.ledger, self.repositories = client, ledger, repositories
 
     def origin(self, item: Item, branch: str) -> Origin:

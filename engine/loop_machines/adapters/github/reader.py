@@ -5,13 +5,13 @@ from loop_machines.adapters.github.identity import Identity
 from loop_machines.adapters.github.pages import Pages
 from loop_machines.adapters.github.repositories import Repositories
 from loop_machines.adapters.github.shapes import Json, closing_references, is_pending, to_comment, to_item
-from loop_machines.adapters.sqlite import Ledger
-from loop_machines.adapters.sqlite.inbox import Arrival
-from loop_machines.adapters.sqlite.items import Entry, item_from, plain
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.lifecycle.plain import item_from, plain
+from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.times import epoch
 from loop_machines.ports.forge import Listener, Reading
+from loop_machines.ports.store import Arrival, Store
 
 LAG = 120  # seconds that a list may trail a write
 
@@ -32,7 +32,7 @@ class Reader:
     def __init__(
         self,
         client: Client,
-        ledger: Ledger,
+        ledger: Store,
         repositories: Repositories,
         identity: Identity,
         ref: Ref,

@@ -5,13 +5,13 @@ from typing import Any
 from loop_machines.adapters.github.client import Client, Refused
 from loop_machines.adapters.github.pages import Pages
 from loop_machines.adapters.github.shapes import FORGE, Json
-from loop_machines.adapters.sqlite import Ledger
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Ref
+from loop_machines.ports.store import Store
 
 
 class Repositories:
-    def __init__(self, client: Client, ledger: Ledger) -> None:
+    def __init__(self, client: Client, ledger: Store) -> None:
         self.client = client
         self.ledger = ledger
 

@@ -14,10 +14,9 @@ from waitress.server import create_server
 
 from loop_machines.adapters.github.reader import ITEM, THREAD
 from loop_machines.adapters.github.shapes import Json, is_pending, to_comment, to_item
-from loop_machines.adapters.sqlite import Ledger
-from loop_machines.adapters.sqlite.inbox import Arrival
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure
+from loop_machines.ports.store import Arrival, Store
 
 MAX_BODY = 25 * 1024 * 1024  # GitHub sends nothing larger
 HEALTH = "/health"
@@ -53,7 +52,7 @@ def arrival_from(event: str, payload: Json, repo: str) -> Arrival:
     return Arrival(item.ref, item, tuple(comments), (ITEM, THREAD))
 
 
-def make_app(config: Callable[[], Config], secret: str, ledger: Ledger, wake: Callable[[], None]) -> Flask:
+def make_app(config: Callable[[], Config], secret: str, ledger: Store, wake: Callable[[], None]) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY
 

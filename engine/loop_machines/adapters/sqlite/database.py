@@ -1,19 +1,28 @@
 """The SQLite file: opening it safely, transactions, and small settings."""
 
+import fcntl
 import json
+import os
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
+from loop_machines.adapters.locks import running_pid
 from loop_machines.adapters.sqlite.migrations import MIGRATIONS
 from loop_machines.lifecycle.failures import Failure
 
 FILE = "ledger.sqlite"
 _WITNESS = "ledger.exists"  # tells a lost ledger from a first run
-pack = json.JSONEncoder(separators=(",", ":")).encode
+_ENCODER = json.JSONEncoder(separators=(",", ":"), default=msgspec.to_builtins)
+
+
+def pack(value: Any) -> str:
+    return _ENCODER.encode(value)
 
 
 def make_root(root: Path) -> None:
@@ -30,12 +39,39 @@ def damaged(path: Path, how: object) -> Failure:
     )
 
 
+def _format_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _back_up_before_migrating(connection: sqlite3.Connection, root: Path) -> None:
+    """The copy gets its name only once it is whole, so after a kill the next run begins again."""
+    version = _format_of(connection)
+    if not 0 < version < len(MIGRATIONS):
+        return
+    if running_pid(root) not in (None, os.getpid()):
+        raise Failure(
+            f"an older loop is running on {root}; stop it first, since this one moves its ledger to a new format"
+        )
+    with (root / f"{FILE}.migrating").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        partial = root / f"{FILE}.partial"
+        partial.unlink(missing_ok=True)
+        partial.touch(0o600)
+        with closing(sqlite3.connect(partial)) as backup:
+            connection.backup(backup)
+            is_old = _format_of(backup) == version  # else another process has been first
+        if is_old:
+            partial.rename(root / f"{FILE}.format-{version}")
+        else:
+            partial.unlink()
+
+
 class Database:
     """One connection under one lock, so a process has one writer at a time; SQLite orders the processes."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection, self.lock = connection, threading.RLock()
-        self.after_commit: list[Callable[[], None]] = []
+        self._callbacks: list[Callable[[], None]] = []
         self.on_rollback: Callable[[], None] = lambda: None
         self._migrate()
         self.forge: str = self.get("forge")  # one state root serves one
@@ -61,8 +97,9 @@ class Database:
             )
             if verify and (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise damaged(path, verdict.splitlines()[-1])
-            if (root / _WITNESS).exists() and not connection.execute("PRAGMA user_version").fetchone()[0]:
+            if (root / _WITNESS).exists() and not _format_of(connection):
                 raise damaged(path, "it holds nothing")
+            _back_up_before_migrating(connection, root)
             database = cls(connection)
         except sqlite3.OperationalError:
             raise  # a full disk or a lack of permission is not damage
@@ -106,12 +143,15 @@ class Database:
                 self.commit()
             except BaseException:
                 self.connection.rollback()
-                self.after_commit.clear()
+                self._callbacks.clear()
                 self.on_rollback()
                 raise
-            callbacks, self.after_commit = self.after_commit, []
-            for callback in callbacks:
-                callback()
+            callbacks, self._callbacks = self._callbacks, []
+        for callback in callbacks:
+            callback()
+
+    def after_commit(self, callback: Callable[[], None]) -> None:
+        self._callbacks.append(callback)
 
     def commit(self) -> None:
         self.connection.commit()
@@ -121,9 +161,10 @@ class Database:
         with self.transaction():
             return self.connection.execute(sql, values).lastrowid or 0
 
-    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        with self.transaction():
-            self.connection.executemany(sql, rows)
+    def run_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        if rows:
+            with self.transaction():
+                self.connection.executemany(sql, rows)
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
         with self.lock:

@@ -2,22 +2,12 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from loop_machines.adapters.sqlite.database import Database, pack
-from loop_machines.adapters.sqlite.items import comment_from, item_from, plain
-from loop_machines.lifecycle.comments import Comment
-from loop_machines.lifecycle.items import Item, Ref
-
-LIVE, DISCOVERY, SWEEP = 0, 1, 2  # priorities
-
-
-class Arrival(NamedTuple):
-    ref: Ref
-    item: Item | None = None
-    comments: tuple[Comment, ...] = ()
-    needs: tuple[str, ...] = ()  # what is still to be read
-    priority: int = LIVE
+from loop_machines.lifecycle.items import Ref
+from loop_machines.lifecycle.plain import comment_from, item_from, plain
+from loop_machines.ports.store import Arrival
 
 
 class Inbox:
@@ -37,7 +27,6 @@ class Inbox:
         self.database.run_many("INSERT INTO arrivals VALUES (NULL, ?, ?, ?, ?)", rows)
 
     def first(self, repo: str, skip: Iterable[int]) -> tuple[int, int] | None:
-        """The number and priority of the most urgent item."""
         rows = self.database.rows(
             "SELECT number, priority FROM arrivals WHERE repo = ? AND number NOT IN (SELECT value FROM json_each(?)) "
             "ORDER BY priority, id LIMIT 1",
@@ -47,7 +36,6 @@ class Inbox:
         return rows[0] if rows else None
 
     def of(self, ref: Ref) -> tuple[int, list[Arrival]]:
-        """An item's arrivals, oldest first, and the id to `remove` them up to."""
         last, arrivals = 0, []
         sql = "SELECT id, priority, data FROM arrivals WHERE repo = ? AND number = ? ORDER BY id"
         for key, priority, data in self.database.rows(sql, ref.repo, ref.number):
@@ -68,7 +56,6 @@ class Inbox:
         return int(self.database.value("SELECT count(*) FROM arrivals WHERE priority = ?", priority))
 
     def page(self, ref: Ref, url: str) -> Any:
-        """What is remembered of a URL that was read for an item. Number 0 stands for the repository."""
         return json.loads(
             self.database.value(
                 "SELECT data FROM pages WHERE repo = ? AND number = ? AND url = ?", ref.repo, ref.number, url

@@ -1,89 +1,90 @@
-"""Effects that are decided and not yet done. Each item's lane is worked in order, at least once."""
+"""The table of jobs."""
 
-import json
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
 
 from loop_machines.adapters.sqlite.database import Database, pack
-
-WORK, PUBLISHING, THREAD, REACTION, LOCAL = "work", "publishing", "thread", "reaction", "local"
-
-# What holds a post. Only a rule of the posting machine moves one that is stalled or kept.
-FREE = ""
-STALLED = "stalled"  # it failed, and its lane waits behind it
-RESEND = "resend"  # it may go, even if an earlier try is in doubt
-KEPT = "kept"  # set aside, so that its lane goes on
+from loop_machines.lifecycle.jobs import (
+    FREE,
+    KEPT,
+    STALLED,
+    Amendment,
+    CancelTurns,
+    DropPosts,
+    Job,
+    MovePosts,
+    React,
+    SendPost,
+)
+from loop_machines.ports.store import Queued
 
 _SELECT = (
-    "SELECT outbox.id, item, repo, lane, action, tries, not_before, cancelled, hold, trouble, data "
+    "SELECT outbox.id, item, repo, tries, not_before, cancelled, hold, trouble, json_set(data, '$.action', action) "
     "FROM outbox JOIN items ON items.id = item"
 )
-
-
-class Job(NamedTuple):
-    id: int
-    item: int
-    repo: str
-    lane: str
-    action: str
-    tries: int  # of a post, those that may have arrived
-    not_before: float
-    cancelled: bool
-    hold: str
-    trouble: str  # why it is held or postponed
-    data: dict[str, Any]
+_decode_job = msgspec.json.Decoder(Job).decode
 
 
 class Outbox:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self.on_add: Callable[[str, dict[str, Any]], None] = lambda action, data: None
 
-    def add(self, item: int, lane: str, action: str, after: int | None = None, **data: Any) -> int:
-        """It waits for the job `after`, and holds up no other meanwhile."""
+    def take(self, item: int, jobs: Iterable[Job | Amendment]) -> None:
+        run = self.database.run
+        posts: dict[str, int] = {}  # by key, the row
+        for job in jobs:
+            match job:
+                case CancelTurns():
+                    run("UPDATE outbox SET cancelled = 1 WHERE item = ? AND action IN ('prepare', 'turn')", item)
+                case MovePosts():
+                    run("UPDATE outbox SET hold = ? WHERE item = ? AND hold = ?", job.to, item, job.held)
+                case DropPosts():
+                    kept = "SELECT id FROM outbox WHERE item = ? AND hold = ?"
+                    run(f"DELETE FROM outbox WHERE coalesce(after, id) IN ({kept})", item, KEPT)
+                case SendPost():
+                    posts[job.key] = self._add(item, job)
+                case React():
+                    self._add(item, job, after=posts.get(job.after))
+                case _:
+                    self._add(item, job)
+
+    def _add(self, item: int, job: Job, after: int | None = None) -> int:
+        """It waits for the row `after`, and holds up no other meanwhile."""
+        data: dict[str, Any] = msgspec.to_builtins(job)
+        action = data.pop("action")
         sql = "INSERT INTO outbox (item, lane, action, after, data) VALUES (?, ?, ?, ?, ?)"
-        key = self.database.run(sql, item, lane, action, after, pack(data))
-        self.on_add(action, data)
-        return key
+        return self.database.run(sql, item, job.lane, action, after, pack(data))
 
-    def heads(self) -> list[Job]:
+    def heads(self) -> list[Queued]:
         in_line = f"hold != '{KEPT}' AND (after IS NULL OR after NOT IN (SELECT id FROM outbox))"
         return self._select(f"outbox.id IN (SELECT min(id) FROM outbox WHERE {in_line} GROUP BY item, lane)")
 
-    def troubled(self) -> list[Job]:
+    def troubled(self) -> list[Queued]:
         return self._select("trouble != ''")
 
-    def _select(self, condition: str) -> list[Job]:
+    def _select(self, condition: str) -> list[Queued]:
         rows = self.database.rows(f"{_SELECT} WHERE {condition} ORDER BY outbox.id")
-        return [Job._make((*row[:-1], json.loads(row[-1]))) for row in rows]
+        return [Queued._make((*columns, _decode_job(data))) for *columns, data in rows]
 
-    def is_cancelled(self, job: Job) -> bool:
-        return not self.database.value("SELECT 1 FROM outbox WHERE id = ? AND NOT cancelled", job.id)
+    def is_cancelled(self, queued: Queued) -> bool:
+        return not self.database.value("SELECT 1 FROM outbox WHERE id = ? AND NOT cancelled", queued.id)
 
-    def cancel_turns(self, item: int) -> None:
-        self.database.run("UPDATE outbox SET cancelled = 1 WHERE item = ? AND action IN ('prepare', 'turn')", item)
+    def note_try(self, queued: Queued) -> None:
+        self.database.run("UPDATE outbox SET tries = ?, hold = ? WHERE id = ?", queued.tries + 1, FREE, queued.id)
 
-    def note_try(self, job: Job) -> None:
-        self.database.run("UPDATE outbox SET tries = ?, hold = ? WHERE id = ?", job.tries + 1, FREE, job.id)
+    def forget_try(self, queued: Queued) -> None:
+        self.database.run("UPDATE outbox SET tries = ?, hold = ? WHERE id = ?", queued.tries, queued.hold, queued.id)
 
-    def forget_try(self, job: Job) -> None:
-        self.database.run("UPDATE outbox SET tries = ?, hold = ? WHERE id = ?", job.tries, job.hold, job.id)
+    def stall(self, queued: Queued, trouble: str) -> None:
+        self.database.run("UPDATE outbox SET hold = ?, trouble = ? WHERE id = ?", STALLED, trouble, queued.id)
 
-    def stall(self, job: Job, trouble: str) -> None:
-        self.database.run("UPDATE outbox SET hold = ?, trouble = ? WHERE id = ?", STALLED, trouble, job.id)
-
-    def move(self, item: int, held: str, to: str) -> None:
-        self.database.run("UPDATE outbox SET hold = ? WHERE item = ? AND hold = ?", to, item, held)
-
-    def drop_kept(self, item: int) -> None:
-        kept = "SELECT id FROM outbox WHERE item = ? AND hold = ?"
-        self.database.run(f"DELETE FROM outbox WHERE coalesce(after, id) IN ({kept})", item, KEPT)
-
-    def postpone(self, job: Job, until: float, trouble: str) -> None:
-        self.database.run("UPDATE outbox SET not_before = ?, trouble = ? WHERE id = ?", until, trouble, job.id)
+    def postpone(self, queued: Queued, until: float, trouble: str) -> None:
+        self.database.run("UPDATE outbox SET not_before = ?, trouble = ? WHERE id = ?", until, trouble, queued.id)
 
     def hasten(self) -> None:
         self.database.run("UPDATE outbox SET not_before = 0 WHERE not_before")
 
-    def remove(self, job: Job) -> None:
-        self.database.run("DELETE FROM outbox WHERE id = ?", job.id)
+    def remove(self, queued: Queued) -> None:
+        self.database.run("DELETE FROM outbox WHERE id = ?", queued.id)

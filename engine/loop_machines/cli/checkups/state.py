@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from loop_machines.cli.checkups.findings import Finding, judge
 from loop_machines.cli.context import Context
 from loop_machines.core.problems import Invalid
-from loop_machines.daemon.activation import proven_rulebook, stranded
+from loop_machines.daemon.activation import proven_rulebook
+from loop_machines.daemon.stranding import stranded
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.rulebook.loading import read_sources

@@ -26,6 +26,7 @@ def attach(context: Context, ref: str) -> None:
     from loop_machines.adapters.agents.places import Places
     from loop_machines.adapters.layout import Layout
     from loop_machines.adapters.secrets import Secrets
+    from loop_machines.lifecycle.happenings import Broadcast
 
     config = context.config
     ledger = context.ledger()
@@ -33,7 +34,7 @@ def attach(context: Context, ref: str) -> None:
     secrets = Secrets(*(os.environ.get(name, "") for name in (config.github.token_env, config.webhook.secret_env)))
     agent = DetachedAgent(config, secrets)
     dialect = dialect_for(config.agent.kind, config)
-    checkout = Layout(config.root, ledger.items.get(entry.notes.get("subject", entry.id)).home)
+    checkout = Layout(config.root, ledger.items.get(entry.subject or entry.id).home)
     if not checkout.workspace.is_dir() or not agent.lock_file(entry.home).exists():
         raise Failure(f"{entry.ref.short} has no conversation to take over; start it first")
     with agent.lock_file(entry.home).open("a") as lock, TemporaryDirectory(dir=config.root) as scratch:
@@ -41,7 +42,7 @@ def attach(context: Context, ref: str) -> None:
             say("Waiting for the running turn to finish.")
         fcntl.flock(lock, fcntl.LOCK_EX)
         places = Places(checkout, agent.thread_file(entry.home).parent, Path(scratch))
-        conversation = ledger.items.get(entry.id).notes.get("conversation")
+        conversation = ledger.items.get(entry.id).conversation
         dialect.prepare(places)
         argv = dialect.interactive(conversation, places) if conversation else []
         if not argv:
@@ -49,5 +50,5 @@ def attach(context: Context, ref: str) -> None:
         with suppress(ValueError):
             signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the agent's
         code = subprocess.call(argv, cwd=checkout.workspace, env=agent.environment(entry.ref, places))
-    context.writer(ledger).broadcast("freed", entry.id)
+    context.writer(ledger).tell(entry.id, Broadcast("freed"))
     raise SystemExit(1 if code else 0)

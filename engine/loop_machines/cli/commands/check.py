@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 def check(context: Context, depth: int, save: Path | None, as_json: bool) -> None:
     """Validate the machines, then prove their promises over every history of a bounded world."""
     from loop_machines.check.explorer import explore
-    from loop_machines.daemon.activation import stranded
+    from loop_machines.daemon.stranding import stranded
 
     began = time.monotonic()
     rulebook = context.rulebook()

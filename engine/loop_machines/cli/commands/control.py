@@ -15,8 +15,8 @@ from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Ref
 
 if TYPE_CHECKING:
-    from loop_machines.adapters.sqlite.items import Entry
     from loop_machines.daemon.service import Service
+    from loop_machines.lifecycle.record import Entry
 
 
 _REASONS = {
@@ -28,10 +28,10 @@ _REASONS = {
 def _known(service: "Service", ref: Ref, fresh: bool) -> "Entry":
     """`stop` must work with GitHub down, so a known item is read again only when `fresh`."""
     entry = service.ledger.items.find(ref)
-    if fresh or not (entry and entry.state):
+    if fresh or not (entry and entry.machines):
         service.forge.read(ref, service.intake)
         entry = service.ledger.items.find(ref)
-    if not (entry and entry.state):
+    if not (entry and entry.machines):
         raise Failure(
             f"{ref.short} is not watched: it is closed, lacks the label or does not exist. See `loop why {ref.short}`"
         )

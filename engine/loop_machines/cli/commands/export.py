@@ -15,6 +15,6 @@ from loop_machines.cli.terminal import (
 @click.pass_obj
 def export(context: Context, folder: Path) -> None:
     """Write a portable record for each item."""
-    from loop_machines.daemon.records import export_records
+    from loop_machines.daemon.portable import export_records
 
     say(f"Records written to {folder}: {export_records(context.ledger(), folder):,}")

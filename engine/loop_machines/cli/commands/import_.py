@@ -1,6 +1,5 @@
 """`loop import`."""
 
-import time
 from pathlib import Path
 
 import click
@@ -17,12 +16,10 @@ from loop_machines.cli.terminal import (
 @click.pass_obj
 def import_(context: Context, folder: Path) -> None:
     """Read portable records, or the-loop's `portable/` folder. Nothing is replayed or started."""
-    from loop_machines.daemon.records import import_records, read_records
+    from loop_machines.daemon.portable import import_records, read_records
 
     records = read_records(folder, context.config)
-    ledger = context.ledger(create=True)
-    with ledger.transaction():
-        kept = list(import_records(ledger, records, time.time()))
+    kept = import_records(context.writer(context.ledger(create=True)), records)
     for ref in kept:
         warn(f"{ref.short} is already in the ledger, and was left as it is.")
     for repo in sorted({ref.repo for ref, _ in records} - set(context.config.repositories)):

@@ -16,7 +16,7 @@ from loop_machines.lifecycle.failures import Failure
 def recover(context: Context) -> None:
     """Set a damaged ledger aside, and begin one in which every existing comment counts as seen."""
     from loop_machines.adapters.sqlite.database import Database
-    from loop_machines.daemon.intake import RECOVERED
+    from loop_machines.daemon.presence import RECOVERED
     from loop_machines.daemon.service import claim
 
     root = context.config.root

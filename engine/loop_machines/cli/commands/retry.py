@@ -14,7 +14,7 @@ from loop_machines.cli.terminal import (
 @click.pass_obj
 def retry(context: Context, ref: str | None) -> None:
     """Try again what was given up or refused, and end any wait to retry: on one item, or on all."""
-    from loop_machines.daemon.presence import running_pid
+    from loop_machines.adapters.locks import running_pid
 
     moved = broadcast(context, "retry", ref)
     say("\n".join(f"{item.short}: trying again." for item in moved) or "Nothing is given up or waiting.")

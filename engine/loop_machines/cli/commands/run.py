@@ -1,13 +1,13 @@
 """`loop run`."""
 
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
 from loop_machines.cli.context import Context
 from loop_machines.cli.terminal import (
-    say,
     warn,
 )
 
@@ -35,7 +35,7 @@ def run(context: Context, once: bool, story: Path | None, demo: bool) -> None:
 def _serve(context: Context, once: bool) -> None:
     from loop_machines.adapters.clock import Clock
     from loop_machines.adapters.github.token import token_for
-    from loop_machines.cli.console import attach_console
+    from loop_machines.cli.console import console
     from loop_machines.daemon.presence import REFUSED_EDIT
     from loop_machines.daemon.reloading import Reloader, stamp
     from loop_machines.daemon.service import Service, claim, webhook_secret
@@ -44,21 +44,23 @@ def _serve(context: Context, once: bool) -> None:
     config = context.config
     secret = "" if once else webhook_secret(config)
     token = token_for(config, Clock())
-    with claim(config.root):
+    with claim(config.root), ExitStack() as stack:
         service = Service(context.activated_writer(), token)
-        attach_console(service)
+        printer = stack.enter_context(console(service))
         if not config.routing.authorized_users:
             where = config.where("routing.authorizedUsers")
             warn(f"{where}: routing.authorizedUsers is empty, so nobody is heard", err=True)
         service.writer.broadcast("restarted")
         if once:
             service.run_once()
-            sys.exit(1 if service.scheduler.errors or service.troubled else 0)
+            sys.exit(1 if service.poller.errors() or service.troubled else 0)
         service.ledger.put(REFUSED_EDIT, None)
         service.each_tick.append(Reloader(service, context.config_path, context.machines, loaded).look)
-        say(f"Watching {', '.join(config.repositories)} for the label {config.routing.auto_execute_label!r}.")
+        printer.say(f"Watching {', '.join(config.repositories)} for the label {config.routing.auto_execute_label!r}.")
         if config.webhook.enabled:
             service.receive_webhooks(secret)
-            say(f"Receiving webhooks at http://{config.webhook.host}:{config.webhook.port}{config.webhook.path}")
+            printer.say(
+                f"Receiving webhooks at http://{config.webhook.host}:{config.webhook.port}{config.webhook.path}"
+            )
         service.run_daemon()
-        say("Stopped. Turns that are running go on, and the next run picks them up.")
+        printer.say("Stopped. Turns that are running go on, and the next run picks them up.")

@@ -18,7 +18,7 @@ from loop_machines.cli.terminal import (
 @click.pass_obj
 def show(context: Context, ref: str, as_json: bool) -> None:
     """Print an item's portable record."""
-    from loop_machines.daemon.records import record_of
+    from loop_machines.daemon.portable import record_of
 
     ledger = context.ledger()
     record = record_of(ledger, context.entry(ledger, ref))

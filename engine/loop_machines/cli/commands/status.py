@@ -67,10 +67,7 @@ def _row(item: dict[str, Any]) -> list[object]:
     state = f"linked to #{item['linkedTo']}" if item["linkedTo"] else item["item"] or "imported"
     if not item["watched"] and state not in ("closed", "imported"):
         state += ", unwatched"
-    if item["publishing"] not in (None, "idle"):
-        state += f", work {item['publishing']}"
-    if item["posting"] not in (None, "flowing"):
-        state += f", post {item['posting']}"
+    state = ", ".join([state, *item["underWay"]])
     cost = f"${item['cost']:.2f}" if item["cost"] else "-"
     ref = item["ref"].removeprefix("github:")
     return [

@@ -40,7 +40,7 @@ def why(context: Context, ref: str, as_json: bool) -> None:
 
 
 def _explanation(context: Context, text: str) -> Json:
-    from loop_machines.adapters.sqlite.items import Entry
+    from loop_machines.lifecycle.record import Entry
     from loop_machines.views import status
     from loop_machines.views.why import about_comment, about_item
 
@@ -59,7 +59,7 @@ def _explanation(context: Context, text: str) -> Json:
             "summary": f"{ref.repo} is not among the repositories, so it is not watched.",
             "next": [advice],
         }
-    if not (entry and entry.state):
+    if not (entry and entry.machines):
         try:
             item = _look_up(writer, ref)
         except (Failure, Invalid) as error:
@@ -74,7 +74,7 @@ def _explanation(context: Context, text: str) -> Json:
     answer |= about_item(writer, entry)
     if not answer["watched"]:
         answer["summary"] = "It is not watched, so nothing on it is recorded or executed."
-    elif not entry.state:
+    elif not entry.machines:
         answer["summary"] = "It will be watched, but loop has not read it yet. The next cycle does."
     stored = ledger.comments.among(entry.id, [key]).get(key) if key else None
     if stored:

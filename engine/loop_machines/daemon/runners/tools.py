@@ -6,15 +6,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from loop_machines.adapters.secrets import Secrets
-from loop_machines.adapters.sqlite import Ledger
 from loop_machines.daemon.intake import Intake
 from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle.failures import Failure
-from loop_machines.lifecycle.items import Ref
+from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.lifecycle.record import Entry, Record
 from loop_machines.lifecycle.results import Result
 from loop_machines.ports.agent import Agent
 from loop_machines.ports.forge import Forge
-from loop_machines.ports.workspace import Workspaces
+from loop_machines.ports.store import Queued, Store
+from loop_machines.ports.workspace import Workspace, Workspaces
 
 
 @dataclass(frozen=True)
@@ -31,19 +32,36 @@ class Tools:
         return self.intake.writer
 
     @property
-    def ledger(self) -> Ledger:
+    def ledger(self) -> Store:
         return self.intake.ledger
+
+    def record_of(self, queued: Queued) -> Record:
+        with self.ledger.transaction():
+            return self.ledger.records.load(self.ledger.items.get(queued.item))
+
+    def adopt(self, pull: Item, issue: Entry) -> None:
+        with self.ledger.transaction():
+            self.intake.adopt(pull, issue.id)
+            self.forge.follow(pull)
 
     def result_of(self, outcome: str, failure: Failure) -> Result:
         return Result(outcome, cause=self.secrets.redact(failure.cause), detail=self.secrets.redact(str(failure)))
 
 
+def workspace_of(entry: Entry) -> Workspace:
+    return Workspace(entry.item, entry.home)
+
+
+def is_full_disk(error: BaseException) -> bool:
+    """That passes, so its job is kept. Any other error would only hold the lane for ever."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
 @contextmanager
 def file_errors_as_failures() -> Iterator[None]:
-    """A full disk passes, so its job is kept. Any other error would only hold the lane for ever."""
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if is_full_disk(error):
             raise
         raise Failure(str(error)) from error

@@ -1,0 +1,52 @@
+"""Performs one job from the outbox, and tells the writer what came of it. Any job may run twice."""
+
+from typing import assert_never
+
+from loop_machines.daemon.runners.chores import Chores
+from loop_machines.daemon.runners.poster import Poster
+from loop_machines.daemon.runners.preparing import Preparer
+from loop_machines.daemon.runners.publisher import Publisher
+from loop_machines.daemon.runners.tools import Tools
+from loop_machines.daemon.runners.turns import Turns
+from loop_machines.lifecycle import jobs
+from loop_machines.ports.store import Queued
+
+_ATTACHED_SECONDS = 5
+
+
+class Runners:
+    def __init__(self, tools: Tools) -> None:
+        self.tools = tools
+        self.preparer, self.turns = Preparer(tools), Turns(tools)
+        self.publisher, self.poster, self.chores = Publisher(tools), Poster(tools), Chores(tools)
+
+    def run(self, queued: Queued) -> bool:
+        """False if it only looked at a turn that goes on."""
+        match job := queued.job:
+            case jobs.RunTurn():
+                return self.turns.advance(queued, job)
+            case jobs.Prepare():
+                self.preparer.advance(queued)
+            case jobs.Publish() | jobs.Release() if self._is_attached(queued):
+                until = self.tools.writer.clock.now() + _ATTACHED_SECONDS
+                self.tools.ledger.outbox.postpone(queued, until, "the operator is attached to the workspace")
+            case jobs.Publish():
+                self.publisher.save(queued, job)
+            case jobs.Push() | jobs.OpenPull() | jobs.Compare():
+                self.publisher.advance(queued, job)
+            case jobs.SendPost() | jobs.SetLabel():
+                self.poster.send(queued, job)
+            case jobs.React() | jobs.Retract():
+                self.poster.mark(queued, job)
+            case jobs.Release():
+                self.chores.release(queued)
+            case jobs.RunCommand():
+                self.chores.run_command(queued, job)
+            case jobs.FindPulls():
+                self.chores.find_pulls(queued)
+            case _:
+                assert_never(job)
+        return True
+
+    def _is_attached(self, queued: Queued) -> bool:
+        return self.tools.agent.is_occupied(self.tools.ledger.items.get(queued.item).home)

@@ -1,0 +1,83 @@
+"""The jobs that write on the forge. Each tries once, and the posting machine hears what came of a post or a label."""
+
+from loop_machines.daemon.runners.tools import Tools
+from loop_machines.lifecycle.failures import Failure, Limited, Throttled, Unavailable, Unsure
+from loop_machines.lifecycle.happenings import PostTried
+from loop_machines.lifecycle.jobs import RESEND, React, Retract, SendPost, SetLabel
+from loop_machines.lifecycle.record import Entry
+from loop_machines.lifecycle.results import Result
+from loop_machines.ports.forge import Post
+from loop_machines.ports.store import Queued
+
+
+class InDoubt(Failure):
+    """The post may be on the thread."""
+
+
+class Poster:
+    def __init__(self, tools: Tools) -> None:
+        self.tools, self.ledger, self.forge = tools, tools.ledger, tools.forge
+
+    def send(self, queued: Queued, job: SendPost | SetLabel) -> None:
+        entry = self.ledger.items.get(queued.item)
+        try:
+            if isinstance(job, SetLabel):
+                self.forge.label(entry.ref, job.name, job.present)
+            else:
+                self._post(queued, job, entry)
+        except Limited as limited:  # the forge has said when, so there is nothing to decide
+            self.ledger.outbox.postpone(queued, limited.until, str(limited))
+        except Failure as failure:
+            result = self.tools.result_of(_outcome(failure), failure)
+            with self.ledger.transaction():
+                self.ledger.outbox.stall(queued, result.detail)
+                self.tools.writer.tell(queued.item, PostTried(result))
+        else:
+            self.tools.writer.finish(queued, PostTried(Result("sent"), job.name if isinstance(job, SendPost) else ""))
+
+    def mark(self, queued: Queued, job: React | Retract) -> None:
+        try:
+            if isinstance(job, Retract):
+                self.forge.retract(queued.repo, job.comment)
+            else:
+                self.forge.react(queued.repo, job.comment, job.reaction)
+        except Limited as limited:
+            self.ledger.outbox.postpone(queued, limited.until, "")
+        except Failure:  # nothing is lost with it
+            self.ledger.outbox.remove(queued)
+        else:
+            self.ledger.outbox.remove(queued)
+
+    def _post(self, queued: Queued, job: SendPost, entry: Entry) -> None:
+        post, outbox = Post(entry.ref.beside(job.thread), job.key, job.body, job.receipt), self.ledger.outbox
+        if self.ledger.comments.has_post(entry.id, post.key):
+            return
+        may_have_arrived = queued.tries > 0
+        if may_have_arrived and queued.hold != RESEND:
+            self._confirm(post, "an earlier try got no answer")
+            return
+        if may_have_arrived and self.forge.shows(post):
+            return
+        try:
+            self.forge.post(post, sending=lambda: outbox.note_try(queued))
+        except Unsure as unsure:
+            self._confirm(post, str(unsure))
+        except Failure:
+            outbox.forget_try(queued)
+            raise
+
+    def _confirm(self, post: Post, doubt: str) -> None:
+        try:
+            is_shown = self.forge.shows(post)
+        except Unavailable:
+            is_shown = False
+        if not is_shown:
+            raise InDoubt(f"{doubt}, and the thread does not show the post yet")
+
+
+def _outcome(failure: Failure) -> str:
+    if isinstance(failure, InDoubt):
+        return "unsure"
+    if isinstance(failure, Throttled):
+        return "throttled"
+    return "delayed" if isinstance(failure, Unavailable) else "refused"

@@ -1,0 +1,71 @@
+"""The job `prepare`: makes ready the workspace that the next turn is about."""
+
+from functools import partial
+from typing import NamedTuple
+
+from loop_machines.daemon.runners.tools import Tools, file_errors_as_failures, workspace_of
+from loop_machines.lifecycle import questions
+from loop_machines.lifecycle.comments import CONFLICT
+from loop_machines.lifecycle.failures import Failure, Limited
+from loop_machines.lifecycle.happenings import BranchFound, Prepared
+from loop_machines.lifecycle.record import Entry
+from loop_machines.lifecycle.results import CheckedOut, Result
+from loop_machines.ports.store import Queued
+
+
+class Halfway(NamedTuple):
+    subject: Entry  # whose workspace it is
+    checked_out: CheckedOut
+
+
+class Preparer:
+    """It takes two steps, since only the second needs a slot for as long as it lasts."""
+
+    def __init__(self, tools: Tools) -> None:
+        self.tools, self.ledger = tools, tools.ledger
+        self._halfway: dict[int, Halfway] = {}  # by job; it is only ever looked up
+
+    def is_halfway(self, queued: Queued) -> bool:
+        return queued.id in self._halfway
+
+    def advance(self, queued: Queued) -> None:
+        try:
+            with file_errors_as_failures():
+                if queued.cancelled or self.tools.agent.is_occupied(self.ledger.items.get(queued.item).home):
+                    self.finish(queued, Prepared(Result("occupied")))
+                elif self.is_halfway(queued):
+                    self._set_up(queued)
+                else:
+                    self._check_out(queued)
+        except Limited as limited:
+            self.ledger.outbox.postpone(queued, limited.until, str(limited))
+        except Failure as failure:
+            self.finish(queued, Prepared(self.tools.result_of("unready", failure)))
+
+    def _check_out(self, queued: Queued) -> None:
+        tools, record = self.tools, self.tools.record_of(queued)
+        waiting = questions.next_comments(record)
+        for pull in record.pulls:
+            if pull.separate is None and any(comment.thread == pull.ref.number for comment in waiting):
+                found = BranchFound(pull.ref.number, tools.workspaces.is_separate(record.own.item, pull.item))
+                record = tools.writer.tell(queued.item, found).record
+        waiting = questions.next_comments(record)
+        subject = questions.subject_of(record, waiting[0]) if waiting else record.own
+        merge_base = any(comment.kind == CONFLICT and comment.thread == subject.ref.number for comment in waiting)
+        cancelled = partial(self.ledger.outbox.is_cancelled, queued)
+        self._halfway[queued.id] = Halfway(
+            subject, tools.workspaces.check_out(workspace_of(subject), merge_base, cancelled)
+        )
+
+    def _set_up(self, queued: Queued) -> None:
+        subject, checked_out = self._halfway[queued.id]
+        self.tools.workspaces.set_up(workspace_of(subject), partial(self.ledger.outbox.is_cancelled, queued))
+        self.finish(queued, Prepared(Result("ready"), subject.id, checked_out))
+
+    def finish(self, queued: Queued, prepared: Prepared) -> None:
+        with self.ledger.transaction():
+            self._halfway.pop(queued.id, None)
+            if self.ledger.outbox.is_cancelled(queued):
+                self.ledger.outbox.remove(queued)
+            else:
+                self.tools.writer.finish(queued, prepared)

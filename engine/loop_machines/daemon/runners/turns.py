@@ -1,0 +1,59 @@
+"""The job `turn`: begins the agent, and tells how it ended."""
+
+import sqlite3
+
+from loop_machines.daemon.runners import briefing
+from loop_machines.daemon.runners.tools import Tools, is_full_disk
+from loop_machines.lifecycle.actions.posts import reply_key
+from loop_machines.lifecycle.failures import Failure
+from loop_machines.lifecycle.happenings import TurnEnded
+from loop_machines.lifecycle.jobs import RunTurn
+from loop_machines.lifecycle.record import Entry
+from loop_machines.lifecycle.results import Result
+from loop_machines.ports.agent import Turn
+from loop_machines.ports.store import Queued
+
+
+class Turns:
+    def __init__(self, tools: Tools) -> None:
+        self.tools, self.ledger = tools, tools.ledger
+
+    def advance(self, queued: Queued, job: RunTurn) -> bool:
+        """It does not wait for the agent. True once the turn is over."""
+        entry, agent = self.ledger.items.get(queued.item), self.tools.agent
+        turn = Turn(job.id, entry.ref, entry.home, job.conversation, job.checkout or entry.home)
+        result = None
+        if queued.cancelled:
+            agent.end(turn)
+        elif not agent.has_begun(turn):
+            result = self._answered_before(job, entry) or self._begin(job, entry, turn)
+        result = result or agent.result(turn)
+        if not result:
+            return False
+        if result.outcome == "interrupted":
+            result = self._answered_before(job, entry) or result
+        with self.ledger.transaction():
+            self.tools.writer.finish(queued, TurnEnded(job, result, self.ledger.outbox.is_cancelled(queued)))
+        return True
+
+    def _begin(self, job: RunTurn, entry: Entry, turn: Turn) -> Result | None:
+        """Whatever goes wrong fails the turn, which would otherwise hold its slot for ever."""
+        tools = self.tools
+        try:
+            prompt = briefing.prompt(self.ledger, entry, job, tools.agent.thread_file(turn.home))
+            thread = briefing.thread(self.ledger, tools.writer.policy, entry)
+            tools.agent.begin(turn, tools.workspaces.path(turn.checkout), prompt, thread)
+        except Failure as failure:
+            return tools.result_of("failed", failure)
+        except Exception as error:
+            if is_full_disk(error) or isinstance(error, sqlite3.Error):
+                raise
+            return tools.result_of("failed", Failure(f"the turn could not begin: {error!r}"))
+        return None
+
+    def _answered_before(self, job: RunTurn, entry: Entry) -> Result | None:
+        """The ledger is a backup from before the turn ended, and its reply is on the thread."""
+        thread = next(iter(job.threads), entry.ref.number)
+        if self.ledger.comments.has_post(entry.id, reply_key(job.id, thread)):
+            return Result("answered", conversation=job.conversation or job.id)
+        return None

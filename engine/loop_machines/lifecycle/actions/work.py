@@ -1,0 +1,57 @@
+"""Actions on workspaces, branches and pull requests, and on the operator's machine."""
+
+from loop_machines.core.model import Verb
+from loop_machines.lifecycle.actions.declaring import Act, action
+from loop_machines.lifecycle.inputs import PUBLISHING_OUTCOMES
+from loop_machines.lifecycle.jobs import Compare, FindPulls, OpenPull, Publish, Push, Release, RunCommand
+
+FOLLOW_CHECKS = "followChecks"
+
+
+def _step(name: str, means: str) -> Verb:
+    return Verb(means, answers=tuple(f"publishing.{outcome}" for outcome in PUBLISHING_OUTCOMES[name]))
+
+
+@action("publish", Verb("Commits changed files and saves the item's branch, for the publishing machine to go on."))
+def publish(act: Act) -> None:
+    act.draft.jobs.append(Publish(act.draft.own.subject))
+
+
+@action("push", _step("push", "Joins the saved work to what people pushed, and pushes it, never by force."))
+def push(act: Act) -> None:
+    act.draft.jobs.append(Push())
+
+
+@action("openPull", _step("openPull", "Opens a draft pull request for pushed work that has none."))
+def open_pull(act: Act) -> None:
+    act.draft.jobs.append(OpenPull())
+
+
+@action("compare", _step("compare", "Finds whether the pushed work conflicts with its base."))
+def compare(act: Act) -> None:
+    act.draft.jobs.append(Compare())
+
+
+@action("release", Verb("Saves the work on the item's branch, then removes the workspace."))
+def release(act: Act) -> None:
+    act.draft.jobs.append(Release())
+
+
+@action("link", Verb("Records that the pull request belongs to the issue."))
+def link(act: Act) -> None:
+    act.draft.own.parent = act.occasion.issue
+
+
+@action("findPulls", Verb("Raises `link.adopted` for each open pull request from the issue's own branches."))
+def find_pulls(act: Act) -> None:
+    act.draft.jobs.append(FindPulls())
+
+
+@action(FOLLOW_CHECKS, Verb("Answers `checks.polled`: the pull request's checks are to be read."))
+def follow_checks(act: Act) -> None:
+    """`questions.wants_checks` looks for it."""
+
+
+@action("run", Verb("Runs this fixed argv beside `loop.yaml`, with `LOOP_WORK_ITEM` set, for up to a minute.", "argv"))
+def run(act: Act) -> None:
+    act.draft.jobs.append(RunCommand(list(act.argument)))

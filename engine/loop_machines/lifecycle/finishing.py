@@ -1,0 +1,84 @@
+"""Decisions on what came of a job."""
+
+from itertools import dropwhile
+
+from loop_machines.lifecycle import inputs, questions
+from loop_machines.lifecycle.comments import Comment
+from loop_machines.lifecycle.draft import Draft, Occasion
+from loop_machines.lifecycle.events import TurnOver
+from loop_machines.lifecycle.happenings import (
+    ActionFailed,
+    PostTried,
+    Prepared,
+    PublishingStepEnded,
+    TurnEnded,
+    WorkBlocked,
+    WorkSaved,
+)
+from loop_machines.lifecycle.jobs import Prepare
+from loop_machines.lifecycle.stepping import tell
+
+
+def prepared(draft: Draft, ended: Prepared) -> None:
+    record, result, checked_out = draft.record, ended.result, ended.checked_out
+    subject, said = record.with_id(ended.subject), inputs.outcome(result.outcome)
+    if result.outcome == "ready":
+        waiting = questions.next_comments(record)
+        later = list(dropwhile(lambda comment: questions.subject_of(record, comment) is subject, waiting))
+        if later and later == waiting:  # the queue changed meanwhile, so this is not the workspace that was asked for
+            draft.jobs.append(Prepare())
+            return
+        said = [*(inputs.elsewhere(comment.key) for comment in later), *said]
+        if checked_out.news:
+            said.insert(0, inputs.HAMPERED)
+            result = result._replace(cause=", and ".join(checked_out.news))
+    tell(draft, said, Occasion(result=result, subject=subject, checked_out=checked_out))
+
+
+def turn_ended(draft: Draft, ended: TurnEnded) -> None:
+    own, result = draft.own, ended.result
+    cost_before = own.conversation_cost if ended.turn.conversation else 0
+    own.conversation_cost = result.total_cost or cost_before
+    own.cost += max(0, own.conversation_cost - cost_before)
+    own.turns += 1
+    if result.received or result.outcome == "answered":
+        own.conversation = result.conversation
+    draft.events.append(TurnOver(ended.turn.id, "stopped" if ended.was_cancelled else result.outcome))
+    if not ended.was_cancelled:
+        tell(draft, inputs.outcome(result.outcome, result.received), Occasion(result=result, ended_turn=ended.turn))
+
+
+def work_saved(draft: Draft, ended: WorkSaved) -> None:
+    result = ended.result
+    draft.own.work_trouble = result.detail
+    if result.outcome == "unsaved":
+        draft.log("action.failed", detail=f"publish: {result.detail}")
+    said = inputs.saving(result.outcome, has_strayed=bool(ended.strays))
+    tell(draft, said, Occasion(result=result, quoted="\n".join(ended.strays)))
+
+
+def publishing_step_ended(draft: Draft, ended: PublishingStepEnded) -> None:
+    draft.own.work_trouble = ended.result.detail
+    said = [inputs.publishing("saved")] if ended.is_more_owed else []
+    tell(draft, [*said, inputs.publishing(ended.result.outcome)], Occasion(result=ended.result))
+
+
+def work_blocked(draft: Draft, blocked: WorkBlocked) -> None:
+    """It arrives as a comment, and so gets a comment's queue, attempts and reply."""
+    result, key = blocked.result, draft.new_id().hex[:12]
+    body = f"{result.cause[:1].upper()}{result.cause[1:]}:\n{result.detail}"
+    url = draft.record.on_thread(blocked.thread).item.url
+    comment = Comment(blocked.thread, blocked.kind, key, f"{blocked.kind}:{key}", url, "loop", None, body, draft.now)
+    draft.own.work_trouble = body
+    tell(draft, [draft.arrival(comment), inputs.CAUGHT_UP], Occasion(result=result, quoted=result.detail))
+
+
+def post_tried(draft: Draft, tried: PostTried) -> None:
+    if tried.result.outcome == "sent" and tried.name:
+        draft.log("thread.posted", name=tried.name)
+    tell(draft, [inputs.posting(tried.result.outcome)], Occasion(result=tried.result))
+
+
+def action_failed(draft: Draft, failed: ActionFailed) -> None:
+    draft.log("action.failed", detail=f"{failed.action}: {failed.result.detail}")
+    tell(draft, [inputs.ACTION_FAILED], Occasion(result=failed.result))

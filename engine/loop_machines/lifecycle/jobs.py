@@ -1,0 +1,126 @@
+"""What a decision asks to have done. A job's tag and fields are its stored form."""
+
+from typing import Any, ClassVar, Literal
+
+from msgspec import Struct
+
+from loop_machines.lifecycle.comments import CommentId
+from loop_machines.lifecycle.receipts import Receipt
+
+Lane = Literal["work", "publishing", "thread", "reaction", "local"]  # an item's jobs in one lane run in order
+
+Hold = Literal["", "stalled", "resend", "kept"]  # only a rule of the posting machine moves a stalled or kept post
+FREE: Hold = ""
+STALLED: Hold = "stalled"  # it failed, and its lane waits behind it
+RESEND: Hold = "resend"  # it may go, even if an earlier try is in doubt
+KEPT: Hold = "kept"  # set aside, so that its lane goes on
+
+
+class _Job(Struct, frozen=True, rename="camel", tag_field="action"):
+    lane: ClassVar[Lane]
+
+
+class Prepare(_Job, frozen=True, tag="prepare"):
+    lane = "work"
+
+
+class RunTurn(_Job, frozen=True, tag="turn"):
+    lane = "work"
+    id: str
+    conversation: str | None  # None opens a new one
+    template: str
+    values: dict[str, Any]  # the template's variables, as far as the decision knows them
+    comments: list[str]  # keys
+    earlier: list[str]  # the URLs of comments that the agent has already
+    threads: list[int]  # where they all were written
+    checkout: str = ""  # the home of its workspace, if not the item's own
+    checkout_template: str = ""
+
+
+class Publish(_Job, frozen=True, tag="publish"):
+    lane = "work"
+    subject: int = 0  # the item whose workspace it is, if not its own
+
+
+class Release(_Job, frozen=True, tag="release"):
+    lane = "work"
+
+
+class Push(_Job, frozen=True, tag="push"):
+    lane = "publishing"
+
+
+class OpenPull(_Job, frozen=True, tag="openPull"):
+    lane = "publishing"
+
+
+class Compare(_Job, frozen=True, tag="compare"):
+    lane = "publishing"
+
+
+class SendPost(_Job, frozen=True, tag="post"):
+    lane = "thread"
+    name: str  # a notice's, or "reply"
+    thread: int
+    body: str
+    key: str
+    receipt: Receipt | None = None
+
+
+class SetLabel(_Job, frozen=True, tag="label"):
+    lane = "thread"
+    name: str
+    present: bool
+
+
+class React(_Job, frozen=True, tag="react"):
+    lane = "reaction"
+    comment: CommentId
+    reaction: str
+    after: str = ""  # the key of a post from the same decision, which must be out first
+
+
+class Retract(_Job, frozen=True, tag="retract"):
+    lane = "reaction"
+    comment: CommentId
+
+
+class RunCommand(_Job, frozen=True, tag="run"):
+    lane = "local"
+    argv: list[str]
+
+
+class FindPulls(_Job, frozen=True, tag="findPulls"):
+    lane = "local"
+
+
+PublishingStep = Push | OpenPull | Compare
+Job = (
+    Prepare
+    | RunTurn
+    | Publish
+    | Release
+    | PublishingStep
+    | SendPost
+    | SetLabel
+    | React
+    | Retract
+    | RunCommand
+    | FindPulls
+)
+
+
+class CancelTurns(Struct, frozen=True):
+    pass
+
+
+class MovePosts(Struct, frozen=True):
+    held: Hold
+    to: Hold
+
+
+class DropPosts(Struct, frozen=True):
+    pass
+
+
+Amendment = CancelTurns | MovePosts | DropPosts  # to the jobs that are already in the outbox

@@ -1,0 +1,47 @@
+"""What the rules would say, asked without changing anything, so that a forge reads only what matters."""
+
+from loop_machines.core.interpreter import Input, step
+from loop_machines.lifecycle import inputs, names, snapshots
+from loop_machines.lifecycle.actions.work import FOLLOW_CHECKS
+from loop_machines.lifecycle.comments import Comment
+from loop_machines.lifecycle.items import Item
+from loop_machines.lifecycle.policy import Policy
+from loop_machines.lifecycle.record import OPEN, Entry, Record
+
+
+def on_observing(entry: Entry | None) -> list[Input]:
+    """A pull request that has a parent before the machines have heard of it was linked by an imported record."""
+    is_imported_link = entry and entry.parent and not entry.machines
+    return [inputs.ADOPTED, *inputs.OBSERVED] if is_imported_link else inputs.OBSERVED
+
+
+def would_watch(policy: Policy, entry: Entry | None, item: Item) -> bool:
+    program = policy.rulebook.program
+    snapshot = snapshots.load(program, entry.machines if entry else None)
+    return inputs.is_watched(program, step(program, snapshot, on_observing(entry), policy.given(item, 0)).snapshot)
+
+
+def may_link(policy: Policy, entry: Entry | None) -> bool:
+    program = policy.rulebook.program
+    snapshot = snapshots.load(program, entry.machines if entry else None)
+    return inputs.has_tag(program, snapshot, names.LINK, names.LINKABLE)
+
+
+def wants_checks(policy: Policy, owner: Entry, pull: Item) -> bool:
+    program = policy.rulebook.program
+    outcome = step(program, snapshots.load(program, owner.machines), [inputs.CHECKS_POLLED], policy.given(pull, 0))
+    return any(effect.action.name == FOLLOW_CHECKS for effect in outcome.effects)
+
+
+def next_comments(record: Record) -> list[Comment]:
+    """Those that the next turn could take, in order."""
+    if record.own.cells.get(names.OPENING):
+        return []
+    tracked = [record.comments[member.key] for member in record.own.members]
+    return [each.comment for each in tracked if each.listing == OPEN]
+
+
+def subject_of(record: Record, comment: Comment) -> Entry:
+    """The item whose workspace a comment is about. A pull request is taken for separate until that is known."""
+    entry = record.on_thread(comment.thread)
+    return record.own if entry.separate is False or entry.item.closed else entry

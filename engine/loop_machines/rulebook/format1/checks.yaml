@@ -1,0 +1,29 @@
+# yaml-language-server: $schema=../schemas/machine.json
+machine: checks
+means: How often in a row the agent is told of failed checks on a pull request that its session owns.
+initial: trying
+counters:
+  fixes: {limit: 3, means: Turns in a row that failed checks brought.}
+states:
+  trying:
+    means: Each commit's failed checks go to the agent.
+    on:
+      failed:
+        - {when: [not session.live], send: [comment.ignored], why: No live session owns the pull request.}
+        - when: [fixes.spent]
+          to: stopped
+          do: [{post: checks-stopped}]
+          send: [comment.ignored]
+          why: The agent is not fixing it, so a person should look.
+        - {do: [{count: fixes}], send: [delivery.open], why: The agent is told once for each commit.}
+
+  stopped:
+    means: Failed checks are no longer forwarded.
+    next: Any authorized comment, or a commit that passes, renews the budget.
+    on:
+      failed:
+        - {send: [comment.ignored], why: The budget is spent.}
+
+on:
+  recovered:
+    - {to: trying, do: [{reset: fixes}], why: The run of failures is broken.}
