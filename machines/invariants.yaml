@@ -108,6 +108,7 @@ memory:
       from: [[did push], [did openPull], [did compare]]
       until:
         - [on publishing.pushed]
+        - [on publishing.partlyPushed]
         - [on publishing.barred]
         - [on publishing.opened]
         - [on publishing.mergeable]
@@ -116,7 +117,7 @@ memory:
         - [setback]
     unpushed:
       means: No push has begun since work was last saved.
-      from: [[on publishing.saved, not did push], [on publishing.unsaved, sending]]
+      from: [[on publishing.saved, not did push], [on publishing.unsaved, sending], [on publishing.partlyPushed]]
       until: [[did push], [did emit work.kept], [on publishing.unchanged, not sending]]
     workKept:
       from: [did emit work.kept]
@@ -324,7 +325,12 @@ invariants:
   - name: a workspace is never released under a session
     never: [did release, session]
   - name: a closed item whose work is merged is released, once
-    never: [[on item.merged, closed, not tidy], [on item.merged, did release, was tidy], [tidy, not closed]]
+    never:
+      - [on item.merged, closed, not pullsOpen, not laterPull, not tidy]
+      - [on item.merged, did release, was tidy]
+      - [on item.merged, did release, pullsOpen]
+      - [on item.merged, did release, laterPull]
+      - [tidy, not closed]
   - name: a running turn ends only with its session
     never: [did endTurn, was working, session]
   - name: an unfinished turn is continued
@@ -402,7 +408,8 @@ invariants:
   - name: publishing takes one step at a time, and in order
     never:
       - [did push, was sending, not on publishing.mergeable, not setback]
-      - [did openPull, not on publishing.pushed, not on publishing.barred]
+      - [did openPull, not on publishing.pushed, not on publishing.partlyPushed, not on publishing.barred]
+      - [on publishing.partlyPushed, not did openPull]
       - [on publishing.opened, not did compare]
   - name: an outage is waited out, until a timer, a retry or a restart
     never:

@@ -62,6 +62,8 @@ states:
         - {when: [closed], do: [{clear: watched}], why: It stays closed.}
         - {to: disarmed, do: [{clear: tidied}], why: A reopened item waits for a new start.}
       merged:
+        - {when: [pullsOpen], why: Another of its pull requests still needs the workspace.}
+        - {when: [laterPull], why: Its last pull request is not the one that merged.}
         - {when: [not tidied], do: [{set: tidied}], send: [session.release], why: 'Its work is merged, so its workspace goes.'}
 
 on:

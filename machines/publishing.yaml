@@ -17,6 +17,10 @@ states:
     on:
       pushed:
         - {to: opening, do: [openPull], why: 'The remote has the work, so it gets a pull request.'}
+      partlyPushed:
+        - to: opening
+          do: [{set: overtaken}, openPull]
+          why: One branch's trouble keeps no other from its pull request. The rest is tried after that.
       barred:
         - to: opening
           do: [{post: barred}, openPull]

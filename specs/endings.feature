@@ -34,6 +34,28 @@ Feature: Endings
       | the pull request is merged | the issue is closed        |
       | the issue is closed        | the pull request is merged |
 
+  Scenario Outline: A merge releases nothing while another pull request has the last word
+    Given a live session
+    And loop has opened a pull request for the issue
+    And the pull request is merged
+    And loop has opened a pull request for the issue
+    When <fate>
+    And the issue is closed
+    Then the workspace was released 0 times
+
+    Examples:
+      | fate                       |
+      | loop runs                  |
+      | the pull request is closed |
+
+  Scenario: Taking away a repository disarms an imported item that has lost its label
+    Given a labelled issue by maintainer
+    And a record is imported with the command start
+    And loop runs
+    And the issue is unlabelled
+    When the repository is taken away
+    Then the item is in state disarmed
+
   Scenario: A close without a merge releases nothing
     Given a live session
     And loop has opened a pull request for the issue

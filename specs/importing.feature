@@ -36,3 +36,15 @@ Feature: Importing
     Then "lost" is gaveUp
     When the operator runs loop retry
     Then the agent got "lost" once
+
+  Scenario: An undelivered comment that was deleted hides no later command
+    Given a record is imported that lists only a deleted comment as undelivered
+    And maintainer comments "the-loop stop"
+    When loop runs
+    Then the recorded command is stop
+
+  Scenario: A command from before 1970 keeps nobody from being answered
+    Given a record is imported with a start from 1969
+    And loop runs
+    When maintainer says "go on"
+    Then the agent got "go on" once

@@ -124,3 +124,12 @@ Feature: Publishing
     Then the turns ran in the workspaces "1 1 1 2 1"
     And the agent got "second" once
     And the last prompt holds "another branch" then "third"
+
+  Scenario: One branch's trouble keeps no other from its pull request, and is then reported
+    Given a labelled pull request by maintainer that says "Fixes #1"
+    And the pull request has a branch of its own
+    And push is not permitted
+    And the next push of that branch succeeds
+    When maintainer says "task" on the pull request
+    Then the steps of publishing were "push openPull openPull compare compare push push"
+    And the publishing is in state kept

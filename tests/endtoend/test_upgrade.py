@@ -1,6 +1,9 @@
 """State that release 0.1.0 itself has made."""
 
+import json
+import sqlite3
 import sys
+from contextlib import closing
 
 from tests.support.coder import BRANCH, START, problems, pulls, said
 from tests.support.driver import wait
@@ -66,3 +69,53 @@ def test_work_that_was_published_from_another_branch_stays(github, remote, coder
     coder.command = today
     coder.work(issue, "echo more > b.txt")
     assert remote.files(BRANCH) == {"README.md": "hello", "a.txt": "fix", "b.txt": "more"}
+
+
+def format_of(path):
+    with closing(sqlite3.connect(path)) as ledger:
+        return ledger.execute("PRAGMA user_version").fetchone()[0]
+
+
+# Dies within the migration's transaction, after all of its statements.
+KILLED_WHILE_MIGRATING = """
+import os, sqlite3
+from loop_machines.adapters.sqlite import database
+connect = sqlite3.connect
+def doomed(*args, **options):
+    connection = connect(*args, **options)
+    connection.set_trace_callback(lambda sql: "user_version =" in sql and os._exit(9))
+    return connection
+sqlite3.connect = doomed
+from loop_machines.cli import main
+main()
+"""
+
+
+def test_a_migration_is_backed_up_survives_a_kill_and_keeps_a_give_up(github, bot, released, issue, start):
+    today, ledger = as_released(bot, released), bot.workdir / ".loop/ledger.sqlite"
+    start(bot, issue)
+    bot.configure(polling={"maxRetries": 1})
+    bot.break_agent()
+    lost = github.comment(issue, "maintainer", "lost")
+    bot.once()
+    bot.mend_agent()
+    before = json.loads(bot.measure([*bot.command[:-1], "show", "1", "--json"]).output)
+    assert before["poll"]["gaveUp"]["comments"] == [lost.node_id]
+
+    assert bot.measure([sys.executable, "-c", KILLED_WHILE_MIGRATING, "run", "--once"]).returncode == 9
+    assert format_of(ledger) == format_of(f"{ledger}.format-1") == 1
+    assert bot.record(issue) == before
+    assert (format_of(ledger), format_of(f"{ledger}.format-1")) == (2, 1)
+
+    bot.command = today
+    assert bot.once().returncode == 0
+    assert bot.heard(issue).count("lost") == 1, "another version tries a give-up again"
+
+
+def test_the_ledger_of_a_running_release_is_left_alone(bot, released, issue, start):
+    as_released(bot, released)
+    start(bot, issue)
+    bot.start()
+    wait(lambda: "Watching" in bot.log(), "the daemon")
+    assert "stop it first" in bot.cli("status").stderr
+    assert format_of(bot.workdir / ".loop/ledger.sqlite") == 1

@@ -206,7 +206,22 @@ def imported(world, name, listed, lost, fate):
         record["poll"] = {"seenComments": [comment.node_id for comment in world.item.comments], "gaveUp": given_up}
     if fate == "undelivered":
         record["poll"] = {"seenComments": [], "undelivered": given_up["comments"]}
+    import_record(world, record)
+
+
+def import_record(world, record):
     assert not import_records(world.loop.harness.writer, [(Ref("github", REPO, world.item.number), record)])
+
+
+@phrase("a record is imported that lists only a deleted comment as undelivered")
+def imported_deleted(world):
+    control = {"command": "start", "requestedAt": iso(world.loop.clock.now() - 600)}
+    import_record(world, {"control": control, "poll": {"seenComments": [], "undelivered": ["IC_gone"]}})
+
+
+@phrase("a record is imported with a start from 1969")
+def imported_early(world):
+    import_record(world, {"control": {"command": "start", "requestedAt": "1969-07-20T20:17:00Z"}})
 
 
 @phrase("loop has opened a pull request for the issue")

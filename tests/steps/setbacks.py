@@ -19,11 +19,15 @@ class ChangedWorkspaces(EmbeddedWorkspaces):
     def __init__(self):
         super().__init__()
         self.steps, self.failures = [], {}
+        self.is_pull_pushed = False
 
     def is_owed(self, workspace):
         return True
 
     def push(self, workspace):
+        if workspace.item.ref in self.separate and self.is_pull_pushed:
+            self.is_pull_pushed = False
+            return True
         self._step("push")
         return False
 
@@ -53,6 +57,11 @@ def step_fails(world, step, trouble, detail):
         "conflicts in": Setback(CONFLICT, "it conflicts", detail),
         "is refused with": Setback(REFUSAL, "it was refused", detail),
     }[trouble]
+
+
+@phrase("the next push of that branch succeeds")
+def pull_is_pushed(world):
+    world.loop.harness.workspaces.is_pull_pushed = True
 
 
 @phrase("the remote is mended")

@@ -40,6 +40,7 @@ _HAPPENINGS = {
     "hamper": "Part of the checkout cannot be fetched",
     "poll-checks": "loop asks whether to read the checks",
     "forget": "loop finds posts of its own that the ledger lacks",
+    "merge-one": "One of the item's pull requests is merged",
     "remove": "The repository is taken out of the config",
 }
 _PUBLISHING = {
@@ -48,6 +49,7 @@ _PUBLISHING = {
     "unsaved": "The workspace cannot be committed",
     "strayed": "The turn left work on another branch",
     "pushed": "The push succeeds",
+    "partlyPushed": "One branch is pushed, and another is not",
     "barred": "The branch is one that loop never pushes to",
     "opened": "The pull request is open",
     "mergeable": "The branch merges cleanly",

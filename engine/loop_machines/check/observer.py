@@ -7,6 +7,7 @@ from typing import NamedTuple
 from loop_machines.check.promises import Invariant, Promises, holds
 from loop_machines.core.interpreter import TIMEOUT, Effect, Input, Member, Outcome, Snapshot, timers
 from loop_machines.core.model import Action, Given, Rank, Send, State
+from loop_machines.lifecycle import names
 from loop_machines.lifecycle.inputs import is_watched
 
 Counts = tuple[int, ...]  # one for each memory
@@ -46,7 +47,7 @@ class Observer:
         self.recording = self.mask(("did record",))
         self.resolved = self.mask(("resolved",))
         self.listing = self.mask(("resolved", "givenUp"))
-        self.listed = {name: self._listed(state) for name, state in self.program.machines["comment"].states.items()}
+        self.listed = {name: self._listed(state) for name, state in self.program.machines[names.COMMENT].states.items()}
         self.raised = cache(self._raised)
         self.did = cache(self._did)
         self.remember = cache(self._remember)
@@ -131,7 +132,7 @@ class Observer:
 
     def _listed(self, state: State) -> int:
         """How the record lists a comment in that state."""
-        if "givenUp" in state.tags:
+        if names.GIVEN_UP in state.tags:
             return self.listing
         return self.resolved if state.final else 0
 

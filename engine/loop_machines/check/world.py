@@ -12,7 +12,7 @@ from loop_machines.check.scenes import Scene
 from loop_machines.core.document import Document
 from loop_machines.core.interpreter import Input, Outcome, Snapshot, begin, newcomer, step
 from loop_machines.core.model import Given
-from loop_machines.lifecycle import inputs
+from loop_machines.lifecycle import inputs, names
 from loop_machines.lifecycle.commands import Said
 from loop_machines.lifecycle.comments import CHECKS, MARKER, TERMINAL, Comment
 from loop_machines.lifecycle.config import Config
@@ -94,6 +94,10 @@ class World:
             self.givens[item] = self.policy.given(item, 0)
         return self.givens[item]
 
+    def _assuming(self, outside: Outside, fact: str) -> Given:
+        """For one move."""
+        return self.given(outside.item._replace(assumed=(*outside.item.assumed, fact)))
+
     def is_resting(self, situation: Situation) -> bool:
         outside = situation.outside
         is_busy = outside.awaited or outside.saves or outside.sending or outside.post == _SOUGHT
@@ -114,13 +118,15 @@ class World:
 
     def _on_waiting_comments(self, situation: Situation) -> Iterator[Move]:
         outside, members = situation.outside, situation.snapshot.members
-        given, comment = self.given(outside.item), self.program.machines["comment"]
+        given, comment = self.given(outside.item), self.program.machines[names.COMMENT]
         if "withdrawals" in self.scene.also:
             for at, member in enumerate(members):
                 if "authorized" in member.facts:
                     yield Move({"withdraw": at + 1}, (inputs.withdraw(member.key),), outside, given)
+                    told = {"withdraw": at + 1, "assume": ["authorRemoved"]}
+                    yield Move(told, (inputs.withdraw(member.key),), outside, self._assuming(outside, "authorRemoved"))
         if "branches" in self.scene.also and outside.awaited == "prepare" and not outside.saves:
-            waiting = [m for m in members if "givenUp" not in comment.states[m.cells[comment.slot]].tags]
+            waiting = [m for m in members if names.GIVEN_UP not in comment.states[m.cells[comment.slot]].tags]
             if len(waiting) > 1 and not inputs.is_opening(self.program, situation.snapshot):
                 said = (inputs.elsewhere(waiting[-1].key), *inputs.outcome("ready"))
                 yield Move({"elsewhere": members.index(waiting[-1]) + 1}, said, outside._replace(awaited=""), given)
@@ -134,6 +140,8 @@ class World:
                 return None
             if watched and not outside.sighted:
                 outside = outside._replace(sighted=True)
+            if not watched and snapshot == begin(program) and inputs.ADOPTED not in told:
+                told = ()  # the machines hear nothing of an item that they have never wanted
         outcome = step(program, snapshot, told, move.given)
         memory, broken = self.observer.observe(situation.memory, told, move.given, outcome)
         snapshot = outcome.snapshot
@@ -176,6 +184,10 @@ class World:
         yield from self._publishing(outside)
         yield from self._posting(outside) if "posting" in also else ()
         yield from self._recalls(outside) if "recall" in also else ()
+        for fact in ("pullsOpen", "laterPull") if "merges" in also else ():
+            yield Move(
+                {"loop": "merge-one", "assume": [fact]}, (inputs.MERGED,), outside, self._assuming(outside, fact)
+            )
         happenings: list[tuple[str, Step, list[Input]]] = [
             ("restart", {"loop": "restart"}, inputs.broadcast(self.program, "restarted")),
             ("upgrade", {"loop": "upgrade"}, inputs.broadcast(self.program, "upgraded")),
@@ -216,9 +228,10 @@ class World:
         item, also = outside.item, self.scene.also
         if not outside.sighted:
             yield {"item": "touch"}, item
-        if "changes" in also:
+        if also & {"changes", "links"}:
             labels = () if item.labels else (self.config.routing.auto_execute_label,)
             yield {"item": "unlabel" if item.labels else "label"}, item._replace(labels=labels)
+        if "changes" in also:
             if outside.sighted:
                 yield (
                     {"item": "reopen" if item.closed else "close"},
@@ -235,11 +248,11 @@ class World:
 
     def _outcomes(self, outside: Outside) -> Iterator[Move]:
         also, given, done = self.scene.also, self.given(outside.item), outside._replace(awaited="")
-        names = {
+        possible = {
             "prepare": ["ready", *(name for name in ("unready", "occupied") if name in also)],
             "turn": ["answered", *self.scene.outcomes],
         }
-        for name in () if outside.saves else names.get(outside.awaited, ()):
+        for name in () if outside.saves else possible.get(outside.awaited, ()):
             yield Move({"finish": name}, tuple(inputs.outcome(name)), done, given)
             if "received" in also and name in ("failed", "interrupted", "limited"):
                 yield Move({"finish": name, "received": True}, tuple(inputs.outcome(name, True)), done, given)

@@ -58,12 +58,15 @@ def activate(writer: Writer, policy: Policy) -> None:
     ledger, former = writer.ledger, writer.policy
     try:
         with ledger.transaction():
+            is_changed = ledger.get("digest") != policy.rulebook.digest
+            if is_changed and (problems := list(stranded(ledger, policy.rulebook))):
+                raise Invalid(*problems)
             writer.policy = policy = policy.with_accounts(ledger.get("accounts", {}))
             config = policy.config
             _put_if_changed(ledger, "accounts", policy.accounts)
             _put_if_changed(ledger, "repositories", config.repositories)
             _put_if_changed(ledger, "config", list(config.document))
-            if ledger.get("digest") != policy.rulebook.digest:
+            if is_changed:
                 _change_rules(writer)
             if _put_if_changed(ledger, "authorized", sorted(config.routing.authorized_users)):
                 for item in ledger.items.with_unresolved_comments():
@@ -89,9 +92,6 @@ def _put_if_changed(ledger: Store, key: str, value: object) -> bool:
 
 def _change_rules(writer: Writer) -> None:
     ledger, rulebook = writer.ledger, writer.policy.rulebook
-    problems = list(stranded(ledger, rulebook))
-    if problems:
-        raise Invalid(*problems)
     for item in ledger.items.known():
         writer.tell(item, RulesChanged())
     for old, new in rulebook.program.machines[names.COMMENT].moved.items():

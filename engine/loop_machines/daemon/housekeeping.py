@@ -11,11 +11,14 @@ TEXT_KEPT_SECONDS = 30 * 86400
 _PRUNED, _SETTLED_FOR = "pruned", "settled for"  # in the ledger's meta
 
 
+def was_clock_set_back(writer: Writer) -> bool:
+    now = writer.clock.now()
+    return bool(writer.ledger.get(HEARTBEAT, {}).get("at", now) - now > 1)
+
+
 def follow_clock(writer: Writer) -> None:
     """Setting it back must not lengthen a wait."""
     ledger, now = writer.ledger, writer.clock.now()
-    if ledger.get(HEARTBEAT, {}).get("at", now) - now <= 1:
-        return
     with ledger.transaction():
         beat = ledger.get(HEARTBEAT)
         for item in ledger.items.with_timers():
@@ -31,7 +34,7 @@ def has_new_repositories(writer: Writer) -> bool:
 def end_unlisted(tools: Tools) -> None:
     """Only once each listed name is known, since one may be a new name for a repository that seems taken away."""
     ledger, repositories = tools.ledger, tools.writer.policy.config.repositories
-    for repo in repositories if ledger.items.watched_outside(repositories) else ():
+    for repo in repositories if ledger.items.known_outside(repositories) else ():
         try:
             tools.forge.recognize(repo)
         except Unavailable:
@@ -39,7 +42,7 @@ def end_unlisted(tools: Tools) -> None:
         except Failure:  # its own poll reports that
             continue
     with ledger.transaction():
-        for item in ledger.items.watched_outside(repositories):
+        for item in ledger.items.known_outside(repositories):
             tools.writer.tell(item, RepositoryRemoved())
         ledger.put(_SETTLED_FOR, repositories)
 

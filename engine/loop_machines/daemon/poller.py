@@ -68,7 +68,8 @@ class Poller:
     def _begin_cycle(self) -> None:
         config, now = self.writer.policy.config, self.clock.now()
         self.close_cycle()
-        housekeeping.follow_clock(self.writer)
+        if housekeeping.was_clock_set_back(self.writer):
+            self.workers.start("clock", partial(housekeeping.follow_clock, self.writer))
         self.interval = max(config.polling.interval_seconds, self.forge.pace())
         self.cycle_open, self.next_cycle = True, self.clock.steady() + self.interval
         self.owed = dict.fromkeys([self.only.repo] if self.only else [*self.owed, *config.repositories], now)

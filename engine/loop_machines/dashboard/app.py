@@ -11,6 +11,7 @@ from waitress.server import create_server
 
 from loop_machines.daemon.writer import Writer
 from loop_machines.dashboard import diagram
+from loop_machines.lifecycle import names
 from loop_machines.lifecycle.comments import MARKER
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Ref
@@ -107,7 +108,11 @@ def _timeline(writer: Writer, entry: Entry, decisions: list[dict[str, Any]]) -> 
         lines = deque((line[:TEXT_SHOWN] for line in turns.output(writer.policy.config, turn)), LINES_SHOWN)
         moments.append({"at": turn.began, "turn": turn, "lines": lines})
     for decision in ledger.history.decisions(owner.id):
-        if not decision.comment and decision.machine in ("item", "session") and decision.source != decision.target:
+        if (
+            not decision.comment
+            and decision.machine in (names.ITEM, names.SESSION)
+            and decision.source != decision.target
+        ):
             moments.append({"at": decision.at, "decision": why.decision_json(decision)})
     return sorted(moments, key=lambda moment: moment["at"])
 

@@ -59,8 +59,7 @@ def work_saved(draft: Draft, ended: WorkSaved) -> None:
 
 def publishing_step_ended(draft: Draft, ended: PublishingStepEnded) -> None:
     draft.own.work_trouble = ended.result.detail
-    said = [inputs.publishing("saved")] if ended.is_more_owed else []
-    tell(draft, [*said, inputs.publishing(ended.result.outcome)], Occasion(result=ended.result))
+    tell(draft, [inputs.publishing(ended.result.outcome)], Occasion(result=ended.result))
 
 
 def work_blocked(draft: Draft, blocked: WorkBlocked) -> None:

@@ -116,7 +116,6 @@ class WorkSaved(_Happening, frozen=True):
 
 class PublishingStepEnded(_Happening, frozen=True):
     result: Result
-    is_more_owed: bool = False  # on another of the item's branches
 
 
 class WorkBlocked(_Happening, frozen=True):
@@ -140,6 +139,7 @@ class Staged(_Happening, frozen=True):
 
     inputs: Sequence[Input]
     result: Result
+    facts: Sequence[str] = ()
 
 
 Happening = (

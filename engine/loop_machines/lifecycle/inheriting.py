@@ -29,7 +29,7 @@ class Inheritance:
         listed = {*(progress.seen_comments or ()), *self.given_up, *self.undelivered}
         self.newest_listed = max((each.rank for each in thread.comments if each.public_id in listed), default=None)
         # With none of the listed comments left on the thread, nothing says which were seen.
-        self.is_placed = progress.seen_comments is not None and bool(self.newest_listed or not listed)
+        self.is_placed = progress.seen_comments is not None and bool(self.newest_listed or not progress.seen_comments)
 
         known = draft.own.posts.get(thread.thread, 0)
         receipts = [each for each in map(receipt_of, thread.comments) if each and each.serial > known]

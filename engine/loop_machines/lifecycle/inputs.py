@@ -24,7 +24,7 @@ REMOVED = Input(Send(names.ITEM, "removed", every=True))
 # For each action of the publishing machine, its outcomes. A setback is not among them: it arrives as a comment.
 PUBLISHING_OUTCOMES = {
     "publish": ("saved", "unchanged", "unsaved"),
-    "push": ("pushed", "barred", "delayed", "declined"),
+    "push": ("pushed", "partlyPushed", "barred", "delayed", "declined"),
     "openPull": ("opened", "delayed", "declined"),
     "compare": ("mergeable", "declined"),
 }

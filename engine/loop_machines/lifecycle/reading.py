@@ -6,7 +6,6 @@ from loop_machines.lifecycle.draft import Draft, Occasion, ranks_of
 from loop_machines.lifecycle.happenings import ItemRead, NewComments, ThreadsRead
 from loop_machines.lifecycle.inheriting import Inheritance
 from loop_machines.lifecycle.policy import holding
-from loop_machines.lifecycle.record import Record
 from loop_machines.lifecycle.stepping import tell
 
 
@@ -39,8 +38,7 @@ def threads_read(draft: Draft, read: ThreadsRead) -> None:
         _note_read(draft, thread)
     if read.is_own_read or earlier or arrivals:
         tell(draft, [*earlier, *arrivals, inputs.CAUGHT_UP], Occasion(restored=restored))
-    if _is_merged(draft.record):
-        tell(draft, [inputs.MERGED])
+    _tell_of_merge(draft)
 
 
 def _arrivals(draft: Draft, inherited: Inheritance) -> list[Input]:
@@ -69,7 +67,12 @@ def _note_read(draft: Draft, thread: NewComments) -> None:
         own.newest = max(*ranks, own.newest or ())
 
 
-def _is_merged(record: Record) -> bool:
-    """A linked pull request's merge is its issue's matter."""
-    newest = record.entries[-1].item
-    return newest.merged and not record.own.parent and all(pull.item.closed for pull in record.pulls)
+def _tell_of_merge(draft: Draft) -> None:
+    """A linked pull request's merge goes to its issue, as its comments do."""
+    record = draft.record
+    if any(entry.item.merged for entry in record.entries) and not record.own.parent:
+        facts = holding(
+            pullsOpen=any(not pull.item.closed for pull in record.pulls),
+            laterPull=not record.entries[-1].item.merged,
+        )
+        tell(draft, [inputs.MERGED], Occasion(facts))

@@ -14,10 +14,6 @@ class Control(msgspec.Struct, frozen=True, array_like=True):
     command: str
     rank: Rank
 
-    def __post_init__(self) -> None:
-        if not (self.rank and 0 <= self.rank[0] < _LATEST):
-            raise ValueError("a rank begins with a time")
-
 
 class Receipt(msgspec.Struct, frozen=True):
     serial: int  # counts loop's posts on this thread, so that a ledger can tell that it is behind
@@ -50,6 +46,11 @@ def receipt_of(comment: Comment) -> Receipt | None:
     if not (found and found["receipt"]):
         return None
     try:
-        return msgspec.json.decode(found["receipt"], type=Receipt)
+        receipt = msgspec.json.decode(found["receipt"], type=Receipt)
     except msgspec.DecodeError:  # someone has edited it
         return None
+    return receipt if not receipt.control or _is_dated(receipt.control.rank) else None
+
+
+def _is_dated(rank: Rank) -> bool:
+    return bool(rank) and 0 <= rank[0] < _LATEST

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from loop_machines.core.interpreter import deadline, timers
 from loop_machines.lifecycle import inputs, snapshots
 from loop_machines.lifecycle.comments import WRITTEN
-from loop_machines.lifecycle.draft import Draft
+from loop_machines.lifecycle.draft import Draft, Occasion
 from loop_machines.lifecycle.happenings import TimersDue
 from loop_machines.lifecycle.record import Cells, Machines
 from loop_machines.lifecycle.stepping import tell
@@ -69,7 +69,7 @@ def people_changed(draft: Draft) -> None:
     written = [comment for comment in heard if comment and comment.kind in WRITTEN]
     said = [inputs.withdraw(comment.key) for comment in written if not draft.policy.is_authorized(comment)]
     if said:
-        tell(draft, said)
+        tell(draft, said, Occasion(["authorRemoved"]))
 
 
 def text_pruned(draft: Draft) -> None:

@@ -123,7 +123,7 @@ class Items(Protocol):
     def unsettled(self) -> list[int]:
         """With a session, or with anything waiting, given up or kept."""
 
-    def watched_outside(self, repositories: Sequence[str]) -> list[int]: ...
+    def known_outside(self, repositories: Sequence[str]) -> list[int]: ...
 
     def dormant(self, since: float) -> list[int]:
         """Unwatched since then, and not yet pruned."""

@@ -10,6 +10,7 @@ from loop_machines.lifecycle import texts
 from loop_machines.lifecycle.actions.declaring import ACTIONS
 from loop_machines.lifecycle.catalogue import EVENTS
 from loop_machines.lifecycle.config import SETTINGS
+from loop_machines.lifecycle.names import NEEDED
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.lifecycle.userfacts import FIELDS, KINDS
 from loop_machines.reference.markdown import code, page, table
@@ -65,6 +66,7 @@ def _vocabulary(rulebook: Rulebook) -> str:
         [code(name), "comment" if fact.per_comment else "item", f"Your own, on {code(*fact.tests)}."]
         for name, fact in rulebook.facts.items()
     ]
+    facts += [[code(name), "comment", f"A definition. {each.means}"] for name, each in rulebook.definitions.items()]
     facts += [
         [code("MACHINE.STATE"), "either", "That machine is in that state."],
         [code("some MACHINE.STATE"), "item", "At least one unresolved or given-up comment is."],
@@ -97,6 +99,11 @@ def _vocabulary(rulebook: Rulebook) -> str:
         table(["Action", "Takes", "Does"], actions),
         f"A reaction is one of {code(*vocabulary.REACTIONS)}. A limit or a delay may name {code(*SETTINGS)}.",
         *_variables(),
+        "## Names that loop needs",
+        table(
+            ["Name", "Kind", "In", "To"],
+            ([code(each.name), each.kind, code(each.file), each.purpose] for each in NEEDED),
+        ),
         "## Promises",
         "What `loop check` proves, from `invariants.yaml`.",
         "\n".join(f"- {spec['name']}" for spec in rulebook.documents[INVARIANTS].data["invariants"]),

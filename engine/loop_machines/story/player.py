@@ -1,6 +1,6 @@
 """Plays a story's steps, and checks what it expects."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -47,6 +47,7 @@ _MISHAPS = {
     "hamper": inputs.HAMPERED,
     "remove": inputs.REMOVED,
     "forget": inputs.BEHIND,
+    "merge-one": inputs.MERGED,
     "poll-checks": inputs.CHECKS_POLLED,
 }
 _NO_CAUSE = "the story says so"
@@ -181,7 +182,7 @@ class Player:
             case {"expire": machine} if entry:
                 harness.writer.tell(entry.id, TimersDue(float("inf"), machine))
             case {"loop": what} if entry:
-                self._tell(entry, _MISHAPS[what])
+                self._tell(entry, _MISHAPS[what], facts=listed(step.get("assume")))
             case {"posting": outcome} if entry:
                 self._tell(entry, inputs.posting(outcome))
             case {"recall": command} if entry:
@@ -193,13 +194,13 @@ class Player:
                 if place > len(members):
                     yield f"only {len(members)} comments are unresolved"
                 elif "withdraw" in step:
-                    self._tell(entry, inputs.withdraw(members[place - 1].key))
+                    self._tell(entry, inputs.withdraw(members[place - 1].key), facts=listed(step.get("assume")))
                 else:
                     self._tell(entry, inputs.elsewhere(members[place - 1].key))
                     yield from self._finish("ready", False)
 
-    def _tell(self, entry: Entry, *said: Input) -> None:
-        self.harness.writer.tell(entry.id, Staged(said, Result("", cause=_NO_CAUSE)))
+    def _tell(self, entry: Entry, *said: Input, facts: Sequence[str] = ()) -> None:
+        self.harness.writer.tell(entry.id, Staged(said, Result("", cause=_NO_CAUSE), facts))
 
     def _set(self, fields: dict[str, Any]) -> None:
         changes = {"assumed" if name == "assume" else name: value for name, value in fields.items()}

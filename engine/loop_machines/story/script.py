@@ -7,6 +7,7 @@ from typing import Any
 from loop_machines.core.document import Document, Trail, listed
 from loop_machines.core.parsing import validate
 from loop_machines.core.problems import Invalid, unknown
+from loop_machines.lifecycle import names
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.rulebook import bundled
 from loop_machines.rulebook.files import read_yaml
@@ -66,6 +67,6 @@ def _misnamed(story: Document, rulebook: Rulebook, trail: Trail, steps: list[dic
             found = program.machines.get(machine)
             named.append(("state", state, list(found.states)) if found else ("machine", machine, choices["expire"]))
         for text, state in expected.get("comments", {}).items():
-            named += [("comment", text, written), ("state", state, list(program.machines["comment"].states))]
+            named += [("comment", text, written), ("state", state, list(program.machines[names.COMMENT].states))]
         yield from (f"{where}: {unknown(kind, name, known)}" for kind, name, known in named if name not in known)
         yield from _misnamed(story, rulebook, (*trail, at, "together"), step.get("together", []))

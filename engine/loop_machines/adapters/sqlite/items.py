@@ -142,8 +142,8 @@ class Items:
         signs = ("active", "wake IS NOT NULL", _HAS_MEMBERS, could_not_start, _NEEDS_OPERATOR, _HAS_JOBS)
         return self._ids(" OR ".join(signs))
 
-    def watched_outside(self, repositories: Sequence[str]) -> list[int]:
-        return self._ids("watched AND repo NOT IN (SELECT value FROM json_each(?))", pack(repositories))
+    def known_outside(self, repositories: Sequence[str]) -> list[int]:
+        return self._ids("state != ? AND repo NOT IN (SELECT value FROM json_each(?))", _UNKNOWN, pack(repositories))
 
     def dormant(self, since: float) -> list[int]:
         return self._ids(

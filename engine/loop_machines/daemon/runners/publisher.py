@@ -58,7 +58,7 @@ class Publisher:
             return PublishingStepEnded(Result(_SUCCESS[type(job)]))
         snag = min(snags, key=lambda snag: _URGENCY.index(snag.outcome))
         if has_pushed and snag.outcome != "barred":
-            return PublishingStepEnded(Result(_SUCCESS[type(job)]), is_more_owed=True)
+            return PublishingStepEnded(Result("partlyPushed"))
         result = self.tools.result_of(snag.outcome, snag.failure)
         if isinstance(snag.failure, Setback):
             return WorkBlocked(snag.subject.ref.number, snag.failure.kind, result)

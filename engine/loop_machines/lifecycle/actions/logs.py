@@ -49,7 +49,7 @@ def log(act: Act, event: str, /, **given: Any) -> None:
         "attempt": act.attempts + 1,
         "attempts": act.attempts,
         "will_retry": False,
-        "remedy": f"an authorized person comments `{draft.policy.keywords.get(names.DEFAULT_BRIEF)}`",
+        "remedy": f"an authorized person comments `{draft.policy.keywords.get(names.DEFAULT_BRIEF, 'a command')}`",
         "reason": act.occasion.result.cause,
         "detail": act.occasion.result.detail,
     } | given
