@@ -28,7 +28,7 @@ class CrashingDatabase(Database):
     def commit(self):
         self.boundary()
         super().commit()
-        self.after_commit.append(self.boundary)
+        self.after_commit(self.boundary)
 
 
 class History:
