@@ -171,7 +171,7 @@ def test_each_machine_file_names_its_schema():
 
 
 def test_the_manuals_examples_work(tmp_path):
-    machine, sections, _, story, _ = re.findall(
+    machine, sections, _, story, _, _ = re.findall(
         r"```yaml\n(.*?)```", (MACHINES.parent / "docs/machines.md").read_text(), re.S
     )
     edit(tmp_path, "reminder.yaml", "", machine)

@@ -11,6 +11,7 @@ from loop_machines.check.world import Move, Situation, World, base_config, world
 from loop_machines.core.interpreter import Fired
 from loop_machines.core.model import Rule
 from loop_machines.core.problems import Invalid
+from loop_machines.lifecycle import names
 from loop_machines.lifecycle.rules import Rulebook
 
 SITUATIONS_PER_DEPTH = {1: 150_000, 2: 1_000_000, 3: 10_000_000}
@@ -74,7 +75,7 @@ def explore(rulebook: Rulebook, depth: int = 1, progress: Callable[[int], None] 
                 break
         if len(parents) > SITUATIONS_PER_DEPTH[depth]:
             raise Invalid(
-                f"{rulebook.program.machines['item'].where}: these machines have more than the limit of "
+                f"{rulebook.program.machines[names.ITEM].where}: these machines have more than the limit of "
                 f"{SITUATIONS_PER_DEPTH[depth]:,} situations at depth {depth}; use fewer flags, counters or facts"
             )
     if not report.violations:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from loop_machines.check.promises import Invariant, Promises, holds
+from loop_machines.check.promises import Invariant, Promises, holds, mentioned
 from loop_machines.core.interpreter import TIMEOUT, Effect, Input, Member, Outcome, Snapshot, timers
 from loop_machines.core.model import Action, Given, Rank, Send, State
 from loop_machines.lifecycle import names
@@ -50,8 +50,16 @@ class Observer:
         self.listed = {name: self._listed(state) for name, state in self.program.machines[names.COMMENT].states.items()}
         self.raised = cache(self._raised)
         self.did = cache(self._did)
-        self.remember = cache(self._remember)
-        self.judge = cache(self._judge)
+        self.memories_after = cache(self._remember)
+        self.verdict = cache(self._judge)
+        self.memorable = {
+            scope: mentioned(*(each.start + each.until for each in memories))
+            for scope, memories in promises.memory.items()
+        }
+        self.relevant = {
+            when: mentioned(*(each.never + each.unless + each.sometimes for each in invariants))
+            for when, invariants in promises.invariants.items()
+        }
         self.recall = cache(self._recall)
 
     def begin(self) -> Recollection:
@@ -72,7 +80,7 @@ class Observer:
             if effect.action.name in _PROMPTING:
                 seen |= self._told(effect)
             done[effect.cause][key] = done[effect.cause].get(key, 0) | seen
-        moves = [f for f in outcome.fired if f.machine == "comment" and f.rule and f.rule.to]
+        moves = [f for f in outcome.fired if f.machine == names.COMMENT and f.rule and f.rule.to]
         counts = memory.counts
         newest = memory.newest
         comments = {tracked.key: tracked for tracked in memory.comments}
@@ -86,7 +94,7 @@ class Observer:
                     seen |= self.late
                 if own.get(subject.key, 0) & self.recording:
                     newest = subject.rank
-                if send.machine == "comment":
+                if send.machine == names.COMMENT:
                     comments[subject.key] = Tracked(subject.key, seen, (0,) * len(self.needs["comment"]))
                 everything |= seen
             for seen in own.values():
@@ -112,6 +120,12 @@ class Observer:
                 if tracked and tracked.seen & self.listing == self.resolved:
                     del comments[member.key]
         return Recollection(counts, tuple(comments.values()), newest), broken
+
+    def remember(self, scope: str, counts: Counts, seen: int) -> tuple[Counts, int]:
+        return self.memories_after(scope, counts, seen & self.memorable[scope])
+
+    def judge(self, scope: str, moment: str, seen: int) -> tuple[Invariant, ...]:
+        return self.verdict(scope, moment, seen & self.relevant[scope, moment])
 
     def timers(self, snapshot: Snapshot) -> list[Input]:
         """The armed timers that matter: a machine whose counter does not count is left asleep."""

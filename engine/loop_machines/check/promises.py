@@ -26,6 +26,15 @@ def holds(cases: Cases, seen: int) -> bool:
     return False
 
 
+def mentioned(*groups: Cases) -> int:
+    """The only bits that can change whether any of them holds."""
+    bits = 0
+    for cases in groups:
+        for case in cases:
+            bits |= case.on | case.off
+    return bits
+
+
 class Memory(NamedTuple):
     now: int
     was: int

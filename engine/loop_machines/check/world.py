@@ -1,6 +1,7 @@
 """One scene under one config: what can happen next, told both as inputs and as the steps of a story."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -78,6 +79,7 @@ class World:
         self.policy = Policy(config, self.rulebook, self.limits)
         self.observer = Observer(promises, self.limits, witnessed)
         self.known_moves: dict[Outside, list[Move]] = {}
+        self.would_watch = lru_cache(maxsize=64)(self._would_watch)  # each move of one situation asks the same
         self.givens: dict[Item, Given] = {}
 
     def beginnings(self) -> Iterator[Situation]:
@@ -135,7 +137,7 @@ class World:
         """None when the move is out of bounds, or is a comment that would not be read."""
         program, snapshot, outside, told = self.program, situation.snapshot, move.outside, move.inputs
         if move.reads:
-            watched = inputs.is_watched(program, step(program, snapshot, inputs.OBSERVED, move.given).snapshot)
+            watched = self.would_watch(snapshot, outside.item)
             if move.heard and not watched:
                 return None
             if watched and not outside.sighted:
@@ -156,6 +158,9 @@ class World:
             )
             memory = memory._replace(comments=tuple(c._replace(key=str(at)) for at, c in enumerate(memory.comments)))
         return Situation(outside, snapshot, memory), outcome, broken
+
+    def _would_watch(self, snapshot: Snapshot, item: Item) -> bool:
+        return inputs.is_watched(self.program, step(self.program, snapshot, inputs.OBSERVED, self.given(item)).snapshot)
 
     def _after(self, action: str, outside: Outside) -> Outside:
         """What the world owes an answer to. Only its own scene answers `publish`."""
