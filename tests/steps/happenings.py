@@ -9,7 +9,7 @@ from pytest_bdd import parsers, step
 
 from loop_machines.core.compiler import seconds
 from loop_machines.daemon import housekeeping
-from loop_machines.daemon.portable import import_records
+from loop_machines.daemon.importing import import_records
 from loop_machines.lifecycle import inputs
 from loop_machines.lifecycle.comments import MARKER
 from loop_machines.lifecycle.happenings import Broadcast, Staged

@@ -13,13 +13,13 @@ from loop_machines.adapters.sqlite.database import Database
 from loop_machines.check.observer import Observer
 from loop_machines.check.promises import Promises
 from loop_machines.core.document import Document
-from loop_machines.daemon.portable import record_of
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.rulebook.config_file import make_config
 from loop_machines.rulebook.loading import load_rulebook, read_sources
 from loop_machines.story.embedded import EmbeddedAgent
 from loop_machines.story.harness import Harness
+from loop_machines.views.records import record_of
 from tests.support.driver import REPO
 from tests.support.standin import GitHub, InProcess
 

@@ -5,9 +5,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from loop_machines.cli.context import Context
-from loop_machines.cli.terminal import (
-    say,
-)
+from loop_machines.cli.terminal import say
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.items import Ref
 

@@ -12,7 +12,6 @@ import click
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = {"warning": "yellow", "error": "red"}
-_UNLIMITED_WIDTH = 1_000_000
 
 
 class Styled(NamedTuple):
@@ -86,18 +85,12 @@ def event_parts(event: dict[str, Any]) -> list[Part]:
 
 
 def say_table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """rich lays it out as plain text, and never wraps or cuts a cell."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    """rich measures and pads the cells. Its Table takes five times as long over 10,000 rows."""
+    from rich.cells import cell_len, set_cell_size
 
-    # A whole column goes in one cell: rich takes several times as long over a cell for each value.
-    columns = ["\n".join(map(_cell, column)) for column in zip(heading, *rows, strict=True)]
-    table = Table.grid(padding=(0, 2))
-    table.add_row(*(Text(column, no_wrap=True, overflow="ignore") for column in columns))
-    console = Console(width=_UNLIMITED_WIDTH, height=1)
-    laid_out = "".join(segment.text for segment in console.render(table))
-    first, *others = [line.rstrip() for line in laid_out.splitlines()]
+    cells = [[_cell(value) for value in row] for row in (heading, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    first, *others = ["  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells]
     say(Styled(first, "bold"), *(f"\n{line}" for line in others))
 
 

@@ -15,6 +15,8 @@ STALLED: Hold = "stalled"  # it failed, and its lane waits behind it
 RESEND: Hold = "resend"  # it may go, even if an earlier try is in doubt
 KEPT: Hold = "kept"  # set aside, so that its lane goes on
 
+REPLY = "reply"  # the name of the post that holds the agent's answer
+
 
 class _Job(Struct, frozen=True, rename="camel", tag_field="action"):
     lane: ClassVar[Lane]
@@ -60,7 +62,7 @@ class Compare(_Job, frozen=True, tag="compare"):
 
 class SendPost(_Job, frozen=True, tag="post"):
     lane = "thread"
-    name: str  # a notice's, or "reply"
+    name: str  # a notice's, or REPLY
     thread: int
     body: str
     key: str

@@ -11,7 +11,7 @@ from loop_machines.check.counterexamples import sentence
 from loop_machines.core.compiler import seconds
 from loop_machines.core.document import Document, listed
 from loop_machines.core.interpreter import Input, newcomer
-from loop_machines.daemon.portable import import_records, record_of
+from loop_machines.daemon.importing import import_records
 from loop_machines.lifecycle import inputs, snapshots
 from loop_machines.lifecycle.commands import Said
 from loop_machines.lifecycle.comments import CHECKS
@@ -38,6 +38,7 @@ from loop_machines.rulebook.config_file import make_config
 from loop_machines.story.embedded import EmbeddedAgent, EmbeddedForge, Heard, result_of
 from loop_machines.story.harness import Harness
 from loop_machines.story.script import read_story
+from loop_machines.views.records import record_of
 
 DEMO = Path(__file__).with_name("demo.yaml")
 REF = Ref("github", "octo/repo", 1)

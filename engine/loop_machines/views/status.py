@@ -7,9 +7,8 @@ from typing import Any
 from loop_machines.adapters.locks import running_pid
 from loop_machines.daemon.presence import HEARTBEAT, REFUSED_EDIT
 from loop_machines.lifecycle import names
-from loop_machines.lifecycle.actions.posts import REPLY
 from loop_machines.lifecycle.items import Ref
-from loop_machines.lifecycle.jobs import KEPT, Job, SendPost, SetLabel
+from loop_machines.lifecycle.jobs import KEPT, REPLY, Job, SendPost, SetLabel
 from loop_machines.lifecycle.times import iso
 from loop_machines.ports.store import DISCOVERY, Store, Summary
 

@@ -8,14 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from loop_machines.cli.context import Context
-from loop_machines.cli.terminal import (
-    Styled,
-    json_option,
-    progress,
-    say,
-    say_json,
-    warn,
-)
+from loop_machines.cli.terminal import Styled, json_option, progress, say, say_json, warn
 from loop_machines.core.problems import Invalid
 
 if TYPE_CHECKING:

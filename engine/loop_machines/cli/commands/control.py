@@ -7,9 +7,7 @@ import click
 
 from loop_machines.cli.acting import acting
 from loop_machines.cli.context import Context, ref_argument
-from loop_machines.cli.terminal import (
-    say,
-)
+from loop_machines.cli.terminal import say
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Ref

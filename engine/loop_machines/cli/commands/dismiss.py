@@ -4,9 +4,7 @@ import click
 
 from loop_machines.cli.acting import broadcast
 from loop_machines.cli.context import Context, ref_argument
-from loop_machines.cli.terminal import (
-    say,
-)
+from loop_machines.cli.terminal import say
 
 
 @click.command()

@@ -5,10 +5,7 @@ from pathlib import Path
 
 import click
 
-from loop_machines.cli.terminal import (
-    complain,
-    say,
-)
+from loop_machines.cli.terminal import complain, say
 
 
 @click.command()

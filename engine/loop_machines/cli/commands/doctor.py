@@ -8,12 +8,7 @@ import click
 
 from loop_machines.cli.checkups.findings import Finding, judge, judge_program
 from loop_machines.cli.context import Context
-from loop_machines.cli.terminal import (
-    Styled,
-    json_option,
-    say,
-    say_json,
-)
+from loop_machines.cli.terminal import Styled, json_option, say, say_json
 from loop_machines.rulebook.config_file import load_config
 
 _MARKS = {"ok": Styled("ok  ", "green"), "warning": Styled("warn", "yellow"), "failed": Styled("FAIL", "red")}

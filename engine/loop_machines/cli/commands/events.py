@@ -7,12 +7,7 @@ import time
 import click
 
 from loop_machines.cli.context import Context
-from loop_machines.cli.terminal import (
-    Styled,
-    event_parts,
-    json_option,
-    say,
-)
+from loop_machines.cli.terminal import Styled, event_parts, json_option, say
 from loop_machines.core.problems import Invalid, unknown
 from loop_machines.lifecycle.catalogue import EVENTS, LEVELS
 from loop_machines.lifecycle.times import epoch

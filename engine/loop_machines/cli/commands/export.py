@@ -5,9 +5,7 @@ from pathlib import Path
 import click
 
 from loop_machines.cli.context import Context
-from loop_machines.cli.terminal import (
-    say,
-)
+from loop_machines.cli.terminal import say
 
 
 @click.command()
@@ -15,6 +13,6 @@ from loop_machines.cli.terminal import (
 @click.pass_obj
 def export(context: Context, folder: Path) -> None:
     """Write a portable record for each item."""
-    from loop_machines.daemon.portable import export_records
+    from loop_machines.views.records import export_records
 
     say(f"Records written to {folder}: {export_records(context.ledger(), folder):,}")

@@ -5,10 +5,7 @@ from pathlib import Path
 import click
 
 from loop_machines.cli.context import Context
-from loop_machines.cli.terminal import (
-    say,
-    warn,
-)
+from loop_machines.cli.terminal import say, warn
 
 
 @click.command("import")
@@ -16,7 +13,7 @@ from loop_machines.cli.terminal import (
 @click.pass_obj
 def import_(context: Context, folder: Path) -> None:
     """Read portable records, or the-loop's `portable/` folder. Nothing is replayed or started."""
-    from loop_machines.daemon.portable import import_records, read_records
+    from loop_machines.daemon.importing import import_records, read_records
 
     records = read_records(folder, context.config)
     kept = import_records(context.writer(context.ledger(create=True)), records)

@@ -9,9 +9,7 @@ from typing import Any
 import click
 
 from loop_machines.cli.context import Context
-from loop_machines.cli.terminal import (
-    say,
-)
+from loop_machines.cli.terminal import say
 from loop_machines.rulebook import bundled
 
 

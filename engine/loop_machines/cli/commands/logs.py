@@ -3,12 +3,7 @@
 import click
 
 from loop_machines.cli.context import Context, ref_argument
-from loop_machines.cli.terminal import (
-    Styled,
-    json_option,
-    say,
-    say_json,
-)
+from loop_machines.cli.terminal import Styled, json_option, say, say_json
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.times import iso
 

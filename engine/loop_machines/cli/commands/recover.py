@@ -5,9 +5,7 @@ import time
 import click
 
 from loop_machines.cli.context import Context
-from loop_machines.cli.terminal import (
-    say,
-)
+from loop_machines.cli.terminal import say
 from loop_machines.lifecycle.failures import Failure
 
 

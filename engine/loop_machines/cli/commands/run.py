@@ -7,9 +7,7 @@ from pathlib import Path
 import click
 
 from loop_machines.cli.context import Context
-from loop_machines.cli.terminal import (
-    warn,
-)
+from loop_machines.cli.terminal import warn
 
 
 @click.command()

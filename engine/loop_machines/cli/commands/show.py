@@ -5,11 +5,7 @@ from typing import Any
 import click
 
 from loop_machines.cli.context import Context, ref_argument
-from loop_machines.cli.terminal import (
-    json_option,
-    say_json,
-    say_table,
-)
+from loop_machines.cli.terminal import json_option, say_json, say_table
 
 
 @click.command()
@@ -18,7 +14,7 @@ from loop_machines.cli.terminal import (
 @click.pass_obj
 def show(context: Context, ref: str, as_json: bool) -> None:
     """Print an item's portable record."""
-    from loop_machines.daemon.portable import record_of
+    from loop_machines.views.records import record_of
 
     ledger = context.ledger()
     record = record_of(ledger, context.entry(ledger, ref))

@@ -7,14 +7,7 @@ from typing import Any
 import click
 
 from loop_machines.cli.context import Context
-from loop_machines.cli.terminal import (
-    Styled,
-    json_option,
-    one_line,
-    say,
-    say_json,
-    say_table,
-)
+from loop_machines.cli.terminal import Styled, json_option, one_line, say, say_json, say_table
 
 _ITEMS_SHOWN = 40
 _HEADING = ("ITEM", "STATE", "SESSION", "TURN", "QUEUE", "TURNS", "COST", "TITLE")

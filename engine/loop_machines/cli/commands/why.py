@@ -6,14 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from loop_machines.cli.context import Context, ref_argument
-from loop_machines.cli.terminal import (
-    Styled,
-    json_option,
-    one_line,
-    say,
-    say_json,
-    warn,
-)
+from loop_machines.cli.terminal import Styled, json_option, one_line, say, say_json, warn
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Item, Ref

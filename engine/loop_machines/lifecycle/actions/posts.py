@@ -14,6 +14,7 @@ from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.jobs import (
     FREE,
     KEPT,
+    REPLY,
     RESEND,
     STALLED,
     DropPosts,
@@ -24,8 +25,6 @@ from loop_machines.lifecycle.jobs import (
     SetLabel,
 )
 from loop_machines.lifecycle.receipts import Control, Receipt
-
-REPLY = "reply"
 
 
 def reply_key(turn: str, thread: int) -> str:
