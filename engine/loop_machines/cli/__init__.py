@@ -1,5 +1,6 @@
 """The `loop` command: its global options, and how a failure becomes an exit code."""
 
+import gc
 import os
 import sqlite3
 import sys
@@ -14,6 +15,8 @@ from loop_machines.cli.commands import Commands
 from loop_machines.cli.terminal import complain, explain
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.failures import Failure
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # at the default of 700, a short command collects dozens of times while importing
 
 
 class Loop(click.Group):
@@ -48,6 +51,7 @@ def main(ctx: click.Context, config: Path, machines: Path | None) -> None:
 
     New here? Try `loop run --demo`, then `loop init`.
     """
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from loop_machines.cli.context import Context
 
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")

@@ -5,8 +5,9 @@ All that an instance remembers lives in numbered *cells*, so that a whole state 
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from msgspec import Struct
 
 if TYPE_CHECKING:
     import transitions
@@ -25,8 +26,7 @@ class Given(NamedTuple):
     now: float = 0
 
 
-@dataclass(slots=True)
-class LiveMember:
+class LiveMember(Struct):
     """A member during a step, while its cells can change."""
 
     key: str
@@ -74,8 +74,7 @@ class Send(NamedTuple):
         return f"{self.machine}.{self.event}"
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Rule:
+class Rule(Struct, frozen=True, eq=False):
     machine: str
     event: str
     where: str
@@ -93,8 +92,7 @@ class Delay(NamedTuple):
     doubling: Cell | None
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class State:
+class State(Struct, frozen=True, eq=False):
     name: str
     where: str
     means: str
@@ -105,18 +103,16 @@ class State:
     on: dict[str, tuple[Rule, ...]]
 
 
-@dataclass(eq=False, slots=True)
-class Table:
+class Table(Struct, eq=False):
     """The rules for one event in one state, and the choices made so far, by the values of their facts."""
 
     rules: tuple[Rule, ...]
     names: tuple[str, ...]
     facts: tuple[Fact, ...]
-    chosen: dict[tuple[bool, ...], Rule | None] = field(default_factory=dict)
+    chosen: dict[tuple[bool, ...], Rule | None] = {}
 
 
-@dataclass(eq=False, slots=True)
-class Machine:
+class Machine(Struct, eq=False):
     name: str
     where: str
     means: str
@@ -124,10 +120,10 @@ class Machine:
     initial: str
     slot: int  # of its state
     timer_slot: int  # of its timer's deadline
-    moved: dict[str, str] = field(default_factory=dict)  # a state's former name, and its present one
-    states: dict[str, State] = field(default_factory=dict)
-    on: dict[str, tuple[Rule, ...]] = field(default_factory=dict)  # tried after a state's own
-    tables: dict[tuple[str, str], Table] = field(default_factory=dict)
+    moved: dict[str, str] = {}  # a state's former name, and its present one
+    states: dict[str, State] = {}
+    on: dict[str, tuple[Rule, ...]] = {}  # tried after a state's own
+    tables: dict[tuple[str, str], Table] = {}
     chooser: "transitions.Machine | None" = None  # built when first needed
 
     def rules(self) -> list[Rule]:
@@ -168,8 +164,7 @@ class Signal(NamedTuple):
     anytime: bool = False  # every state must say what it does with it
 
 
-@dataclass(frozen=True)
-class Vocabulary:
+class Vocabulary(Struct, frozen=True):
     member: str  # the machine whose final states retire a member
     facts: Mapping[str, Term]
     actions: Mapping[str, Verb]
@@ -179,15 +174,14 @@ class Vocabulary:
     cells: tuple[str, ...] = ()  # the host's own, first in the root
 
 
-@dataclass(eq=False)
-class Program:
+class Program(Struct, eq=False):
     vocabulary: Vocabulary
-    machines: dict[str, Machine] = field(default_factory=dict)
-    counters: dict[str, Counter] = field(default_factory=dict)
-    flags: dict[str, Counter] = field(default_factory=dict)
-    facts: dict[str, Term] = field(default_factory=dict)
-    root: dict[str, CellValue] = field(default_factory=dict)  # each cell's name and first value, in order
-    member: dict[str, CellValue] = field(default_factory=dict)
+    machines: dict[str, Machine] = {}
+    counters: dict[str, Counter] = {}
+    flags: dict[str, Counter] = {}
+    facts: dict[str, Term] = {}
+    root: dict[str, CellValue] = {}  # each cell's name and first value, in order
+    member: dict[str, CellValue] = {}
 
     def rules(self) -> list[Rule]:
         return [rule for machine in self.machines.values() for rule in machine.rules()]
