@@ -4,8 +4,13 @@ import re
 
 import pytest
 
+from loop_machines.core.problems import Invalid
+from loop_machines.daemon.activation import activate
 from loop_machines.lifecycle.names import NEEDED
+from loop_machines.lifecycle.policy import Policy
 from loop_machines.rulebook.bundled import MACHINES
+from loop_machines.rulebook.loading import load_rulebook, read_sources
+from tests.support.driver import LABEL, REPO
 from tests.support.editing import edit, loop
 
 TALLY = """format: 2
@@ -20,6 +25,11 @@ states:
     on:
       restarted: [{when: [noticed], to: used}, {to: fresh}]
 """
+AS_COUNTER = (
+    TALLY.replace("flags: {noticed: It has been through a restart.}", "counters: {noticed: {limit: 2}}")
+    .replace("set: noticed", "count: noticed")
+    .replace("[noticed]", "[noticed.spent]")
+)
 
 
 def copy_machines(folder, change):
@@ -81,3 +91,29 @@ def test_a_stored_machine_or_flag_goes_only_when_the_machines_say_where(bot, iss
     assert bot.once().returncode == 0
     mine.unlink()
     assert bot.once().returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("edited", "refusal"),
+    [
+        (TALLY.replace("noticed", "aware") + "renamed: {noticed: openingFailed}", "openingFailed, which is in use"),
+        (TALLY.replace("tally", "score") + "renamed: {tally: brake}", "brake, which is in use"),
+        (AS_COUNTER, "noticed as a flag per item, but noticed is a counter per item"),
+        (AS_COUNTER.replace("noticed", "times") + "renamed: {noticed: times}", "but times is a counter per item"),
+    ],
+    ids=["onto a flag", "onto a machine", "to another kind", "renamed to another kind"],
+)
+def test_a_stored_value_never_becomes_something_else(rehearsal, tmp_path, edited, refusal):
+    writer = rehearsal.harness.writer
+
+    def take(text):
+        (tmp_path / "tally.yaml").write_text(text)
+        activate(writer, Policy(writer.policy.config, load_rulebook(read_sources(tmp_path))))
+
+    rehearsal.github.issue(REPO, "maintainer", [LABEL])
+    rehearsal.cycle()
+    writer.on_decision = lambda decision: None  # the promises are watched for the bundled machines
+    take(TALLY)
+    writer.broadcast("restarted")
+    with pytest.raises(Invalid, match=refusal):
+        take(edited)

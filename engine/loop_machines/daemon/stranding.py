@@ -1,7 +1,9 @@
 """Stored records that a rulebook has no place for, or would treat as something else."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
+from loop_machines.core.document import Document
 from loop_machines.core.model import Machine
 from loop_machines.daemon.presence import IN_FORCE
 from loop_machines.lifecycle import names
@@ -12,6 +14,7 @@ from loop_machines.ports.store import Store
 
 def stranded(ledger: Store, rulebook: Rulebook) -> Iterator[str]:
     program, listings = rulebook.program, ledger.comments.resolved_states()
+    yield from _repurposed(ledger, rulebook)
     for (name, state), count in ledger.items.tally().items():
         machine = program.machines.get(rulebook.renamed.get(name, name))
         records = f"{_records(count)} {'is' if count == 1 else 'are'} in {name}.{state}"
@@ -25,6 +28,45 @@ def stranded(ledger: Store, rulebook: Rulebook) -> Iterator[str]:
             yield _gone(
                 rulebook, f"{_records(count)} {'has' if count == 1 else 'have'} {name}", "flag or counter", name
             )
+
+
+def _repurposed(ledger: Store, rulebook: Rulebook) -> Iterator[str]:
+    """A stored value must not land on another one, or be read as another kind of thing."""
+    before = _declarations(_documents_in_force(ledger))
+    after = _declarations(document.data for document in rulebook.documents.values())
+    stored = {*ledger.items.cells_in_use(), *(machine for machine, _ in ledger.items.tally())}
+    taken = {name for name in before if name in after}
+    for old in sorted(stored & before.keys()):
+        new = rulebook.renamed.get(old, old)
+        if new not in after:
+            continue
+        remedy = f"use a new name, or drop the stored values with 'forget: [{old}]'"
+        if new != old and new in taken:
+            yield f"{_folder(rulebook)}: {old} cannot be renamed to {new}, which is in use; {remedy}"
+        elif after[new] != before[old]:
+            change = f"stored records have {old} as a {before[old]}, but {new} is a {after[new]}"
+            yield f"{_folder(rulebook)}: {change}; give that another name, and write 'forget: [{old}]'"
+        taken.add(new)
+
+
+def _declarations(documents: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    """What each name is, as in "flag per item"."""
+    kinds = {}
+    for data in documents:
+        if "machine" in data:
+            per = data.get("per", "item")
+            kinds[data["machine"]] = f"machine per {per}"
+            kinds |= dict.fromkeys(data.get("flags", ()), f"flag per {per}")
+            kinds |= dict.fromkeys(data.get("counters", ()), f"counter per {per}")
+    return kinds
+
+
+def _documents_in_force(ledger: Store) -> list[Mapping[str, Any]]:
+    return [Document(*parts).data for parts in ledger.get(IN_FORCE, {}).get("documents", {}).values()]
+
+
+def _folder(rulebook: Rulebook) -> str:
+    return rulebook.program.machines[names.ITEM].where.rpartition("/")[0] or "machines"
 
 
 def _misplaced(machine: Machine, state: str, records: str, listings: dict[str, Listing]) -> Iterator[str]:
@@ -43,9 +85,8 @@ def _misplaced(machine: Machine, state: str, records: str, listings: dict[str, L
 
 
 def _gone(rulebook: Rulebook, records: str, kind: str, name: str) -> str:
-    where = rulebook.program.machines[names.ITEM].where.rpartition("/")[0] or "machines"
     remedy = f"in any machine file, write 'renamed: {{{name}: NEW-NAME}}', or 'forget: [{name}]' to drop it"
-    return f"{where}: {records}, and that {kind} is gone; {remedy}"
+    return f"{_folder(rulebook)}: {records}, and that {kind} is gone; {remedy}"
 
 
 def _records(count: int) -> str:
@@ -54,7 +95,7 @@ def _records(count: int) -> str:
 
 def _initial_state(ledger: Store, machine: str) -> str | None:
     """Under the rulebook that is in force. A record that is still there has nothing to lose."""
-    for _, data, _ in ledger.get(IN_FORCE, {}).get("documents", {}).values():
+    for data in _documents_in_force(ledger):
         if data.get("machine") == machine:
             return str(data["initial"])
     return None
