@@ -16,12 +16,18 @@ states:
     next: It tries again by itself. `loop retry` ends the wait.
     after: 5s
     doubling: faults
+    on:
+      restarted:
+        - {to: flowing, do: [resendPost], why: A new run may have a new token.}
 
   throttled:
     means: GitHub said that posts come too quickly.
     next: It tries again by itself. `loop retry` ends the wait.
     after: 1m
     doubling: faults
+    on:
+      restarted:
+        - {to: flowing, do: [resendPost], why: A new run may have a new token.}
 
   unsure:
     means: A post got no answer, and is not on the thread. GitHub's list may be behind, so it is not sent again yet.
@@ -48,8 +54,6 @@ on:
       why: It is kept for `loop retry`, and later posts go on.
   timeout:
     - {to: flowing, do: [resendPost], why: It may work now.}
-  restarted:
-    - {when: [not posting.flowing], to: flowing, do: [resendPost], why: A new run may have a new token.}
   retry:
     - when: [unposted]
       to: flowing

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from loop_machines.adapters.clock import Clock
-from loop_machines.lifecycle import inputs
 from loop_machines.lifecycle.decide import Decision, decide
 from loop_machines.lifecycle.happenings import Broadcast, Happening
 from loop_machines.lifecycle.policy import Policy
@@ -42,8 +41,15 @@ class Writer:
         return decision
 
     def broadcast(self, event: str) -> None:
-        """To every item."""
-        if inputs.broadcast(self.policy.rulebook.program, event):
-            with self.ledger.transaction():
-                for item in self.ledger.items.known():
-                    self.tell(item, Broadcast(event))
+        """To every item with a machine in a state that handles it."""
+        machines, items = self.policy.rulebook.program.machines.values(), self.ledger.items
+        with self.ledger.transaction():
+            hearers = set[int]()
+            for machine in machines:
+                states = [state for state, handled in machine.tables if handled == event]
+                if states and machine.per_member:
+                    hearers.update(items.with_unresolved_comments())
+                elif states:
+                    hearers.update(items.in_states(machine.name, states))
+            for item in sorted(hearers):
+                self.tell(item, Broadcast(event))

@@ -128,6 +128,10 @@ class Items:
     def known(self) -> list[int]:
         return self._ids("state != ?", _UNKNOWN)
 
+    def in_states(self, machine: str, states: Sequence[str]) -> list[int]:
+        is_among = "json_extract(state, ?) IN (SELECT value FROM json_each(?))"
+        return self._ids(is_among, f'$.cells."{machine}"', pack(states))
+
     def due(self, repo: str, until: float) -> list[int]:
         return self._ids("repo = ? AND wake <= ?", repo, until)
 
