@@ -78,5 +78,9 @@ states:
     final: true
 
 on:
+  authorRemoved:
+    - {send: [delivery.withdraw], why: Its author is no longer heard.}
+  answeredBefore:
+    - {send: [delivery.withdraw], why: The thread shows its answer.}
   forget:
     - {do: [{clear: received}], why: A new conversation has none of the old one.}

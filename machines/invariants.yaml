@@ -159,7 +159,7 @@ memory:
       from:
         - [on comment.seen, authorized, not selfAuthored, command, not hasControlRecord, not imported, not afterClose]
         - [on comment.seen, authorized, not selfAuthored, command.cleanup, not hasControlRecord, not imported]
-    revoked: {from: [on delivery.withdraw]}
+    revoked: {from: [[on delivery.authorRemoved], [on delivery.answeredBefore]]}
     setAside: {from: [on delivery.elsewhere], until: [on turn.ready]}
     refused: {from: [[did settle awaiting-start], [did settle session-paused]]}
     inTurn: {from: [[did include], [did mention]], until: [not working]}
@@ -308,7 +308,8 @@ invariants:
       - [did openConversation, was conversing]
       - [did runTurn, not conversing]
       - [did prepare, working]
-      - [did prepare, was preparing, not on turn.ready, not on turn.unready]
+      - [did prepare, was preparing, not on turn.ready, not on turn.unready, not on turn.outdated]
+      - [on turn.outdated, not did prepare]
       - [did runTurn, not on turn.ready]
   - name: no agent runs without a live session
     never: [[working, not introduced], [preparing, not introduced], [preparing, suspended]]
@@ -445,6 +446,8 @@ invariants:
   - name: work that is not published is explained
     never:
       - [pushRefused, did react eyes, not did post push-refused]
+      - [setback, not pushRefused, did react eyes, not did mergeBase]
+      - [pushRefused, did mergeBase]
       - [setback, not did push, not did react eyes, not did post unpublished, not did post conflicting]
       - [on publishing.declined, not did post unpublished]
       - [on publishing.barred, not did post barred]

@@ -120,7 +120,7 @@ on:
       why: The agent and the thread get git's reason.
     - when: [session.live, not repairs.spent]
       to: repairing
-      do: [{count: repairs}]
+      do: [{count: repairs}, mergeBase]
       send: [delivery.open]
       why: loop begins the merge, and the agent fixes the files.
     - when: [publishing.comparing]

@@ -41,6 +41,8 @@ states:
           do: [{emit: dispatch.failed}]
           send: [every delivery.blocked, turn.judge]
           why: The workspace could not be made.
+      outdated:
+        - {do: [prepare], why: 'The queue changed meanwhile, so this is not the workspace that the turn needs.'}
       occupied:
         - {to: occupied, do: [{drop: session-occupied}], why: Something else holds the agent.}
       hold:

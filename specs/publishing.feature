@@ -133,3 +133,12 @@ Feature: Publishing
     When maintainer says "task" on the pull request
     Then the steps of publishing were "push openPull openPull compare compare push push"
     And the publishing is in state kept
+
+  Scenario: A conflict that arrives during a checkout still gets its merge
+    Given compare conflicts in "a.txt"
+    And publishing stops before compare
+    And maintainer says "first"
+    And that step ends during the next checkout
+    When maintainer says "second"
+    Then the checkouts were "plain merge"
+    And the last prompt holds "second" then "a.txt"

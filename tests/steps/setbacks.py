@@ -20,6 +20,12 @@ class ChangedWorkspaces(EmbeddedWorkspaces):
         super().__init__()
         self.steps, self.failures = [], {}
         self.is_pull_pushed = False
+        self.merges, self.during_checkout = [], lambda: None
+
+    def check_out(self, workspace, merge_base, cancelled):
+        self.merges.append("merge" if merge_base else "plain")
+        self.during_checkout()
+        return super().check_out(workspace, merge_base, cancelled)
 
     def is_owed(self, workspace):
         return True
@@ -62,6 +68,24 @@ def step_fails(world, step, trouble, detail):
 @phrase("the next push of that branch succeeds")
 def pull_is_pushed(world):
     world.loop.harness.workspaces.is_pull_pushed = True
+
+
+@phrase("that step ends during the next checkout")
+def ends_during_checkout(world):
+    harness = world.loop.harness
+
+    def end_step():
+        harness.workspaces.during_checkout = lambda: None
+        [queued] = [each for each in world.loop.ledger.outbox.heads() if each.job.lane == "publishing"]
+        harness.scheduler.runners.run(queued)
+
+    harness.workspaces.merges.clear()
+    harness.workspaces.during_checkout = end_step
+
+
+@claim(r'the checkouts were "(?P<kinds>.*)"')
+def checkouts_were(world, kinds):
+    assert world.loop.harness.workspaces.merges == kinds.split()
 
 
 @phrase("the remote is mended")

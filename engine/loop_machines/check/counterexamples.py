@@ -23,6 +23,7 @@ _CHANGES = {
 _FINISHES = {
     "ready": "The workspace is ready",
     "unready": "The workspace cannot be made",
+    "outdated": "The workspace is ready, but the queue now needs another",
     "answered": "The agent answers",
     "failed": "The turn fails",
     "interrupted": "A crash takes the turn with it",

@@ -103,7 +103,7 @@ SCENES = (
         "withdrawals",
         "two comments that are withdrawn at any point, or are about different branches",
         (ORDINARY, "start"),
-        frozenset({"withdrawals", "branches"}),
+        frozenset({"withdrawals", "branches", "outdated"}),
         queue=2,
         outcomes=("failed", "interrupted", "spent"),
     ),

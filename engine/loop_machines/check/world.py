@@ -124,9 +124,9 @@ class World:
         if "withdrawals" in self.scene.also:
             for at, member in enumerate(members):
                 if "authorized" in member.facts:
-                    yield Move({"withdraw": at + 1}, (inputs.withdraw(member.key),), outside, given)
-                    told = {"withdraw": at + 1, "assume": ["authorRemoved"]}
-                    yield Move(told, (inputs.withdraw(member.key),), outside, self._assuming(outside, "authorRemoved"))
+                    yield Move({"withdraw": at + 1}, (inputs.author_removed(member.key),), outside, given)
+                    told = {"withdraw": at + 1, "assume": ["answeredBefore"]}
+                    yield Move(told, (inputs.answered_before(member.key),), outside, given)
         if "branches" in self.scene.also and outside.awaited == "prepare" and not outside.saves:
             waiting = [m for m in members if names.GIVEN_UP not in comment.states[m.cells[comment.slot]].tags]
             if len(waiting) > 1 and not inputs.is_opening(self.program, situation.snapshot):
@@ -254,7 +254,7 @@ class World:
     def _outcomes(self, outside: Outside) -> Iterator[Move]:
         also, given, done = self.scene.also, self.given(outside.item), outside._replace(awaited="")
         possible = {
-            "prepare": ["ready", *(name for name in ("unready", "occupied") if name in also)],
+            "prepare": ["ready", *(name for name in ("unready", "occupied", "outdated") if name in also)],
             "turn": ["answered", *self.scene.outcomes],
         }
         for name in () if outside.saves else possible.get(outside.awaited, ()):

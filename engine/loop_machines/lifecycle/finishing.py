@@ -1,7 +1,5 @@
 """Decisions on what came of a job."""
 
-from itertools import dropwhile
-
 from loop_machines.lifecycle import inputs, questions
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.draft import Draft, Occasion
@@ -15,7 +13,6 @@ from loop_machines.lifecycle.happenings import (
     WorkBlocked,
     WorkSaved,
 )
-from loop_machines.lifecycle.jobs import Prepare
 from loop_machines.lifecycle.stepping import tell
 
 
@@ -23,12 +20,12 @@ def prepared(draft: Draft, ended: Prepared) -> None:
     record, result, checked_out = draft.record, ended.result, ended.checked_out
     subject, said = record.with_id(ended.subject), inputs.outcome(result.outcome)
     if result.outcome == "ready":
-        waiting = questions.next_comments(record)
-        later = list(dropwhile(lambda comment: questions.subject_of(record, comment) is subject, waiting))
-        if later and later == waiting:  # the queue changed meanwhile, so this is not the workspace that was asked for
-            draft.jobs.append(Prepare())
-            return
-        said = [*(inputs.elsewhere(comment.key) for comment in later), *said]
+        needed = questions.next_turn(record)
+        is_another = bool(questions.next_comments(record)) and needed.subject is not subject
+        if is_another or (needed.merges_base and not ended.merges_base):
+            said = inputs.outcome("outdated")
+        else:
+            said = [*(inputs.elsewhere(comment.key) for comment in needed.elsewhere), *said]
         if checked_out.news:
             said.insert(0, inputs.HAMPERED)
             result = result._replace(cause=", and ".join(checked_out.news))

@@ -101,6 +101,7 @@ class Prepared(_Happening, frozen=True):
     result: Result
     subject: int = 0  # the id of the item whose workspace it is
     checked_out: CheckedOut = CheckedOut()
+    merges_base: bool = False
 
 
 class TurnEnded(_Happening, frozen=True):

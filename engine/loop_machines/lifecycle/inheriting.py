@@ -54,7 +54,7 @@ class Inheritance:
         if self.missed:
             said.append(inputs.BEHIND)
             waiting = [comment for comment in self.draft.waiting() if comment.thread == self.thread.thread]
-            said += [inputs.withdraw(comment.key) for comment in waiting if self._was_answered(comment)]
+            said += [inputs.answered_before(comment.key) for comment in waiting if self._was_answered(comment)]
             control = self.missed[-1].control
             if control and self._is_news(control):
                 said.append(self._recall(control))

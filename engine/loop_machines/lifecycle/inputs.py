@@ -47,8 +47,12 @@ def posting(event: str) -> Input:
     return Input(Send(names.POSTING, event))
 
 
-def withdraw(key: str) -> Input:
-    return Input(Send(names.DELIVERY, "withdraw"), key)
+def author_removed(key: str) -> Input:
+    return Input(Send(names.DELIVERY, "authorRemoved"), key)
+
+
+def answered_before(key: str) -> Input:
+    return Input(Send(names.DELIVERY, "answeredBefore"), key)
 
 
 def elsewhere(key: str) -> Input:

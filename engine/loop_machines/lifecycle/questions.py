@@ -1,5 +1,8 @@
 """What the rules would say, asked without changing anything, so that a forge reads only what matters."""
 
+from itertools import takewhile
+from typing import NamedTuple
+
 from loop_machines.core.interpreter import Input, step
 from loop_machines.lifecycle import inputs, names, snapshots
 from loop_machines.lifecycle.actions.work import FOLLOW_CHECKS
@@ -39,6 +42,20 @@ def next_comments(record: Record) -> list[Comment]:
         return []
     tracked = [record.comments[member.key] for member in record.own.members]
     return [each.comment for each in tracked if each.listing == OPEN]
+
+
+class NextTurn(NamedTuple):
+    subject: Entry  # whose workspace it needs
+    merges_base: bool
+    elsewhere: list[Comment]  # from the first that is about another workspace
+
+
+def next_turn(record: Record) -> NextTurn:
+    waiting = next_comments(record)
+    subject = subject_of(record, waiting[0]) if waiting else record.own
+    taken = list(takewhile(lambda comment: subject_of(record, comment) is subject, waiting))
+    merges_base = any(comment.key in record.own.merge_for for comment in taken)
+    return NextTurn(subject, merges_base, waiting[len(taken) :])
 
 
 def subject_of(record: Record, comment: Comment) -> Entry:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from loop_machines.core.interpreter import deadline, timers
 from loop_machines.lifecycle import inputs, snapshots
 from loop_machines.lifecycle.comments import WRITTEN
-from loop_machines.lifecycle.draft import Draft, Occasion
+from loop_machines.lifecycle.draft import Draft
 from loop_machines.lifecycle.happenings import TimersDue
 from loop_machines.lifecycle.record import Cells, Machines
 from loop_machines.lifecycle.stepping import tell
@@ -67,9 +67,9 @@ def _rewrite(draft: Draft, change: Callable[[Cells, bool], Cells]) -> None:
 def people_changed(draft: Draft) -> None:
     heard = [draft.comment_of(member) for member in draft.snapshot.members if "authorized" in member.facts]
     written = [comment for comment in heard if comment and comment.kind in WRITTEN]
-    said = [inputs.withdraw(comment.key) for comment in written if not draft.policy.is_authorized(comment)]
+    said = [inputs.author_removed(comment.key) for comment in written if not draft.policy.is_authorized(comment)]
     if said:
-        tell(draft, said, Occasion(["authorRemoved"]))
+        tell(draft, said)
 
 
 def text_pruned(draft: Draft) -> None:

@@ -20,9 +20,8 @@ EVENTS = {
     "item.removed": Signal("The item's repository was taken out of `repositories`."),
     "item.hampered": Signal("A submodule or Git LFS content is missing from the checkout. Raised once for each cause."),
     "link.adopted": Signal("loop opened this pull request, or an imported record links it."),
-    "delivery.withdraw": Signal(
-        "The comment's author is no longer authorized, or loop's own posts show that it was answered.", True
-    ),
+    "delivery.authorRemoved": Signal("The comment's author is no longer authorized.", True),
+    "delivery.answeredBefore": Signal("A post of loop's that the ledger lacks shows that it was answered.", True),
     "delivery.elsewhere": Signal(
         "Just before `turn.ready`: the comment, or one before it, is about another branch than the workspace has.", True
     ),
@@ -30,6 +29,7 @@ EVENTS = {
     "checks.polled": Signal("A question, which changes nothing: are this watched pull request's checks to be read?"),
     "turn.ready": Signal("A slot is free and the workspace exists."),
     "turn.unready": Signal("The workspace could not be made."),
+    "turn.outdated": Signal("The workspace is ready, but the queue now needs another one, or a merge in it."),
     "turn.received": Signal("The turn did not succeed, but the agent's history holds its prompt. Its outcome follows."),
     "turn.answered": Signal("The turn succeeded."),
     "turn.failed": Signal("The turn failed or timed out."),
@@ -72,7 +72,6 @@ FACTS = {
     "vouched": Term("In `link.observed`: one of its new comments `vouches`."),
     "pullsOpen": Term("In `item.merged`: one of the item's linked pull requests is open."),
     "laterPull": Term("In `item.merged`: the item's newest linked pull request is not merged."),
-    "authorRemoved": Term("In `delivery.withdraw`: the cause is that the author is no longer authorized."),
     "authorized": Term("The comment's author is in `routing.authorizedUsers`, or is the operator.", True),
     "byItemAuthor": Term("The comment's author opened the item.", True),
     "selfAuthored": Term("The comment carries loop's marker outside a quote.", True),

@@ -194,8 +194,10 @@ class Player:
                 members = entry.members
                 if place > len(members):
                     yield f"only {len(members)} comments are unresolved"
+                elif "answeredBefore" in listed(step.get("assume")):
+                    self._tell(entry, inputs.answered_before(members[place - 1].key))
                 elif "withdraw" in step:
-                    self._tell(entry, inputs.withdraw(members[place - 1].key), facts=listed(step.get("assume")))
+                    self._tell(entry, inputs.author_removed(members[place - 1].key))
                 else:
                     self._tell(entry, inputs.elsewhere(members[place - 1].key))
                     yield from self._finish("ready", False)
@@ -225,8 +227,8 @@ class Player:
         job = queued.job if queued else None
         if isinstance(job, RunTurn) and outcome in inputs.TURN_OUTCOMES:
             self.agent.results[job.id] = result_of(self.agent.heard[job.id].turn, outcome, received)
-        elif queued and isinstance(job, Prepare) and outcome in ("ready", "unready", "occupied"):
-            prepared = Prepared(Result(outcome, cause="its workspace could not be made"))
+        elif queued and isinstance(job, Prepare) and outcome in ("ready", "unready", "occupied", "outdated"):
+            prepared = Prepared(Result(outcome, cause="its workspace could not be made"), merges_base=True)
             self.harness.scheduler.runners.preparer.finish(queued, prepared)
         else:
             yield f"nothing is waiting that could be {outcome}"

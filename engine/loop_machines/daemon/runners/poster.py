@@ -43,8 +43,12 @@ class Poster:
                 self.forge.react(queued.repo, job.comment, job.reaction)
         except Limited as limited:
             self.ledger.outbox.postpone(queued, limited.until, "")
-        except Failure:  # nothing is lost with it
+        except Failure as failure:  # nothing is lost with it
             self.ledger.outbox.remove(queued)
+            if isinstance(job, Retract):
+                detail = self.tools.secrets.redact(f"a second copy of a post could not be deleted: {failure}")
+                ref = self.ledger.items.get(queued.item).ref
+                self.ledger.history.log(self.tools.writer.clock.now(), "action.failed", queued.item, ref, detail=detail)
         else:
             self.ledger.outbox.remove(queued)
 

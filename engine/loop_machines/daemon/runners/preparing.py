@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from loop_machines.daemon.runners.tools import Tools, file_errors_as_failures, workspace_of
 from loop_machines.lifecycle import questions
-from loop_machines.lifecycle.comments import CONFLICT
 from loop_machines.lifecycle.failures import Failure, Limited
 from loop_machines.lifecycle.happenings import BranchFound, Prepared
 from loop_machines.lifecycle.record import Entry
@@ -15,6 +14,7 @@ from loop_machines.ports.store import Queued
 
 class Halfway(NamedTuple):
     subject: Entry  # whose workspace it is
+    merges_base: bool
     checked_out: CheckedOut
 
 
@@ -49,18 +49,15 @@ class Preparer:
             if pull.separate is None and any(comment.thread == pull.ref.number for comment in waiting):
                 found = BranchFound(pull.ref.number, tools.workspaces.is_separate(record.own.item, pull.item))
                 record = tools.writer.tell(queued.item, found).record
-        waiting = questions.next_comments(record)
-        subject = questions.subject_of(record, waiting[0]) if waiting else record.own
-        merge_base = any(comment.kind == CONFLICT and comment.thread == subject.ref.number for comment in waiting)
+        needed = questions.next_turn(record)
         cancelled = partial(self.ledger.outbox.is_cancelled, queued)
-        self._halfway[queued.id] = Halfway(
-            subject, tools.workspaces.check_out(workspace_of(subject), merge_base, cancelled)
-        )
+        checked_out = tools.workspaces.check_out(workspace_of(needed.subject), needed.merges_base, cancelled)
+        self._halfway[queued.id] = Halfway(needed.subject, needed.merges_base, checked_out)
 
     def _set_up(self, queued: Queued) -> None:
-        subject, checked_out = self._halfway[queued.id]
+        subject, merges_base, checked_out = self._halfway[queued.id]
         self.tools.workspaces.set_up(workspace_of(subject), partial(self.ledger.outbox.is_cancelled, queued))
-        self.finish(queued, Prepared(Result("ready"), subject.id, checked_out))
+        self.finish(queued, Prepared(Result("ready"), subject.id, checked_out, merges_base))
 
     def finish(self, queued: Queued, prepared: Prepared) -> None:
         with self.ledger.transaction():

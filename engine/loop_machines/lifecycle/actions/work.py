@@ -32,6 +32,13 @@ def compare(act: Act) -> None:
     act.draft.jobs.append(Compare())
 
 
+@action("mergeBase", Verb("The turn that takes the comment in hand begins with a merge of the base.", per_member=True))
+def merge_base(act: Act) -> None:
+    own, comment = act.draft.own, act.comment
+    still_waiting = [each.key for each in act.draft.waiting() if each.key in own.merge_for]
+    own.merge_for = (*still_waiting, *([comment.key] if comment else []))
+
+
 @action("release", Verb("Saves the work on the item's branch, then removes the workspace."))
 def release(act: Act) -> None:
     act.draft.jobs.append(Release())
