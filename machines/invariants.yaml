@@ -394,6 +394,10 @@ invariants:
       - [did link, not authorAuthorized, not vouched, not on link.adopted]
       - [did drop work-item-not-found, was separate]
       - [did drop work-item-not-found, not closesMissing]
+  - name: a comment is worked on its pull request's branch exactly while that is open
+    never: [[on link.placed, not closed, not did useBranch], [did useBranch, closed]]
+  - name: a failed search for pull requests troubles no thread
+    never: [searchFailed, did post]
   - name: a pull request that should be linked is
     never:
       - [on link.adopted, not joined]
@@ -507,7 +511,7 @@ invariants:
       - [on turn.occupied, not did drop session-occupied]
       - [on turn.vanished, not did drop session-vanished]
       - [on turn.vanished, not did post vanished]
-      - [on item.actionFailed, not did post action-failed]
+      - [on item.actionFailed, not searchFailed, not did post action-failed]
       - [did emit poll.spawn_failed, not did post opening-failed]
       - [did post turn-failed, not stumbled]
   - name: the operator is warned once when an item's author withholds a start, and only then

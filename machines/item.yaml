@@ -129,6 +129,7 @@ on:
       why: Work begins only after the last comment is read, so start then stop runs no agent.
 
   actionFailed:
+    - {when: [searchFailed], why: "No work is at stake, so only the log has it."}
     - {do: [{post: action-failed}], why: Work that was not published or released must not go unnoticed.}
   hampered:
     - {do: [{post: hampered}], why: The agent works without part of the repository.}

@@ -41,3 +41,7 @@ states:
     means: A work item of its own.
     on:
       observed: ignore
+
+on:
+  placed:
+    - {when: [not closed], do: [useBranch], why: "A closed pull request takes no pushes, so the issue's branch gets that work."}

@@ -142,3 +142,23 @@ Feature: Publishing
     When maintainer says "second"
     Then the checkouts were "plain merge"
     And the last prompt holds "second" then "a.txt"
+
+  Scenario: A comment whose pull request closes meanwhile is worked on the issue's branch
+    Given the agent is busy
+    And maintainer says "busy"
+    And a labelled pull request by maintainer that says "Fixes #1"
+    And the pull request has a branch of its own
+    And loop runs
+    And maintainer says "late" on the pull request
+    And the pull request is closed
+    When the agent answers
+    Then the turns ran in the workspaces "1 1 1"
+
+  Scenario: A refused search for pull requests is only logged
+    Given the ledger is backed up
+    And maintainer says "task"
+    And the operator runs loop pause
+    And GitHub refuses to list pull requests by branch
+    When the backup is restored
+    Then the log has the failure of findPulls
+    And loop posted "could not finish" 0 times

@@ -110,6 +110,16 @@ def posts_fail(world, code, message):
     world.github.fail(r"POST .*/issues/\d+/comments", int(code), times=10_000, body=body)
 
 
+@phrase("GitHub refuses to list pull requests by branch")
+def search_refused(world):
+    world.github.fail(r"GET .*/pulls\?.*head=.*", 422, times=10_000)
+
+
+@claim(r"the log has the failure of (?P<action>\w+)")
+def failure_logged(world, action):
+    assert [event["detail"].partition(":")[0] for event in world.loop.events("action.failed")] == [action]
+
+
 @phrase("GitHub is mended")
 def github_mended(world):
     world.github.clear_faults()

@@ -48,3 +48,15 @@ def test_an_error_while_a_turn_begins_fails_it_and_frees_its_slot(rehearsal, ite
     rehearsal.cycle()
     assert rehearsal.record(item)["poll"]["spawn"]["attempts"] == 1
     assert rehearsal.sessions(other) == 1
+
+
+def test_an_account_that_was_pinned_in_a_failed_read_is_stored_by_the_next(rehearsal, item, monkeypatch):
+    def fail(*arguments):
+        raise Failure("the read is rolled back")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(writer, "decide", fail)
+        rehearsal.cycle()
+    assert rehearsal.ledger.get("accounts") == {}
+    rehearsal.cycle()
+    assert list(rehearsal.ledger.get("accounts")) == ["maintainer"]

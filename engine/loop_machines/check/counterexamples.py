@@ -41,6 +41,7 @@ _HAPPENINGS = {
     "hamper": "Part of the checkout cannot be fetched",
     "poll-checks": "loop asks whether to read the checks",
     "forget": "loop finds posts of its own that the ledger lacks",
+    "place": "loop asks whose branch a comment is worked on",
     "merge-one": "One of the item's pull requests is merged",
     "remove": "The repository is taken out of the config",
 }

@@ -193,6 +193,9 @@ class World:
             yield Move(
                 {"loop": "merge-one", "assume": [fact]}, (inputs.MERGED,), outside, self._assuming(outside, fact)
             )
+        if "trip" in also:
+            told = {"loop": "trip", "assume": ["searchFailed"]}
+            yield Move(told, (inputs.ACTION_FAILED,), outside, self._assuming(outside, "searchFailed"))
         happenings: list[tuple[str, Step, list[Input]]] = [
             ("restart", {"loop": "restart"}, inputs.broadcast(self.program, "restarted")),
             ("upgrade", {"loop": "upgrade"}, inputs.broadcast(self.program, "upgraded")),
@@ -203,6 +206,7 @@ class World:
             ("dismiss", {"terminal": "dismiss"}, inputs.broadcast(self.program, "dismissed")),
             ("recall", {"loop": "forget"}, [inputs.BEHIND]),
             ("checks", {"loop": "poll-checks"}, [inputs.CHECKS_POLLED]),
+            ("merges", {"loop": "place"}, [inputs.PLACED]),
             ("removal", {"loop": "remove"}, [inputs.REMOVED]),
         ]
         for name in [name for name in ("start", "pause", "resume", "stop") if name in self.rulebook.commands]:

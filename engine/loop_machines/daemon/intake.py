@@ -40,6 +40,7 @@ class Intake:
                 if new:
                     judged.append(new)
                     heard.append(reading)
+            self._store_accounts()
             recovered = self.ledger.get(RECOVERED, 0)
             for item, own in threads.items():
                 self.writer.tell(item, ThreadsRead(own, is_own_read=item in read, recovered=recovered))
@@ -77,13 +78,18 @@ class Intake:
                 continue
             if login not in accounts:
                 writer.policy = writer.policy.with_accounts({**accounts, login: account})
-                ledger.put("accounts", writer.policy.accounts)
             elif accounts[login] != account and ledger.get(f"reused {login}") != account:
                 ledger.put(f"reused {login}", account)
                 remedy = "to trust it, take the login out of authorizedUsers, run loop, and put it back"
                 ledger.history.log(
                     writer.clock.now(), "poll.login_reused", detail=f"{login} is now another account; {remedy}"
                 )
+
+    def _store_accounts(self) -> None:
+        """Each time, since a rollback undoes the ledger's copy but not the policy's."""
+        stored, pinned = self.ledger.get("accounts", {}), self.writer.policy.accounts
+        if pinned.keys() - stored.keys():
+            self.ledger.put("accounts", {**pinned, **stored})
 
     def command(self, ref: Ref, name: str, actor: str, now: float) -> str | None:
         """Give a command from the terminal, at `now` on the forge's clock. Returns why it was rejected, if it was."""

@@ -13,6 +13,7 @@ from loop_machines.lifecycle.happenings import (
     WorkBlocked,
     WorkSaved,
 )
+from loop_machines.lifecycle.policy import holding
 from loop_machines.lifecycle.stepping import tell
 
 
@@ -20,7 +21,7 @@ def prepared(draft: Draft, ended: Prepared) -> None:
     record, result, checked_out = draft.record, ended.result, ended.checked_out
     subject, said = record.with_id(ended.subject), inputs.outcome(result.outcome)
     if result.outcome == "ready":
-        needed = questions.next_turn(record)
+        needed = questions.next_turn(draft.policy, record)
         is_another = bool(questions.next_comments(record)) and needed.subject is not subject
         if is_another or (needed.merges_base and not ended.merges_base):
             said = inputs.outcome("outdated")
@@ -77,4 +78,5 @@ def post_tried(draft: Draft, tried: PostTried) -> None:
 
 def action_failed(draft: Draft, failed: ActionFailed) -> None:
     draft.log("action.failed", detail=f"{failed.action}: {failed.result.detail}")
-    tell(draft, [inputs.ACTION_FAILED], Occasion(result=failed.result))
+    facts = holding(searchFailed=failed.action == "findPulls")
+    tell(draft, [inputs.ACTION_FAILED], Occasion(facts, failed.result))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from loop_machines.core.interpreter import Input, step
 from loop_machines.lifecycle import inputs, names, snapshots
-from loop_machines.lifecycle.actions.work import FOLLOW_CHECKS
+from loop_machines.lifecycle.actions.work import FOLLOW_CHECKS, USE_BRANCH
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.items import Item
 from loop_machines.lifecycle.policy import Policy
@@ -31,9 +31,14 @@ def may_link(policy: Policy, entry: Entry | None) -> bool:
 
 
 def wants_checks(policy: Policy, owner: Entry, pull: Item) -> bool:
+    return FOLLOW_CHECKS in _answer(policy, owner, pull, inputs.CHECKS_POLLED)
+
+
+def _answer(policy: Policy, asked: Entry, about: Item, question: Input) -> set[str]:
+    """The actions that the rules would take."""
     program = policy.rulebook.program
-    outcome = step(program, snapshots.load(program, owner.machines), [inputs.CHECKS_POLLED], policy.given(pull, 0))
-    return any(effect.action.name == FOLLOW_CHECKS for effect in outcome.effects)
+    outcome = step(program, snapshots.load(program, asked.machines), [question], policy.given(about, 0))
+    return {effect.action.name for effect in outcome.effects}
 
 
 def next_comments(record: Record) -> list[Comment]:
@@ -50,15 +55,17 @@ class NextTurn(NamedTuple):
     elsewhere: list[Comment]  # from the first that is about another workspace
 
 
-def next_turn(record: Record) -> NextTurn:
+def next_turn(policy: Policy, record: Record) -> NextTurn:
     waiting = next_comments(record)
-    subject = subject_of(record, waiting[0]) if waiting else record.own
-    taken = list(takewhile(lambda comment: subject_of(record, comment) is subject, waiting))
+    subject = subject_of(policy, record, waiting[0]) if waiting else record.own
+    taken = list(takewhile(lambda comment: subject_of(policy, record, comment) is subject, waiting))
     merges_base = any(comment.key in record.own.merge_for for comment in taken)
     return NextTurn(subject, merges_base, waiting[len(taken) :])
 
 
-def subject_of(record: Record, comment: Comment) -> Entry:
+def subject_of(policy: Policy, record: Record, comment: Comment) -> Entry:
     """The item whose workspace a comment is about. A pull request is taken for separate until that is known."""
     entry = record.on_thread(comment.thread)
-    return record.own if entry.separate is False or entry.item.closed else entry
+    if entry is record.own or entry.separate is False:
+        return record.own
+    return entry if USE_BRANCH in _answer(policy, entry, entry.item, inputs.PLACED) else record.own

@@ -20,12 +20,13 @@ EVENTS = {
     "item.removed": Signal("The item's repository was taken out of `repositories`."),
     "item.hampered": Signal("A submodule or Git LFS content is missing from the checkout. Raised once for each cause."),
     "link.adopted": Signal("loop opened this pull request, or an imported record links it."),
+    "link.placed": Signal("A question, which changes nothing: is a comment on this pull request worked on its branch?"),
     "delivery.authorRemoved": Signal("The comment's author is no longer authorized.", True),
     "delivery.answeredBefore": Signal("A post of loop's that the ledger lacks shows that it was answered.", True),
     "delivery.elsewhere": Signal(
         "Just before `turn.ready`: the comment, or one before it, is about another branch than the workspace has.", True
     ),
-    "item.actionFailed": Signal("`publish`, `release` or `run` failed."),
+    "item.actionFailed": Signal("`publish`, `release`, `run` or `findPulls` failed."),
     "checks.polled": Signal("A question, which changes nothing: are this watched pull request's checks to be read?"),
     "turn.ready": Signal("A slot is free and the workspace exists."),
     "turn.unready": Signal("The workspace could not be made."),
@@ -72,6 +73,7 @@ FACTS = {
     "vouched": Term("In `link.observed`: one of its new comments `vouches`."),
     "pullsOpen": Term("In `item.merged`: one of the item's linked pull requests is open."),
     "laterPull": Term("In `item.merged`: the item's newest linked pull request is not merged."),
+    "searchFailed": Term("In `item.actionFailed`: the action was `findPulls`."),
     "authorized": Term("The comment's author is in `routing.authorizedUsers`, or is the operator.", True),
     "byItemAuthor": Term("The comment's author opened the item.", True),
     "selfAuthored": Term("The comment carries loop's marker outside a quote.", True),

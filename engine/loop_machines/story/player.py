@@ -48,6 +48,7 @@ _MISHAPS = {
     "hamper": inputs.HAMPERED,
     "remove": inputs.REMOVED,
     "forget": inputs.BEHIND,
+    "place": inputs.PLACED,
     "merge-one": inputs.MERGED,
     "poll-checks": inputs.CHECKS_POLLED,
 }

@@ -32,12 +32,7 @@ class Chores:
         except Unavailable as failure:  # it is only a read, and is repeated as a poll is
             self.ledger.outbox.postpone(queued, self.tools.writer.clock.now() + _LOOK_AGAIN_SECONDS, str(failure))
         except Failure as failure:
-            detail = f"findPulls: {self.tools.result_of('', failure).detail}"
-            with self.ledger.transaction():
-                self.ledger.outbox.remove(queued)
-                self.ledger.history.log(
-                    self.tools.writer.clock.now(), "action.failed", entry.id, entry.ref, detail=detail
-                )
+            self.tools.writer.finish(queued, ActionFailed("findPulls", self.tools.result_of("", failure)))
         else:
             with self.ledger.transaction():
                 self.ledger.outbox.remove(queued)

@@ -49,7 +49,7 @@ class Preparer:
             if pull.separate is None and any(comment.thread == pull.ref.number for comment in waiting):
                 found = BranchFound(pull.ref.number, tools.workspaces.is_separate(record.own.item, pull.item))
                 record = tools.writer.tell(queued.item, found).record
-        needed = questions.next_turn(record)
+        needed = questions.next_turn(tools.writer.policy, record)
         cancelled = partial(self.ledger.outbox.is_cancelled, queued)
         checked_out = tools.workspaces.check_out(workspace_of(needed.subject), needed.merges_base, cancelled)
         self._halfway[queued.id] = Halfway(needed.subject, needed.merges_base, checked_out)

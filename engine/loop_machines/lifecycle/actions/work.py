@@ -6,6 +6,7 @@ from loop_machines.lifecycle.inputs import PUBLISHING_OUTCOMES
 from loop_machines.lifecycle.jobs import Compare, FindPulls, OpenPull, Publish, Push, Release, RunCommand
 
 FOLLOW_CHECKS = "followChecks"
+USE_BRANCH = "useBranch"
 
 
 def _step(name: str, means: str) -> Verb:
@@ -57,6 +58,11 @@ def find_pulls(act: Act) -> None:
 @action(FOLLOW_CHECKS, Verb("Answers `checks.polled`: the pull request's checks are to be read."))
 def follow_checks(act: Act) -> None:
     """`questions.wants_checks` looks for it."""
+
+
+@action(USE_BRANCH, Verb("Answers `link.placed`: the pull request's own branch, not the issue's."))
+def use_branch(act: Act) -> None:
+    """`questions.subject_of` looks for it."""
 
 
 @action("run", Verb("Runs this fixed argv beside `loop.yaml`, with `LOOP_WORK_ITEM` set, for up to a minute.", "argv"))
