@@ -83,3 +83,13 @@ Feature: Posting
     And loop runs 2 times
     Then loop sent 2 replies
     And the thread has 1 replies
+
+  Scenario: An outage does not leave the second copy
+    Given the next post's answer is lost, and lists hide it for 8m
+    And GitHub cannot delete comments
+    And maintainer says "task"
+    And 30m pass
+    And loop runs 2 times
+    When GitHub is mended
+    And 2m pass
+    Then the thread has 1 replies

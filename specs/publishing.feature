@@ -157,8 +157,16 @@ Feature: Publishing
   Scenario: A refused search for pull requests is only logged
     Given the ledger is backed up
     And maintainer says "task"
-    And the operator runs loop pause
-    And GitHub refuses to list pull requests by branch
+    And GitHub refuses to list pull requests
     When the backup is restored
     Then the log has the failure of findPulls
-    And loop posted "could not finish" 0 times
+    And loop posted no notice
+
+  Scenario: A workspace that cannot be released keeps no other
+    Given a labelled pull request by maintainer that says "Fixes #1"
+    And the pull request has a branch of its own
+    And maintainer says "task" on the pull request
+    And the issue's workspace cannot be released
+    When maintainer says "the-loop cleanup"
+    Then the workspace was released 1 times
+    And the log has the failure of release

@@ -110,14 +110,32 @@ def posts_fail(world, code, message):
     world.github.fail(r"POST .*/issues/\d+/comments", int(code), times=10_000, body=body)
 
 
-@phrase("GitHub refuses to list pull requests by branch")
+@phrase("GitHub refuses to list pull requests")
 def search_refused(world):
-    world.github.fail(r"GET .*/pulls\?.*head=.*", 422, times=10_000)
+    world.github.fail(r"GET .*/pulls\?.*", 422, times=10_000)
 
 
 @claim(r"the log has the failure of (?P<action>\w+)")
 def failure_logged(world, action):
     assert [event["detail"].partition(":")[0] for event in world.loop.events("action.failed")] == [action]
+
+
+@phrase("GitHub cannot delete comments")
+def deletions_fail(world):
+    world.github.fail(r"DELETE .*/comments/\d+", 503, times=10_000)
+
+
+@phrase("the issue's workspace cannot be released")
+def release_fails(world):
+    workspaces = world.loop.harness.workspaces
+    release = workspaces.release
+
+    def release_pulls_only(workspace):
+        if not workspace.item.pull:
+            raise Failure("it is locked")
+        release(workspace)
+
+    workspaces.release = release_pulls_only
 
 
 @phrase("GitHub is mended")

@@ -17,9 +17,17 @@ class Chores:
         self.tools, self.ledger = tools, tools.ledger
 
     def release(self, queued: Queued) -> None:
+        """One workspace's trouble keeps no other back."""
         with self._reporting(queued, "release"):
+            failures = []
             for entry in self.tools.record_of(queued).with_workspaces:
-                self.tools.workspaces.release(workspace_of(entry))
+                try:
+                    with file_errors_as_failures():
+                        self.tools.workspaces.release(workspace_of(entry))
+                except Failure as failure:
+                    failures.append(failure)
+            if failures:
+                raise failures[0]
 
     def run_command(self, queued: Queued, job: RunCommand) -> None:
         with self._reporting(queued, "run"):

@@ -9,6 +9,8 @@ from loop_machines.lifecycle.results import Result
 from loop_machines.ports.forge import Post
 from loop_machines.ports.store import Queued
 
+_RETRACT_AGAIN_SECONDS = 60
+
 
 class InDoubt(Failure):
     """The post may be on the thread."""
@@ -43,14 +45,24 @@ class Poster:
                 self.forge.react(queued.repo, job.comment, job.reaction)
         except Limited as limited:
             self.ledger.outbox.postpone(queued, limited.until, "")
-        except Failure as failure:  # nothing is lost with it
-            self.ledger.outbox.remove(queued)
+        except Failure as failure:
             if isinstance(job, Retract):
-                detail = self.tools.secrets.redact(f"a second copy of a post could not be deleted: {failure}")
-                ref = self.ledger.items.get(queued.item).ref
-                self.ledger.history.log(self.tools.writer.clock.now(), "action.failed", queued.item, ref, detail=detail)
+                self._retraction_failed(queued, failure)
+            else:
+                self.ledger.outbox.remove(queued)  # nothing is lost with a reaction
         else:
             self.ledger.outbox.remove(queued)
+
+    def _retraction_failed(self, queued: Queued, failure: Failure) -> None:
+        now = self.tools.writer.clock.now()
+        if isinstance(failure, Unavailable):
+            self.ledger.outbox.postpone(queued, now + _RETRACT_AGAIN_SECONDS, "")
+            return
+        detail = self.tools.secrets.redact(f"a second copy of a post could not be deleted: {failure}")
+        with self.ledger.transaction():
+            self.ledger.outbox.remove(queued)
+            ref = self.ledger.items.get(queued.item).ref
+            self.ledger.history.log(now, "action.failed", queued.item, ref, detail=detail)
 
     def _post(self, queued: Queued, job: SendPost, entry: Entry) -> None:
         post, outbox = Post(entry.ref.beside(job.thread), job.key, job.body, job.receipt), self.ledger.outbox
