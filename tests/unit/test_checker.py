@@ -13,6 +13,7 @@ from tests.support.editing import edit, loop
 
 REFUSAL = """        - to: settled
           do: [{drop: awaiting-start}, {settle: awaiting-start}]"""
+THROTTLED = "    after: 1m\n    doubling: faults\n    on:\n"
 KNOWN_BUGS = {
     "first sight swallows a start": (
         [("comment.yaml", "[firstSight, not command]", "[firstSight, not fromTerminal]")],
@@ -35,6 +36,10 @@ KNOWN_BUGS = {
     "a refusal is filed as a give-up": (
         [("comment.yaml", REFUSAL, REFUSAL.replace("settled", "gaveUp"))],
         "a refusal is never replayed",
+    ),
+    "a restart leaves a throttled post waiting": (
+        [("posting.yaml", THROTTLED + "      restarted:", THROTTLED + "      upgraded:")],
+        "an outage is waited out",
     ),
     "a restart re-arms a give-up": (
         [("comment.yaml", "      upgraded:", "      restarted:")],

@@ -17,6 +17,7 @@ class Writer:
     def __init__(self, ledger: Store, policy: Policy, clock: Clock) -> None:
         self.ledger, self.policy, self.clock = ledger, policy, clock
         self.on_decision: Callable[[Decision], None] = lambda decision: None  # once the ledger is let go
+        self.tells_all = False  # a story must see the broadcast that an item has no rule for
 
     def tell(self, item: int, happening: Happening) -> Decision:
         with self.ledger.transaction():
@@ -41,15 +42,17 @@ class Writer:
         return decision
 
     def broadcast(self, event: str) -> None:
-        """To every item with a machine in a state that handles it."""
-        machines, items = self.policy.rulebook.program.machines.values(), self.ledger.items
         with self.ledger.transaction():
-            hearers = set[int]()
-            for machine in machines:
-                states = [state for state, handled in machine.tables if handled == event]
-                if states and machine.per_member:
-                    hearers.update(items.with_unresolved_comments())
-                elif states:
-                    hearers.update(items.in_states(machine.name, states))
-            for item in sorted(hearers):
+            for item in self.ledger.items.known() if self.tells_all else self._hearers(event):
                 self.tell(item, Broadcast(event))
+
+    def _hearers(self, event: str) -> list[int]:
+        """The items with a machine in a state that handles it."""
+        items, hearers = self.ledger.items, set[int]()
+        for machine in self.policy.rulebook.program.machines.values():
+            states = [state for state, handled in machine.tables if handled == event]
+            if states and machine.per_member:
+                hearers.update(items.with_unresolved_comments())
+            elif states:
+                hearers.update(items.in_states(machine.name, states))
+        return sorted(hearers)

@@ -45,13 +45,13 @@ class Harness:
         self.decisions: list[RuleFired] = []
         self.posts: list[str] = []  # the names of the replies and notices that were decided
         self.ran: list[list[str]] = []
-        self.preparing_waits = self.publishing_waits = False
+        self.preparing_waits = self.publishing_waits = self.tells_all = False
         self.restart()
 
     def restart(self) -> None:
         """Only the ledger and the world outlive it."""
         self.writer = writer = Writer(self.ledger, self.policy, self.clock)
-        writer.on_decision = self._observe
+        writer.on_decision, writer.tells_all = self._observe, self.tells_all
         self.intake, self.forge = Intake(writer), self.make_forge()
         tools = Tools(
             self.intake, self.forge, self.agent, self.workspaces, lambda argv, ref: self.ran.append(argv), Secrets()

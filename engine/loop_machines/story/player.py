@@ -94,6 +94,7 @@ class Player:
         self.ledger = Ledger(Database.open(root) if root else Database.in_memory())
         policy = Policy(self.config, rulebook, story.data.get("limits"))
         self.harness = Harness(self.ledger, policy, self.clock, lambda: self.forge, self.agent)
+        self.harness.tells_all = True
 
     def play(self) -> Iterator[Beat]:
         harness, reported = self.harness, 0
