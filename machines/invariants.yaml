@@ -17,13 +17,13 @@ memory:
         - [did record, command.pause, not session]
         - [on item.caughtUp, closed]
         - [on item.removed, was wanted]
-      until: [[did record, command.start], [on item.imported, command.resume, not beforeRecovery]]
+      until: [[did record, command.start], [on item.imported, command.resume, not beforeRecovery, not late]]
     wanted:
       means: A session was asked for, and nobody has said otherwise.
       from:
         - [session]
-        - [on item.imported, command.start, not beforeRecovery]
-        - [on item.imported, command.resume, not beforeRecovery]
+        - [on item.imported, command.start, not beforeRecovery, not late]
+        - [on item.imported, command.resume, not beforeRecovery, not late]
         - [on item.imported, not command, not requireStart, authorAuthorized]
       until: [[halted], [did emit session.closed, not did emit poll.spawn_failed]]
     begun: {from: [[wanted], [halted]]}
@@ -299,7 +299,8 @@ invariants:
   - name: after a resume the agent re-reads the thread
     never: [did runTurn, was behind, not told reread]
   - name: an imported command is kept
-    never: [[on item.imported, command, not beforeRecovery, not did record], [beforeRecovery, did record]]
+    never: [[on item.imported, command, not beforeRecovery, not late, not did record], [beforeRecovery, did record],
+            [late, did record]]
 
   # Sessions
   - name: at most one session per item, and one turn at a time
@@ -396,8 +397,8 @@ invariants:
       - [did drop work-item-not-found, not closesMissing]
   - name: a comment is worked on its pull request's branch exactly while that is open
     never: [[on link.placed, not closed, not did useBranch], [did useBranch, closed]]
-  - name: a failed search for pull requests troubles no thread
-    never: [searchFailed, did post]
+  - name: a failure that puts no work at stake troubles no thread
+    never: [[searchFailed, did post], [retractFailed, did post]]
   - name: a pull request that should be linked is
     never:
       - [on link.adopted, not joined]
@@ -511,7 +512,7 @@ invariants:
       - [on turn.occupied, not did drop session-occupied]
       - [on turn.vanished, not did drop session-vanished]
       - [on turn.vanished, not did post vanished]
-      - [on item.actionFailed, not searchFailed, not did post action-failed]
+      - [on item.actionFailed, not searchFailed, not retractFailed, not did post action-failed]
       - [did emit poll.spawn_failed, not did post opening-failed]
       - [did post turn-failed, not stumbled]
   - name: the operator is warned once when an item's author withholds a start, and only then

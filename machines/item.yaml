@@ -130,6 +130,7 @@ on:
 
   actionFailed:
     - {when: [searchFailed], why: "No work is at stake, so only the log has it."}
+    - {when: [retractFailed], why: A notice would only add to the second copy.}
     - {do: [{post: action-failed}], why: Work that was not published or released must not go unnoticed.}
   hampered:
     - {do: [{post: hampered}], why: The agent works without part of the repository.}
@@ -139,6 +140,7 @@ on:
 
   imported:
     - {when: [beforeRecovery], why: A later stop may be among the comments that a recovery passes over.}
+    - {when: [stale], why: The ledger has a newer command.}
     - when: [command.pause, not session.none]
       do: [record]
       send: [session.pause]

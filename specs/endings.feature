@@ -127,6 +127,30 @@ Feature: Endings
       | pause   | paused |
       | stop    | none   |
 
+  Scenario: An older command in loop's own posts changes nothing
+    Given a live session
+    When a post of loop's that the ledger lacks shows an older stop
+    Then the session is in state live
+    And the recorded command is start
+
+  Scenario: A reply that was out on one of two threads reaches the other after a restore
+    Given a live session
+    And a labelled pull request by maintainer that says "Fixes #1"
+    And every slot is taken
+    And maintainer says "first" on the pull request
+    And maintainer says "second"
+    And the agent is busy
+    And every slot is free again
+    And the ledger is backed up
+    And posts on the issue meet an outage
+    And the turn ends as answered
+    And the turn ends as interrupted
+    And GitHub is mended
+    When the backup is restored
+    Then loop posted "Done." once
+    And loop posted "Done." once on the pull request
+    And the agent has had 2 turns
+
   Scenario: Someone else's copy of a receipt hides nothing
     Given a live session
     And maintainer comments "task"

@@ -93,3 +93,12 @@ Feature: Posting
     When GitHub is mended
     And 2m pass
     Then the thread has 1 replies
+
+  Scenario: A second copy that may not be deleted is only logged
+    Given the next post's answer is lost, and lists hide it for 8m
+    And GitHub will not delete comments
+    When maintainer says "task"
+    And 30m pass
+    And loop runs 2 times
+    Then the log has the failure of retract
+    And loop posted no notice

@@ -127,6 +127,26 @@ def test_the_set_ups_hooks_run_for_the_agents_commits_alone(remote, coder, issue
     assert runs.read_text() == "first token=\nnext token=\n" and "c.txt" in remote.files(BRANCH)
 
 
+@pytest.mark.parametrize("commits", ["", "commit"])
+def test_the_set_ups_edits_stay_in_the_workspace_until_the_agent_builds_on_them(remote, coder, issue, commits):
+    remote.commit("main", {"deps.lock": "a\n", "local.conf": "x\n", "long.txt": "\n".join("abcdefghij") + "\n"})
+    coder.configure(workspace={"setup": ["sh", "-ec", "echo b >> deps.lock; rm local.conf; sed -i s/a/A/ long.txt"]})
+    coder.work(issue, f"sed -i s/j/J/ long.txt; {commits}", START)
+    files = remote.files(BRANCH)
+    assert (files["deps.lock"], files["local.conf"], "".join(files["long.txt"].split())) == ("a", "x", "abcdefghiJ")
+    remote.commit(BRANCH, {"theirs.txt": "t"})
+    coder.work(issue, "test -e theirs.txt; test ! -e local.conf; grep -q A long.txt; echo c >> deps.lock")
+    assert remote.files(BRANCH) == files | {"theirs.txt": "t", "deps.lock": "a\nb\nc"}
+
+
+def test_a_set_ups_edit_that_somebody_pushes_is_not_undone(remote, coder, issue):
+    coder.configure(workspace={"setup": ["sh", "-ec", "echo built > README.md"]})
+    coder.work(issue, "echo one > a.txt", START)
+    remote.commit(BRANCH, {"README.md": "built\n"})
+    coder.work(issue, "echo two > a.txt")
+    assert remote.files(BRANCH) == {"README.md": "built", "a.txt": "two"}
+
+
 def test_a_set_up_that_outlives_a_killed_daemon_is_waited_for(github, coder, issue):
     log = coder.workdir / "set-ups"
     coder.configure(workspace={"setup": ["sh", "-c", f"echo begins >> {log}; sleep 3; echo ends >> {log}"]})

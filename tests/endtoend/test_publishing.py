@@ -316,6 +316,17 @@ def test_a_rebase_that_would_undo_commits_of_main_is_not_pushed(github, remote, 
     assert git(remote.bare, "rev-parse", BRANCH) == before and "would undo them" in said(github, issue)[0]
 
 
+def test_a_reset_past_commits_of_main_is_published_and_undoes_none_of_them(remote, coder, issue):
+    remote.commit("main", {"feature.txt": "x"})
+    coder.work(issue, "echo one > a.txt", START)
+    before = git(remote.bare, "rev-parse", BRANCH)
+    coder.work(issue, "git reset -q --hard origin/main~1; echo two > b.txt")
+    assert sorted(remote.files(BRANCH)) == ["README.md", "b.txt", "feature.txt"]
+    coder.work(issue, "test -e feature.txt; echo three > c.txt")
+    assert sorted(remote.files(BRANCH)) == ["README.md", "b.txt", "c.txt", "feature.txt"]
+    assert git(remote.bare, "merge-base", before, BRANCH) == before and len(coder.told()) == 3
+
+
 def test_a_file_that_only_the_history_holds_is_folded_away_at_the_second_refusal(remote, coder, issue):
     remote.refuse_pushes("too large", unless="! git rev-list --objects $new | grep -q big.dat")
     coder.work(issue, "echo one > a.txt; echo x > big.dat; commit; rm big.dat; commit", START)

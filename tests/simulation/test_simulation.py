@@ -29,7 +29,7 @@ def test_a_crash_at_each_boundary_in_turn_keeps_every_promise(part):
 
 def test_the_simulation_notices_a_post_that_is_repeated(monkeypatch):
     monkeypatch.setattr("loop_machines.adapters.sqlite.outbox.Outbox.note_try", lambda self, job: None)
-    monkeypatch.setattr("loop_machines.adapters.sqlite.comments.Comments.has_post", lambda self, item, key: False)
+    monkeypatch.setattr("loop_machines.adapters.sqlite.comments.Comments.post", lambda self, item, key: None)
     assert any("has a post twice" in fault for seed in range(1, 40) for fault in History(seed).play())
 
 

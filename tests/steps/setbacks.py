@@ -6,7 +6,8 @@ from loop_machines.core.compiler import seconds
 from loop_machines.lifecycle.comments import CONFLICT, REFUSAL
 from loop_machines.lifecycle.failures import Failure, Setback, Unavailable
 from loop_machines.lifecycle.items import Ref
-from loop_machines.lifecycle.receipts import Receipt, opening
+from loop_machines.lifecycle.receipts import Control, Receipt, opening
+from loop_machines.ports.forge import Post
 from loop_machines.story.embedded import EmbeddedWorkspaces
 from loop_machines.views import status
 from tests.steps.happenings import phrase
@@ -120,9 +121,21 @@ def failure_logged(world, action):
     assert [event["detail"].partition(":")[0] for event in world.loop.events("action.failed")] == [action]
 
 
-@phrase("GitHub cannot delete comments")
-def deletions_fail(world):
-    world.github.fail(r"DELETE .*/comments/\d+", 503, times=10_000)
+@phrase("GitHub (?P<verb>cannot|will not) delete comments")
+def deletions_fail(world, verb):
+    world.github.fail(r"DELETE .*/comments/\d+", 503 if verb == "cannot" else 422, times=10_000)
+
+
+@phrase("posts on the issue meet an outage")
+def issue_posts_fail(world):
+    world.github.fail(rf"POST .*/issues/{world.item.number}/comments", 503, times=10_000)
+
+
+@phrase("a post of loop's that the ledger lacks shows an older stop")
+def older_stop(world):
+    receipt = Receipt(99, None, None, Control("stop", (world.loop.clock.now() - 3600, 0)))
+    world.loop.harness.forge.post(Post(Ref("github", world.item.repo, 1), "a" * 32, "Done.", receipt), lambda: None)
+    world.loop.cycle()
 
 
 @phrase("the issue's workspace cannot be released")

@@ -193,9 +193,9 @@ class World:
             yield Move(
                 {"loop": "merge-one", "assume": [fact]}, (inputs.MERGED,), outside, self._assuming(outside, fact)
             )
-        if "trip" in also:
-            told = {"loop": "trip", "assume": ["searchFailed"]}
-            yield Move(told, (inputs.ACTION_FAILED,), outside, self._assuming(outside, "searchFailed"))
+        for fact in ("searchFailed", "retractFailed") if "trip" in also else ():
+            told = {"loop": "trip", "assume": [fact]}
+            yield Move(told, (inputs.ACTION_FAILED,), outside, self._assuming(outside, fact))
         happenings: list[tuple[str, Step, list[Input]]] = [
             ("restart", {"loop": "restart"}, inputs.broadcast(self.program, "restarted")),
             ("upgrade", {"loop": "upgrade"}, inputs.broadcast(self.program, "upgraded")),
@@ -293,6 +293,8 @@ class World:
             said = (inputs.imported(newcomer(self.program, inputs.RECORD, facts, 1)), inputs.CAUGHT_UP)
             if outside.item.labels:
                 yield Move({"recall": name}, said, outside, self.given(outside.item))
+                said = (inputs.imported(newcomer(self.program, inputs.RECORD, facts, 0)), inputs.CAUGHT_UP)
+                yield Move({"recall": name, "late": True}, said, outside, self.given(outside.item))
                 said = (
                     inputs.imported(newcomer(self.program, inputs.RECORD, facts | {"beforeRecovery"}, 1)),
                     inputs.CAUGHT_UP,

@@ -88,7 +88,7 @@ def import_records(writer: Writer, records: list[tuple[Ref, Portable]]) -> list[
 def _issue_of(ledger: Store, pull: Ref, record: Portable) -> Entry | None:
     linked = parse_ref(record.get("linkedTo", ""), pull.forge)
     issue = ledger.items.find(linked.ref) if linked else None
-    return issue if issue and not issue.parent else None
+    return issue if issue and not (issue.parent or issue.imported_link) else None
 
 
 def _imported(record: Portable, issue: Entry | None) -> Imported:

@@ -65,7 +65,7 @@ class Intake:
         resolved = {key: stored.comment for key, stored in known.items() if stored.listing == SEEN}
         comments.revise(entry.id, [each for each in reading.comments if resolved.get(each.key, each) != each])
         owner = entry.parent or entry.id
-        posts = frozenset(each.post for each in new if each.post and comments.has_post(owner, each.post))
+        posts = frozenset(each.post for each in new if each.post and comments.post(owner, each.post))
         was_closed = bool(before.machines) and before.item.closed and item.closed
         return entry, NewComments(item.ref.number, new, posts, was_closed)
 

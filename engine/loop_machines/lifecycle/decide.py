@@ -88,4 +88,4 @@ def _imported(draft: Draft, imported: happenings.Imported) -> None:
     """Only noted: the machines hear of it at the item's first read."""
     own = draft.own
     own.url, own.control, own.imported = imported.url, imported.control, imported.progress
-    own.parent, own.touched = imported.issue, draft.now
+    own.imported_link, own.touched = imported.issue, draft.now

@@ -78,5 +78,5 @@ def post_tried(draft: Draft, tried: PostTried) -> None:
 
 def action_failed(draft: Draft, failed: ActionFailed) -> None:
     draft.log("action.failed", detail=f"{failed.action}: {failed.result.detail}")
-    facts = holding(searchFailed=failed.action == "findPulls")
+    facts = holding(searchFailed=failed.action == "findPulls", retractFailed=failed.action == "retract")
     tell(draft, [inputs.ACTION_FAILED], Occasion(facts, failed.result))

@@ -56,7 +56,7 @@ class Inheritance:
             waiting = [comment for comment in self.draft.waiting() if comment.thread == self.thread.thread]
             said += [inputs.answered_before(comment.key) for comment in waiting if self._was_answered(comment)]
             control = self.missed[-1].control
-            if control and self._is_news(control):
+            if control and not self._is_recorded(control):
                 said.append(self._recall(control))
         return said
 
@@ -74,16 +74,12 @@ class Inheritance:
         control = self.entry.control
         return self._in_hand(control, (epoch(control.requested_at), 0) if control else (0, 0), set())
 
-    def _is_news(self, control: Control) -> bool:
+    def _is_recorded(self, control: Control) -> bool:
+        """A record's time is in whole seconds."""
         known = self.draft.own.control
-        if control.command not in self.draft.policy.commands:
+        if not known or known.command != control.command:
             return False
-        if not known:
-            return True
-        second = int(epoch(known.requested_at))
-        if second == int(control.rank[0]) and known.command == control.command:
-            return False
-        return control.rank > (inputs.recorded_rank(self.draft.snapshot) or (second + 1, 0))
+        return int(epoch(known.requested_at)) == int(control.rank[0])
 
     def _recall(self, control: Control) -> Input:
         actor = next((comment.author for comment in self.thread.comments if comment.rank == control.rank), None)

@@ -13,9 +13,8 @@ from loop_machines.lifecycle.record import OPEN, Entry, Record
 
 
 def on_observing(entry: Entry | None) -> list[Input]:
-    """A pull request that has a parent before the machines have heard of it was linked by an imported record."""
-    is_imported_link = entry and entry.parent and not entry.machines
-    return [inputs.ADOPTED, *inputs.OBSERVED] if is_imported_link else inputs.OBSERVED
+    has_imported_link = entry and entry.imported_link
+    return [inputs.ADOPTED, *inputs.OBSERVED] if has_imported_link else inputs.OBSERVED
 
 
 def would_watch(policy: Policy, entry: Entry | None, item: Item) -> bool:

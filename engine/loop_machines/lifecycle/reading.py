@@ -24,7 +24,8 @@ def item_read(draft: Draft, read: ItemRead) -> None:
     facts = holding(closesMissing=read.closes_missing, closesIssue=read.closes)
     if read.closes and own.current:
         facts |= holding(vouched=any(names.VOUCHES in draft.policy.of_comment(item, each) for each in read.new))
-    tell(draft, questions.on_observing(own), Occasion(facts, issue=own.parent or read.closes))
+    tell(draft, questions.on_observing(own), Occasion(facts, issue=own.imported_link or read.closes))
+    own.imported_link = None
 
 
 def threads_read(draft: Draft, read: ThreadsRead) -> None:

@@ -40,6 +40,11 @@ def key_of(body: str) -> str:
     return found["key"] if found else ""
 
 
+def text_of(body: str) -> str:
+    """A post without its hidden lines."""
+    return _OPENING.sub("", body, count=1).strip()
+
+
 def receipt_of(comment: Comment) -> Receipt | None:
     """Only from loop's own account: anyone can paste such a line."""
     found = _OPENING.match(comment.body) if comment.post else None

@@ -86,6 +86,7 @@ class Entry(Struct, rename="camel", omit_defaults=True):
     posts: dict[int, int] = {}  # by thread, how many loop has made
     imported: ThreadProgress | None = None  # until its first read
     url: str = ""  # from an imported record
+    imported_link: int | None = None  # the issue that such a record names, until the first read
 
     # Its session.
     control: ControlRecord | None = None

@@ -143,8 +143,8 @@ class Comments(Protocol):
     def among(self, item: int, keys: Iterable[str]) -> dict[str, StoredComment]:
         """Those of these keys that the item has, or a pull request linked to it."""
 
-    def has_post(self, item: int, key: str) -> bool:
-        """Whether loop has read that post of its own, on the item or a pull request linked to it."""
+    def post(self, item: int, key: str) -> Comment | None:
+        """That post of loop's own, if it has been read on the item or a pull request linked to it."""
 
     def count(self, item: int) -> int:
         """Conversation comments, as the forge counts them."""

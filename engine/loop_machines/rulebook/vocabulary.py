@@ -11,7 +11,7 @@ EVENTS = {
     "comment.seen": Signal("A comment that the ledger does not have. An edit is not one.", True),
     "item.caughtUp": Signal("The last comment of a read, or a terminal command, has been judged.", anytime=True),
     "item.imported": Signal(
-        "The first read after `loop import`, or a read in which loop's own posts show a newer command than the ledger "
+        "The first read after `loop import`, or a read in which loop's own posts show another command than the ledger "
         "has. That command is the comment in hand.",
         True,
     ),
@@ -26,7 +26,7 @@ EVENTS = {
     "delivery.elsewhere": Signal(
         "Just before `turn.ready`: the comment, or one before it, is about another branch than the workspace has.", True
     ),
-    "item.actionFailed": Signal("`publish`, `release`, `run` or `findPulls` failed."),
+    "item.actionFailed": Signal("`publish`, `release`, `run`, `retract` or `findPulls` failed."),
     "checks.polled": Signal("A question, which changes nothing: are this watched pull request's checks to be read?"),
     "turn.ready": Signal("A slot is free and the workspace exists."),
     "turn.unready": Signal("The workspace could not be made."),
@@ -74,6 +74,7 @@ FACTS = {
     "pullsOpen": Term("In `item.merged`: one of the item's linked pull requests is open."),
     "laterPull": Term("In `item.merged`: the item's newest linked pull request is not merged."),
     "searchFailed": Term("In `item.actionFailed`: the action was `findPulls`."),
+    "retractFailed": Term("In `item.actionFailed`: the action was `retract`."),
     "authorized": Term("The comment's author is in `routing.authorizedUsers`, or is the operator.", True),
     "byItemAuthor": Term("The comment's author opened the item.", True),
     "selfAuthored": Term("The comment carries loop's marker outside a quote.", True),

@@ -190,7 +190,8 @@ class Player:
                 self._tell(entry, inputs.posting(outcome))
             case {"recall": command} if entry:
                 said = frozenset([*harness.policy.of_command(Said((command,))), *listed(step.get("assume"))])
-                in_hand = newcomer(harness.policy.rulebook.program, inputs.RECORD, said, (self.clock.now(), 0))
+                rank = (self.clock.now() - _LONG_AGO / 2 * step.get("late", False), 0)
+                in_hand = newcomer(harness.policy.rulebook.program, inputs.RECORD, said, rank)
                 self._tell(entry, inputs.imported(in_hand), inputs.CAUGHT_UP)
             case {"withdraw": place} | {"elsewhere": place} if entry:
                 members = entry.members

@@ -18,8 +18,9 @@ def record_of(ledger: Store, entry: Entry) -> Portable:
     record: Portable = {"ref": str(entry.ref), "url": entry.item.url or entry.url}
     if entry.control:
         record["control"] = msgspec.to_builtins(entry.control)
-    if entry.parent:
-        record["linkedTo"] = str(ledger.items.get(entry.parent).ref)
+    issue = entry.parent or entry.imported_link
+    if issue:
+        record["linkedTo"] = str(ledger.items.get(issue).ref)
     progress = _progress(ledger, entry) if entry.sighted else entry.imported
     if progress and progress.seen_comments is not None:
         record["poll"] = msgspec.json.decode(msgspec.json.encode(progress))

@@ -41,9 +41,9 @@ class Comments:
         found = self._select(f"{FAMILY} AND key IN (SELECT value FROM json_each(?2))", item, pack(list(keys)))
         return {stored.key: stored for stored in found}
 
-    def has_post(self, item: int, key: str) -> bool:
-        sql = f"SELECT 1 FROM comments WHERE {FAMILY} AND instr(fields, ?2) AND json_extract(fields, '$.post') = ?2"
-        return bool(self.database.value(sql, item, key))
+    def post(self, item: int, key: str) -> Comment | None:
+        found = self._select(f"{FAMILY} AND instr(fields, ?2) AND json_extract(fields, '$.post') = ?2", item, key)
+        return found[0].comment if found else None
 
     def count(self, item: int) -> int:
         sql = "SELECT count(*) FROM comments WHERE item = ? AND key LIKE 'comment:%' AND NOT deleted"

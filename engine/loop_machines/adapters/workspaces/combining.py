@@ -1,6 +1,6 @@
 """Joins an item's work to what the remote holds, always so that the remote can take it without force."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from loop_machines.adapters.workspaces.git import Git
@@ -59,8 +59,7 @@ class Lines:
             return self.base if git.contains(self.base, self.work) else self._untainted(self.work, "")
         shared = self.pushed if git.contains(self.work, self.pushed) else self.shared
         if shared and not git.contains(self.work, shared):
-            self._refuse_unmerging(shared)
-            return self._replayed(shared, self.tip)
+            return self._with_base_kept(shared)._replayed(shared, self.tip)
         if shared and not git.contains(self.tip, shared):
             return self._replayed(shared, self.tip)
         if git.contains(self.tip, self.work):
@@ -73,11 +72,19 @@ class Lines:
         joined = git.new_commit(merged.files, "Merge commits pushed meanwhile", self.work, self.tip, dated_as=self.work)
         return self._untainted(joined, self.tip)
 
-    def _refuse_unmerging(self, shared: str) -> None:
-        for branch in filter(None, {self.base, self.default}):
-            taken = self.git.merge_base(shared, branch)
-            if taken and not self.git.contains(self.work, taken):
+    def _with_base_kept(self, shared: str) -> "Lines":
+        """A rewrite that dropped commits of the base gets them back, as merging it after a force-push would."""
+        git, work = self.git, self.work
+        from_base = git.merge_base(shared, self.base)
+        if from_base and not git.contains(work, from_base):
+            merged = merge(git, work, from_base)
+            if merged.unmerged:
                 raise Unmerging
+            work = git.new_commit(merged.files, self.message, work, from_base, dated_as=work)
+        from_default = git.merge_base(shared, self.default) if self.default else ""
+        if from_default and not git.contains(work, from_default):
+            raise Unmerging
+        return replace(self, work=work)
 
     def _replayed(self, since: str, onto: str) -> str:
         """One side rewrote history. Only the changes since `since` go on top, so what either removed stays out."""

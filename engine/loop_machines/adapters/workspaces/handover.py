@@ -1,4 +1,4 @@
-"""What a checkout has only while it is the agent's: the hooks and settings that the set-up command installed."""
+"""What a checkout has only while it is the agent's: the hooks, settings and edits that the set-up command made."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from loop_machines.adapters.placeholders import PLACEHOLDERS
 from loop_machines.adapters.workspaces.checkout import Checkout
 from loop_machines.adapters.workspaces.files import overwrite, remove, text_of
 from loop_machines.adapters.workspaces.git import Setting
+from loop_machines.adapters.workspaces.overlay import Overlay
 
 _EXCLUDED = "".join(f"/{name}\n!/{name}/\n" for name in PLACEHOLDERS)  # a folder of that name is real
 _LOOPS_OWN = ("core.bare", "core.worktree", "core.repositoryformatversion", "extensions.", "submodule.", "branch.")
@@ -20,6 +21,7 @@ class Handover:
         self.checkout, self.folder = checkout, folder
         self.has_placeholders = has_placeholders
         self.exclude = checkout.common / "info/exclude"
+        self.overlay = Overlay(checkout.git, folder / "overlay")
 
     def remember(self) -> None:
         """Just after the set-up command."""
@@ -31,8 +33,9 @@ class Handover:
         if (checkout.common / "hooks").is_dir():
             shutil.copytree(checkout.common / "hooks", self.folder / "hooks", symlinks=True)
 
-    def ignore_leftovers(self) -> None:
-        """What the set-up made, such as a `.env`, is not the agent's work."""
+    def disown_leftovers(self) -> None:
+        """What the set-up made or changed, such as a `.env` or a lock file, is not the agent's work."""
+        self.overlay.note()
         made = self.checkout.git.fields(
             "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"
         )
@@ -45,8 +48,10 @@ class Handover:
     def take(self) -> None:
         """After `Checkout.reclaim`. A real file with a placeholder's name must not be ignored when loop commits."""
         overwrite(self.exclude, text_of(self.exclude).replace(_EXCLUDED, ""))
+        self.overlay.lift()
 
     def give(self, settings: list[Setting]) -> None:
+        self.overlay.lay()  # while the config is still loop's own
         added = [Setting(*each) for each in json.loads(text_of(self.folder / "settings.json") or "[]")]
         self.checkout.configure([*settings, *added])
         hooks = self.checkout.common / "hooks"

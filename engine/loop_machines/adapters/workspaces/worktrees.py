@@ -90,7 +90,7 @@ class Worktrees(Directories):
                 setting_up.run(self.config, self.secrets, worktree.layout, lock, cancelled)
             worktree.handover.remember()
             with worktree.held():
-                worktree.handover.ignore_leftovers()
+                worktree.handover.disown_leftovers()
             overwrite(worktree.mark, READY)
 
     def save(self, workspace: Workspace) -> list[str]:

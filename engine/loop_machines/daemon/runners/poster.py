@@ -2,7 +2,7 @@
 
 from loop_machines.daemon.runners.tools import Tools
 from loop_machines.lifecycle.failures import Failure, Limited, Throttled, Unavailable, Unsure
-from loop_machines.lifecycle.happenings import PostTried
+from loop_machines.lifecycle.happenings import ActionFailed, PostTried
 from loop_machines.lifecycle.jobs import RESEND, React, Retract, SendPost, SetLabel
 from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.results import Result
@@ -54,19 +54,15 @@ class Poster:
             self.ledger.outbox.remove(queued)
 
     def _retraction_failed(self, queued: Queued, failure: Failure) -> None:
-        now = self.tools.writer.clock.now()
+        writer = self.tools.writer
         if isinstance(failure, Unavailable):
-            self.ledger.outbox.postpone(queued, now + _RETRACT_AGAIN_SECONDS, "")
-            return
-        detail = self.tools.secrets.redact(f"a second copy of a post could not be deleted: {failure}")
-        with self.ledger.transaction():
-            self.ledger.outbox.remove(queued)
-            ref = self.ledger.items.get(queued.item).ref
-            self.ledger.history.log(now, "action.failed", queued.item, ref, detail=detail)
+            self.ledger.outbox.postpone(queued, writer.clock.now() + _RETRACT_AGAIN_SECONDS, "")
+        else:
+            writer.finish(queued, ActionFailed("retract", self.tools.result_of("", failure)))
 
     def _post(self, queued: Queued, job: SendPost, entry: Entry) -> None:
         post, outbox = Post(entry.ref.beside(job.thread), job.key, job.body, job.receipt), self.ledger.outbox
-        if self.ledger.comments.has_post(entry.id, post.key):
+        if self.ledger.comments.post(entry.id, post.key):
             return
         may_have_arrived = queued.tries > 0
         if may_have_arrived and queued.hold != RESEND:

@@ -8,6 +8,7 @@ from loop_machines.lifecycle.actions.posts import reply_key
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.happenings import TurnEnded
 from loop_machines.lifecycle.jobs import RunTurn
+from loop_machines.lifecycle.receipts import text_of
 from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.results import Result
 from loop_machines.ports.agent import Turn
@@ -52,8 +53,9 @@ class Turns:
         return None
 
     def _answered_before(self, job: RunTurn, entry: Entry) -> Result | None:
-        """The ledger is a backup from before the turn ended, and its reply is on the thread."""
-        thread = next(iter(job.threads), entry.ref.number)
-        if self.ledger.comments.has_post(entry.id, reply_key(job.id, thread)):
-            return Result("answered", conversation=job.conversation or job.id)
+        """The ledger is a backup from before the turn ended. Its reply is on a thread, and may be owed to others."""
+        for thread in job.threads or [entry.ref.number]:
+            posted = self.ledger.comments.post(entry.id, reply_key(job.id, thread))
+            if posted:
+                return Result("answered", reply=text_of(posted.body), conversation=job.conversation or job.id)
         return None
