@@ -197,7 +197,7 @@ invariants:
     about: comment
     never: [afterClose, not command.cleanup, did something]
   - name: an outsider's text is pinned whenever an item is armed or linked
-    never: [[did brief, not was session, not did pin], [did link, not did pin], [did pin, was session]]
+    never: [[did brief, not was session, not did pin], [did link, not did pin], [did pin, was session, not authorAuthorized]]
   - name: a command is never forwarded
     about: comment
     never: [[did include, command], [did include, ambiguous]]

@@ -136,6 +136,8 @@ on:
     - {do: [{post: hampered}], why: The agent works without part of the repository.}
   behind:
     - {do: [findPulls], why: The ledger may also have forgotten a pull request that loop opened.}
+  edited:
+    - {when: [authorAuthorized], do: [pin], why: "Anyone else's text stays as it was at the start."}
   merged: ignore
 
   imported:

@@ -23,7 +23,7 @@ states:
           why: One branch's trouble keeps no other from its pull request. The rest is tried after that.
       barred:
         - to: opening
-          do: [{post: barred}, openPull]
+          do: [{post: barred}, writeOff, openPull]
           why: A fork, the default branch and a closed pull request are never pushed to.
       saved:
         - {do: [{set: overtaken}], why: It goes next.}

@@ -154,6 +154,12 @@ Feature: Publishing
     When the agent answers
     Then the turns ran in the workspaces "1 1 1"
 
+  Scenario: Work on a barred branch is written off once the thread is told
+    Given push is barred
+    When maintainer says "task"
+    Then loop posted "it is a fork" once
+    And the steps of publishing were "push writeOff openPull compare"
+
   Scenario: A refused search for pull requests is only logged
     Given the ledger is backed up
     And maintainer says "task"

@@ -4,7 +4,7 @@ import sqlite3
 
 from loop_machines.core.compiler import seconds
 from loop_machines.lifecycle.comments import CONFLICT, REFUSAL
-from loop_machines.lifecycle.failures import Failure, Setback, Unavailable
+from loop_machines.lifecycle.failures import Barred, Failure, Setback, Unavailable
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.receipts import Control, Receipt, opening
 from loop_machines.ports.forge import Post
@@ -14,6 +14,7 @@ from tests.steps.happenings import phrase
 from tests.steps.outcomes import claim
 
 STEP = r"(?P<step>push|openPull|compare)"
+TROUBLE = r"(?P<trouble>meets an outage|is not permitted|is barred|conflicts in|is refused with)"
 
 
 class ChangedWorkspaces(EmbeddedWorkspaces):
@@ -38,6 +39,9 @@ class ChangedWorkspaces(EmbeddedWorkspaces):
         self._step("push")
         return False
 
+    def write_off(self, workspace):
+        self.steps.append("writeOff")
+
     def open_pull(self, workspace, open_for):
         self._step("openPull")
 
@@ -56,11 +60,12 @@ def changes_files(world):
     world.loop.harness.restart()
 
 
-@phrase(rf'{STEP} (?P<trouble>meets an outage|is not permitted|conflicts in|is refused with)(?: "(?P<detail>.*)")?')
+@phrase(rf'{STEP} {TROUBLE}(?: "(?P<detail>.*)")?')
 def step_fails(world, step, trouble, detail):
     world.loop.harness.workspaces.failures[step] = {
         "meets an outage": Unavailable("no answer"),
         "is not permitted": Failure("not permitted"),
+        "is barred": Barred("it is a fork"),
         "conflicts in": Setback(CONFLICT, "it conflicts", detail),
         "is refused with": Setback(REFUSAL, "it was refused", detail),
     }[trouble]

@@ -4,8 +4,13 @@ import pytest
 
 from loop_machines.daemon import writer
 from loop_machines.lifecycle.decide import decide
+from loop_machines.lifecycle.events import Stepped
 from loop_machines.lifecycle.failures import Failure
+from loop_machines.lifecycle.policy import Policy
+from loop_machines.lifecycle.results import CheckedOut
+from loop_machines.rulebook.loading import load_rulebook, read_sources
 from tests.support.driver import LABEL, REPO
+from tests.support.editing import edit
 
 
 @pytest.fixture
@@ -60,3 +65,56 @@ def test_an_account_that_was_pinned_in_a_failed_read_is_stored_by_the_next(rehea
     assert rehearsal.ledger.get("accounts") == {}
     rehearsal.cycle()
     assert list(rehearsal.ledger.get("accounts")) == ["maintainer"]
+
+
+def fact_at(monkeypatch, fact):
+    """The events that have come with this fact."""
+    events = []
+
+    def noting(policy, record, happening):
+        decision = decide(policy, record, happening)
+        steps = [event for event in decision.events if isinstance(event, Stepped) and fact in event.given.facts]
+        events.extend(said.send.name for step in steps for said in step.inputs)
+        return decision
+
+    monkeypatch.setattr(writer, "decide", noting)
+    return events
+
+
+def test_the_rules_hear_that_the_remote_could_not_be_read(rehearsal, item, monkeypatch):
+    events = fact_at(monkeypatch, "remoteUnread")
+    rehearsal.github.comment(item, "maintainer", "the-loop start")
+    rehearsal.cycle()
+    assert events == []
+    monkeypatch.setattr(rehearsal.harness.workspaces, "check_out", lambda *_: CheckedOut(is_stale=True))
+    rehearsal.github.comment(item, "maintainer", "more")
+    rehearsal.cycle()
+    assert events == ["turn.ready"]
+
+
+def test_the_rules_hear_that_a_pull_request_was_closed_unmerged(rehearsal, item, monkeypatch):
+    events, github = fact_at(monkeypatch, "pullRejected"), rehearsal.github
+    monkeypatch.setattr(rehearsal.harness.workspaces, "is_owed", lambda workspace: True)
+    github.comment(item, "maintainer", "the-loop start")
+    pull = github.pull(REPO, "maintainer", [LABEL], body="Fixes #1")
+    rehearsal.cycle(2)
+    assert events == []
+    github.close(pull, "maintainer")
+    rehearsal.cycle()
+    github.comment(item, "maintainer", "try another way")
+    rehearsal.cycle()
+    assert events == ["publishing.pushed"]
+
+
+def test_a_broadcast_reaches_each_item_that_has_a_rule_for_it_and_no_other(rehearsal, item, tmp_path):
+    rehearsal.cycle()
+    assert rehearsal.harness.writer.hearers("retry") == []
+    edit(
+        tmp_path,
+        "item.yaml",
+        "      imported:\n        - {when",
+        "      retry: [{to: armed}]\n      imported:\n        - {when",
+    )
+    rulebook = load_rulebook(read_sources(tmp_path / "machines"))
+    rehearsal.harness.writer.policy = Policy(rehearsal.harness.policy.config, rulebook)
+    assert rehearsal.harness.writer.hearers("retry") == [rehearsal.entry(item).id]

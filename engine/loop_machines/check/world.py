@@ -204,6 +204,7 @@ class World:
             ("trip", {"loop": "trip"}, [inputs.ACTION_FAILED]),
             ("trip", {"loop": "hamper"}, [inputs.HAMPERED]),
             ("dismiss", {"terminal": "dismiss"}, inputs.broadcast(self.program, "dismissed")),
+            ("trip", {"loop": "edit"}, [inputs.EDITED]),
             ("recall", {"loop": "forget"}, [inputs.BEHIND]),
             ("checks", {"loop": "poll-checks"}, [inputs.CHECKS_POLLED]),
             ("merges", {"loop": "place"}, [inputs.PLACED]),

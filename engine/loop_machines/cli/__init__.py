@@ -1,5 +1,6 @@
 """The `loop` command: its global options, and how a failure becomes an exit code."""
 
+import atexit
 import gc
 import os
 import sqlite3
@@ -52,6 +53,7 @@ def main(ctx: click.Context, config: Path, machines: Path | None) -> None:
     New here? Try `loop run --demo`, then `loop init`.
     """
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # spares a last collection, which takes a tenth of a short command
     from loop_machines.cli.context import Context
 
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")

@@ -50,11 +50,11 @@ def acting(context: Context, ref: Ref, runs_turns: bool) -> Iterator["Service"]:
 
 
 def broadcast(context: Context, event: str, ref: str | None) -> list[Ref]:
-    """To one item, or to each that has anything outstanding. Returns those on which a rule fired."""
+    """To one item, or to each that has a rule for it. Returns those on which a rule fired."""
     from loop_machines.lifecycle.happenings import Broadcast
 
     ledger = context.ledger()
-    items = [ledger.items.owner(context.entry(ledger, ref)).id] if ref else ledger.items.unsettled()
     writer = context.writer(ledger)
+    items = [ledger.items.owner(context.entry(ledger, ref)).id] if ref else writer.hearers(event)
     decisions = [writer.tell(item, Broadcast(event)) for item in items]
     return [decision.record.own.ref for decision in decisions if decision.rules_fired]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from loop_machines.adapters.clock import Clock
+from loop_machines.core.listening import listeners
 from loop_machines.lifecycle.decide import Decision, decide
 from loop_machines.lifecycle.happenings import Broadcast, Happening
 from loop_machines.lifecycle.policy import Policy
@@ -43,16 +44,15 @@ class Writer:
 
     def broadcast(self, event: str) -> None:
         with self.ledger.transaction():
-            for item in self.ledger.items.known() if self.tells_all else self._hearers(event):
+            for item in self.ledger.items.known() if self.tells_all else self.hearers(event):
                 self.tell(item, Broadcast(event))
 
-    def _hearers(self, event: str) -> list[int]:
-        """The items with a machine in a state that handles it."""
-        items, hearers = self.ledger.items, set[int]()
-        for machine in self.policy.rulebook.program.machines.values():
-            states = [state for state, handled in machine.tables if handled == event]
-            if states and machine.per_member:
-                hearers.update(items.with_unresolved_comments())
-            elif states:
-                hearers.update(items.in_states(machine.name, states))
-        return sorted(hearers)
+    def hearers(self, event: str) -> list[int]:
+        """The items on which a rule for it might fire."""
+        items, found = self.ledger.items, set[int]()
+        for listening in listeners(self.policy.rulebook.program, event):
+            if listening.machine.per_member:
+                found.update(items.with_unresolved_comments())
+            else:
+                found.update(items.in_states(listening.machine.name, listening.states, listening.flags))
+        return sorted(found)

@@ -22,7 +22,7 @@ def prepared(draft: Draft, ended: Prepared) -> None:
     subject, said = record.with_id(ended.subject), inputs.outcome(result.outcome)
     if result.outcome == "ready":
         needed = questions.next_turn(draft.policy, record)
-        is_another = bool(questions.next_comments(record)) and needed.subject is not subject
+        is_another = bool(needed.taken) and needed.subject is not subject
         if is_another or (needed.merges_base and not ended.merges_base):
             said = inputs.outcome("outdated")
         else:
@@ -30,7 +30,8 @@ def prepared(draft: Draft, ended: Prepared) -> None:
         if checked_out.news:
             said.insert(0, inputs.HAMPERED)
             result = result._replace(cause=", and ".join(checked_out.news))
-    tell(draft, said, Occasion(result=result, subject=subject, checked_out=checked_out))
+    facts = holding(remoteUnread=checked_out.is_stale)
+    tell(draft, said, Occasion(facts, result, subject=subject, checked_out=checked_out))
 
 
 def turn_ended(draft: Draft, ended: TurnEnded) -> None:
@@ -57,7 +58,10 @@ def work_saved(draft: Draft, ended: WorkSaved) -> None:
 
 def publishing_step_ended(draft: Draft, ended: PublishingStepEnded) -> None:
     draft.own.work_trouble = ended.result.detail
-    tell(draft, [inputs.publishing(ended.result.outcome)], Occasion(result=ended.result))
+    newest = draft.record.pulls[-1].item if draft.record.pulls else None
+    is_rejected = newest and newest.closed and not newest.merged
+    facts = holding(pullRejected=is_rejected and ended.result.outcome == "pushed")
+    tell(draft, [inputs.publishing(ended.result.outcome)], Occasion(facts, ended.result))
 
 
 def work_blocked(draft: Draft, blocked: WorkBlocked) -> None:

@@ -52,6 +52,10 @@ class Push(_Job, frozen=True, tag="push"):
     lane = "publishing"
 
 
+class WriteOff(_Job, frozen=True, tag="writeOff"):
+    lane = "publishing"
+
+
 class OpenPull(_Job, frozen=True, tag="openPull"):
     lane = "publishing"
 
@@ -103,6 +107,7 @@ Job = (
     | Publish
     | Release
     | PublishingStep
+    | WriteOff
     | SendPost
     | SetLabel
     | React

@@ -39,8 +39,8 @@ PUBLISHING = _machine("publishing")
 POSTING = _machine("posting")
 
 WATCHED = _need(Needed("flag", "watched", "item.yaml", "know which threads to read"))
-OPENING = _need(Needed("flag", "opening", "turn.yaml", "know that a turn takes no comment"))
-OPENING_FAILED = _need(Needed("flag", "openingFailed", "session.yaml", "find what `loop retry` can start again"))
+OPENING = _need(Needed("flag", "opening", "turn.yaml", "report an opening turn's attempts"))
+OPENING_FAILED = _need(Needed("flag", "openingFailed", "session.yaml", "report an opening turn that was given up"))
 ATTEMPTS = _need(Needed("counter", "attempts", "delivery.yaml", "report a comment's attempts", per_comment=True))
 FAILURES = _need(Needed("counter", "failures", "turn.yaml", "report an opening turn's attempts"))
 

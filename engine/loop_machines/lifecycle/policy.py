@@ -11,7 +11,6 @@ from loop_machines.lifecycle.comments import CHECKS, CONFLICT, REFUSAL, TERMINAL
 from loop_machines.lifecycle.config import SETTINGS, Config
 from loop_machines.lifecycle.items import Item
 from loop_machines.lifecycle.prose import is_marked
-from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.lifecycle.userfacts import fields_of
 
@@ -47,12 +46,6 @@ class Policy:
         login = (who.author or "").lower()
         is_listed = login in self.config.routing.authorized_users
         return is_listed and self.accounts.get(login, who.author_id) == who.author_id
-
-    def as_pinned(self, entry: Entry) -> Item:
-        """The item, with no edit that an outsider has made since `pin`."""
-        if not entry.pinned or self.is_authorized(entry.item):
-            return entry.item
-        return entry.item._replace(title=entry.pinned.title, body=entry.pinned.body)
 
     def given(self, item: Item, now: float, also: Iterable[str] = ()) -> Given:
         routing = self.config.routing

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from loop_machines.core.interpreter import Input, step
 from loop_machines.lifecycle import inputs, names, snapshots
+from loop_machines.lifecycle.actions.turns import INCLUDE, MENTION
 from loop_machines.lifecycle.actions.work import FOLLOW_CHECKS, USE_BRANCH
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.items import Item
 from loop_machines.lifecycle.policy import Policy
-from loop_machines.lifecycle.record import OPEN, Entry, Record
+from loop_machines.lifecycle.record import Entry, Record
 
 
 def on_observing(entry: Entry | None) -> list[Input]:
@@ -40,26 +41,27 @@ def _answer(policy: Policy, asked: Entry, about: Item, question: Input) -> set[s
     return {effect.action.name for effect in outcome.effects}
 
 
-def next_comments(record: Record) -> list[Comment]:
-    """Those that the next turn could take, in order."""
-    if record.own.cells.get(names.OPENING):
-        return []
-    tracked = [record.comments[member.key] for member in record.own.members]
-    return [each.comment for each in tracked if each.listing == OPEN]
+def next_comments(policy: Policy, record: Record) -> list[Comment]:
+    """Those that the rules would put in a turn that began now, in order."""
+    program, own = policy.rulebook.program, record.own
+    outcome = step(program, snapshots.load(program, own.machines), inputs.outcome("ready"), policy.given(own.item, 0))
+    taken = [effect.member for effect in outcome.effects if effect.action.name in (INCLUDE, MENTION)]
+    return [record.comments[member.key].comment for member in taken if member]
 
 
 class NextTurn(NamedTuple):
     subject: Entry  # whose workspace it needs
     merges_base: bool
+    taken: list[Comment]
     elsewhere: list[Comment]  # from the first that is about another workspace
 
 
 def next_turn(policy: Policy, record: Record) -> NextTurn:
-    waiting = next_comments(record)
+    waiting = next_comments(policy, record)
     subject = subject_of(policy, record, waiting[0]) if waiting else record.own
     taken = list(takewhile(lambda comment: subject_of(policy, record, comment) is subject, waiting))
     merges_base = any(comment.key in record.own.merge_for for comment in taken)
-    return NextTurn(subject, merges_base, waiting[len(taken) :])
+    return NextTurn(subject, merges_base, taken, waiting[len(taken) :])
 
 
 def subject_of(policy: Policy, record: Record, comment: Comment) -> Entry:

@@ -26,6 +26,8 @@ def item_read(draft: Draft, read: ItemRead) -> None:
         facts |= holding(vouched=any(names.VOUCHES in draft.policy.of_comment(item, each) for each in read.new))
     tell(draft, questions.on_observing(own), Occasion(facts, issue=own.imported_link or read.closes))
     own.imported_link = None
+    if own.as_pinned != item:
+        tell(draft, [inputs.EDITED])
 
 
 def threads_read(draft: Draft, read: ThreadsRead) -> None:

@@ -119,6 +119,11 @@ class Entry(Struct, rename="camel", omit_defaults=True):
         return self.watched and self.current
 
     @property
+    def as_pinned(self) -> Item:
+        """The item, with no edit made since `pin`."""
+        return self.item._replace(title=self.pinned.title, body=self.pinned.body) if self.pinned else self.item
+
+    @property
     def cells(self) -> Cells:
         return self.machines.cells if self.machines else {}
 

@@ -21,3 +21,4 @@ class CheckedOut(NamedTuple):
     warnings: Sequence[str] = ()  # what the checkout lacks, each as a cause
     news: Sequence[str] = ()  # those of them that its last turn did not have
     left_out: Sequence[str] = ()  # where its last turn left work that is not published
+    is_stale: bool = False  # the remote could not be read

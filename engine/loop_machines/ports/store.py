@@ -114,16 +114,14 @@ class Items(Protocol):
     def known(self) -> list[int]:
         """To the machines."""
 
-    def in_states(self, machine: str, states: Sequence[str]) -> list[int]: ...
+    def in_states(self, machine: str, states: Sequence[str], flags: Sequence[str]) -> list[int]:
+        """Those with the machine in one of the states, and with all the flags on."""
 
     def due(self, repo: str, until: float) -> list[int]: ...
 
     def with_timers(self) -> list[int]: ...
 
     def with_unresolved_comments(self) -> list[int]: ...
-
-    def unsettled(self) -> list[int]:
-        """With a session, or with anything waiting, given up or kept."""
 
     def known_outside(self, repositories: Sequence[str]) -> list[int]: ...
 

@@ -38,6 +38,9 @@ class Workspaces(Protocol):
     def push(self, workspace: Workspace) -> bool:
         """True if the remote changed. Raises Setback or Barred."""
 
+    def write_off(self, workspace: Workspace) -> None:
+        """Saved work that was Barred is owed no more."""
+
     def open_pull(self, workspace: Workspace, open_for: Callable[[Origin], None]) -> None:
         """Calls `open_for` if pushed work may lack a pull request."""
 

@@ -169,6 +169,9 @@ class EmbeddedWorkspaces:
     def push(self, workspace: Workspace) -> bool:
         return False
 
+    def write_off(self, workspace: Workspace) -> None:
+        """Nothing is ever owed."""
+
     def open_pull(self, workspace: Workspace, open_for: Callable[[Origin], None]) -> None:
         """A story has no git remote."""
 

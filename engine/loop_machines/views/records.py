@@ -52,5 +52,6 @@ def export_records(ledger: Store, folder: Path) -> int:
         if name in taken:  # a-b/c and a/b-c spell the same
             name = f"{name}.{entry.id}"
         taken.add(name)
-        (folder / f"{name}.json").write_text(json.dumps(record_of(ledger, entry), indent=2) + "\n")
+        text = msgspec.json.format(json.dumps(record_of(ledger, entry)), indent=2)  # json's own indenting is slow
+        (folder / f"{name}.json").write_text(text + "\n")
     return len(taken)

@@ -7,7 +7,6 @@ from typing import Any
 import msgspec
 
 from loop_machines.adapters.sqlite.database import Database, pack
-from loop_machines.lifecycle import names
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.plain import item_from, plain
 from loop_machines.lifecycle.record import OPEN, Entry, Machines
@@ -20,6 +19,10 @@ _HAS_MEMBERS = "json_array_length(state, '$.members')"
 _NEEDS_OPERATOR = "instr(notes, '\"needsOperator\":true')"
 _HAS_JOBS = "id IN (SELECT item FROM outbox)"
 _decode_machines = msgspec.json.Decoder(Machines).decode
+
+
+def _cell(name: str) -> str:
+    return f'$.cells."{name}"'
 
 
 class Items:
@@ -128,9 +131,10 @@ class Items:
     def known(self) -> list[int]:
         return self._ids("state != ?", _UNKNOWN)
 
-    def in_states(self, machine: str, states: Sequence[str]) -> list[int]:
+    def in_states(self, machine: str, states: Sequence[str], flags: Sequence[str]) -> list[int]:
         is_among = "json_extract(state, ?) IN (SELECT value FROM json_each(?))"
-        return self._ids(is_among, f'$.cells."{machine}"', pack(states))
+        condition = " AND ".join([is_among, *("json_extract(state, ?)" for _ in flags)])
+        return self._ids(condition, _cell(machine), pack(states), *map(_cell, flags))
 
     def due(self, repo: str, until: float) -> list[int]:
         return self._ids("repo = ? AND wake <= ?", repo, until)
@@ -140,11 +144,6 @@ class Items:
 
     def with_unresolved_comments(self) -> list[int]:
         return self._ids(_HAS_MEMBERS)
-
-    def unsettled(self) -> list[int]:
-        could_not_start = f"json_extract(state, '$.cells.{names.OPENING_FAILED}')"
-        signs = ("active", "wake IS NOT NULL", _HAS_MEMBERS, could_not_start, _NEEDS_OPERATOR, _HAS_JOBS)
-        return self._ids(" OR ".join(signs))
 
     def known_outside(self, repositories: Sequence[str]) -> list[int]:
         return self._ids("state != ? AND repo NOT IN (SELECT value FROM json_each(?))", _UNKNOWN, pack(repositories))

@@ -164,7 +164,6 @@ class Branch:
             self._note_settled(work, survey.tip, survey.standing)
             return False
         if origin.barred:
-            self.standing.change(settled=work)
             raise Barred(
                 f"loop never pushes to {origin.barred}; they are saved as `{own_name(self.item)}` in its clone"
             )
@@ -198,6 +197,11 @@ class Branch:
         return self.standing.change(
             settled=work, shared=work, pushed=pushed, landed="", sending="", owes_pull=owes_pull
         )
+
+    def write_off(self) -> None:
+        standing = self.standing.read()
+        if standing.barred:
+            self.standing.change(settled=standing.saved)
 
     def open_pull(self, open_for: Callable[[Origin], None]) -> None:
         standing = self.standing.read()

@@ -50,6 +50,9 @@ class Directories:
     def push(self, workspace: Workspace) -> bool:
         return False
 
+    def write_off(self, workspace: Workspace) -> None:
+        """Nothing is ever owed."""
+
     def open_pull(self, workspace: Workspace, open_for: Callable[[Origin], None]) -> None:
         """Nothing is ever pushed."""
 

@@ -50,7 +50,8 @@ class Worktrees(Directories):
             if not worktree.is_ready:
                 raise
             with worktree.held():  # the agent can work without news of the remote
-                return _checked_out(worktree, [] if isinstance(failure, Unavailable) else [failure.cause])
+                causes = [] if isinstance(failure, Unavailable) else [failure.cause]
+                return _checked_out(worktree, causes)._replace(is_stale=True)
         is_new = not worktree.is_ready
         warnings = list(_fetch_lfs(survey, is_new))
         if is_new:
@@ -120,6 +121,9 @@ class Worktrees(Directories):
 
     def push(self, workspace: Workspace) -> bool:
         return self._branch(workspace).push()
+
+    def write_off(self, workspace: Workspace) -> None:
+        self._branch(workspace).write_off()
 
     def open_pull(self, workspace: Workspace, open_for: Callable[[Origin], None]) -> None:
         self._branch(workspace).open_pull(open_for)

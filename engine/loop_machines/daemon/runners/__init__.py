@@ -40,6 +40,8 @@ class Runners:
                 self.poster.mark(queued, job)
             case jobs.Release():
                 self.chores.release(queued)
+            case jobs.WriteOff():
+                self.chores.write_off(queued)
             case jobs.RunCommand():
                 self.chores.run_command(queued, job)
             case jobs.FindPulls():

@@ -1,8 +1,5 @@
 """The jobs whose success no machine waits for."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from loop_machines.daemon.runners.tools import Tools, file_errors_as_failures, workspace_of
 from loop_machines.lifecycle.failures import Failure, Unavailable
 from loop_machines.lifecycle.happenings import ActionFailed
@@ -18,20 +15,31 @@ class Chores:
 
     def release(self, queued: Queued) -> None:
         """One workspace's trouble keeps no other back."""
-        with self._reporting(queued, "release"):
-            failures = []
-            for entry in self.tools.record_of(queued).with_workspaces:
-                try:
-                    with file_errors_as_failures():
-                        self.tools.workspaces.release(workspace_of(entry))
-                except Failure as failure:
-                    failures.append(failure)
-            if failures:
-                raise failures[0]
+        failures = []
+        for entry in self.tools.record_of(queued).with_workspaces:
+            try:
+                with file_errors_as_failures():
+                    self.tools.workspaces.release(workspace_of(entry))
+            except Failure as failure:
+                failures.append(failure)
+        if failures:
+            self._report(queued, "release", failures[0])
+        else:
+            self.ledger.outbox.remove(queued)
+
+    def write_off(self, queued: Queued) -> None:
+        for entry in self.tools.record_of(queued).with_workspaces:
+            self.tools.workspaces.write_off(workspace_of(entry))
+        self.ledger.outbox.remove(queued)
 
     def run_command(self, queued: Queued, job: RunCommand) -> None:
-        with self._reporting(queued, "run"):
-            self.tools.run(job.argv, self.ledger.items.get(queued.item).ref)
+        try:
+            with file_errors_as_failures():
+                self.tools.run(job.argv, self.ledger.items.get(queued.item).ref)
+        except Failure as failure:
+            self._report(queued, "run", failure)
+        else:
+            self.ledger.outbox.remove(queued)
 
     def find_pulls(self, queued: Queued) -> None:
         entry = self.ledger.items.get(queued.item)
@@ -40,19 +48,12 @@ class Chores:
         except Unavailable as failure:  # it is only a read, and is repeated as a poll is
             self.ledger.outbox.postpone(queued, self.tools.writer.clock.now() + _LOOK_AGAIN_SECONDS, str(failure))
         except Failure as failure:
-            self.tools.writer.finish(queued, ActionFailed("findPulls", self.tools.result_of("", failure)))
+            self._report(queued, "findPulls", failure)
         else:
             with self.ledger.transaction():
                 self.ledger.outbox.remove(queued)
                 for pull in pulls:
                     self.tools.adopt(pull, entry)
 
-    @contextmanager
-    def _reporting(self, queued: Queued, action: str) -> Iterator[None]:
-        try:
-            with file_errors_as_failures():
-                yield
-        except Failure as failure:
-            self.tools.writer.finish(queued, ActionFailed(action, self.tools.result_of("", failure)))
-        else:
-            self.ledger.outbox.remove(queued)
+    def _report(self, queued: Queued, action: str, failure: Failure) -> None:
+        self.tools.writer.finish(queued, ActionFailed(action, self.tools.result_of("", failure)))

@@ -79,7 +79,7 @@ class Publisher:
         return has_pushed
 
     def _open_pull(self, issue: Entry, origin: Origin) -> None:
-        pull = self.tools.forge.open_pull(self.writer.policy.as_pinned(issue), origin)
+        pull = self.tools.forge.open_pull(issue.as_pinned, origin)
         with self.tools.ledger.transaction():
             self.tools.adopt(pull, issue)
             self._log_published(issue, pull.url)

@@ -9,6 +9,8 @@ from loop_machines.lifecycle.jobs import CancelTurns, Prepare, RunTurn
 from loop_machines.lifecycle.record import ControlRecord, PinnedText
 from loop_machines.lifecycle.times import iso
 
+INCLUDE = "include"
+MENTION = "mention"
 _OUTCOMES = tuple(f"turn.{name}" for name in inputs.TURN_OUTCOMES)
 
 
@@ -36,7 +38,7 @@ def brief(act: Act) -> None:
     act.draft.own.brief = restored.command if restored else act.command
 
 
-@action("pin", Verb("Keeps the item's title and body as they now are, for as long as its author is not authorized."))
+@action("pin", Verb("The agent reads the item's title and body as they now are, until the next `pin`."))
 def pin(act: Act) -> None:
     own = act.draft.own
     own.pinned = PinnedText(own.item.title, own.item.body)
@@ -48,12 +50,12 @@ def prepare(act: Act) -> None:
     act.draft.jobs.append(Prepare())
 
 
-@action("include", Verb("Puts the comment's text in the turn that this step begins.", per_member=True))
+@action(INCLUDE, Verb("Puts the comment's text in the turn that this step begins.", per_member=True))
 def include(act: Act) -> None:
     """The turn looks for it."""
 
 
-@action("mention", Verb("Counts the comment as part of that turn, without its text.", per_member=True))
+@action(MENTION, Verb("Counts the comment as part of that turn, without its text.", per_member=True))
 def mention(act: Act) -> None:
     """The turn looks for it."""
 
@@ -80,7 +82,7 @@ def _comments(act: Act, name: str) -> list[Comment]:
 
 def _run(act: Act, conversation: str | None) -> None:
     draft, own, policy = act.draft, act.draft.own, act.draft.policy
-    included, mentioned = _comments(act, "include"), _comments(act, "mention")
+    included, mentioned = _comments(act, INCLUDE), _comments(act, MENTION)
     subject, checked_out = act.occasion.subject or own, act.occasion.checked_out
     command = policy.commands.get(own.brief or names.DEFAULT_BRIEF)
     values = act.template_values() | {

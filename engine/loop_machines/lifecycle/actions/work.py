@@ -3,7 +3,7 @@
 from loop_machines.core.model import Verb
 from loop_machines.lifecycle.actions.declaring import Act, action
 from loop_machines.lifecycle.inputs import PUBLISHING_OUTCOMES
-from loop_machines.lifecycle.jobs import Compare, FindPulls, OpenPull, Publish, Push, Release, RunCommand
+from loop_machines.lifecycle.jobs import Compare, FindPulls, OpenPull, Publish, Push, Release, RunCommand, WriteOff
 
 FOLLOW_CHECKS = "followChecks"
 USE_BRANCH = "useBranch"
@@ -21,6 +21,11 @@ def publish(act: Act) -> None:
 @action("push", _step("push", "Joins the saved work to what people pushed, and pushes it, never by force."))
 def push(act: Act) -> None:
     act.draft.jobs.append(Push())
+
+
+@action("writeOff", Verb("Stops trying to push work whose branch is `barred`. It stays in the clone."))
+def write_off(act: Act) -> None:
+    act.draft.jobs.append(WriteOff())
 
 
 @action("openPull", _step("openPull", "Opens a draft pull request for pushed work that has none."))
