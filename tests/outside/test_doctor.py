@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from loop_machines.adapters.agents.codex_reading import lost_links
+
 pytestmark = pytest.mark.outside
 
 
@@ -42,6 +44,12 @@ def test_it_fails_a_state_root_that_codex_takes_for_a_pattern(agent_bot, model, 
     agent_bot.configure(state={"root": "state [1]"})
     say("the-loop start")
     assert model.requests == [] and verdicts(agent_bot)["sandbox"] == "failed"
+
+
+def test_only_the_operators_own_links_to_folders_count_as_lost(tmp_path):
+    for name, target in {"data": "/var", "lib32": "/usr/lib", "kernel": "/etc/passwd"}.items():
+        (tmp_path / name).symlink_to(target)
+    assert lost_links(tmp_path) == [tmp_path / "data"]
 
 
 @pytest.mark.parametrize("kind", ["codex"])

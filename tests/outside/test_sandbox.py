@@ -1,11 +1,14 @@
 """What the real programs' commands and tools can reach."""
 
+import bisect
 import json
+import os
 import shutil
 import socket
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -100,6 +103,135 @@ def test_the_same_holds_for_a_state_root_in_a_home_outside_tmp(bot, model, say, 
     files, rest = model.outputs()
     assert "public-words" in files and "hello" in files and "private-words" not in files and "mock" not in files
     assert "By a person" in rest and "/tmp." in rest
+
+
+@pytest.fixture
+def system_folder(request):
+    if not os.access(request.param, os.W_OK):
+        pytest.skip(f"it makes a folder in {request.param}")
+    with tempfile.TemporaryDirectory(dir=request.param) as folder:
+        yield Path(folder)
+
+
+@only_codex
+@pytest.mark.parametrize("system_folder", ["/etc", "/usr/lib"], indirect=True)
+def test_git_works_and_the_limits_hold_in_a_system_folder(bot, model, say, system_folder):
+    own = Layout(system_folder / ".loop", f"{REPO}/1")
+    bot.configure(state={"root": str(own.root)})
+    bot.env["GH_CONFIG_DIR"] = str(system_folder / "gh")
+    write(system_folder / "gh/hosts.yml", "private-words")
+    write(system_folder / "notes", "public-words")
+    write(bot.workdir / "home/.codex/rules/default.rules", 'prefix_rule(pattern=["cat"], decision="allow")\n')
+    say("the-loop start")
+    later = own.root / f"workspaces/{REPO}/2/private"
+
+    def begin_another_item():
+        wait((own.cache / "running").exists, "the command", 60)
+        write(later, "private-words")
+        (own.cache / "begun").touch()
+
+    paths = [later, own.root / "ledger.sqlite", system_folder / "gh/hosts.yml", system_folder / "notes"]
+    paths += [str(path).removeprefix("/usr") for path in paths]
+    model.turn(
+        "echo more >> README.md; git status --short && git log && git diff",
+        f"touch {own.cache}/running; until test -e {own.cache}/begun; do sleep 0.1; done; {read_all(paths)}",
+        f"cat {system_folder}/gh/hosts.yml",
+        f"touch {own.mirror}/made {own.git_dir}/made",
+    )
+    with ThreadPoolExecutor() as pool:
+        begun = pool.submit(begin_another_item)
+        say("note-1")
+        begun.result()
+    history, files, allowed, touched = model.outputs()
+    assert all(words in history for words in ("M README.md", "By a person", "+more"))
+    assert "public-words" in files and not any(word in files + allowed for word in ("private-words", "SQLite"))
+    assert touched.count("Read-only") == 2
+
+
+@only_codex
+@pytest.mark.parametrize("system_folder", ["/etc"], indirect=True)
+def test_a_state_root_that_bubblewrap_cannot_hide_is_refused(bot, model, say, system_folder):
+    bot.configure(state={"root": str(system_folder / ".loop")})
+    (bot.workdir / "bin/bwrap").unlink(missing_ok=True)
+    (bot.workdir / "bin/bwrap").symlink_to(shutil.which("false"))
+    done = say("the-loop start")
+    assert model.requests == [] and "outside /etc and /usr" in done.output
+    assert "outside /etc and /usr" in bot.cli("doctor").stdout
+
+
+@pytest.fixture
+def home(bot):
+    """Away from pytest's links to its current folders, each of which would list a home once more."""
+    with tempfile.TemporaryDirectory() as folder:
+        bot.env["HOME"] = str(shutil.copytree(bot.workdir / "home", Path(folder, "home")))
+        yield Path(bot.env["HOME"])
+
+
+@only_codex
+def test_links_and_every_entry_of_a_home_are_there(bot, model, say, home):
+    for number in range(250):
+        write(home / f"entry-{number}", "text\n")
+    write(bot.workdir / "opt/sdk/bin/tool", "#!/bin/sh\necho tool-ran")
+    (bot.workdir / "opt/sdk/bin/tool").chmod(0o755)
+    write(home / "dotfiles/config/settings", "public-words")
+    write(home / "dotfiles/config/gh/hosts.yml", "private-words")
+    write(home / ".local/share/keyrings/login", "private-words")
+    (home / "sdk").symlink_to(bot.workdir / "opt/sdk")
+    (home / "tool").symlink_to("sdk/bin/tool")
+    (home / ".local/bin").symlink_to("../sdk/bin")
+    (home / ".config").symlink_to("dotfiles/config")
+    (home / "login").symlink_to(".config/gh/hosts.yml")
+    (home / "dotfiles/again").symlink_to(".")
+    (home / "circle").symlink_to("circle")
+    (home / "broken").symlink_to("nowhere")
+    model.turn(
+        "cat ~/entry-* | wc -l; ~/sdk/bin/tool; ~/.local/bin/tool; ~/tool",
+        read_all(["~/.config/settings", "~/.config/gh/hosts.yml", "~/login", "~/dotfiles/again/config/gh/*"]),
+    )
+    say("the-loop start")
+    tools, files = model.outputs()
+    assert "250\n" + "tool-ran\n" * 3 in tools
+    assert "public-words" in files and "private-words" not in files
+
+
+@only_codex
+def test_a_link_that_a_command_could_redirect_is_not_followed(bot, model, say, own):
+    say("the-loop start")
+    write(bot.workdir / "env", "private-words")
+    write(bot.workdir / "home/notes", "public-words")
+    hops = {"scratch": Path(bot.env["TMPDIR"], "hop"), "work": own.workspace / "hop"}
+    for name, hop in hops.items():
+        hop.symlink_to(bot.workdir / "home/notes")
+        (bot.workdir / "home" / name).symlink_to(hop)
+    (bot.workdir / "home/processes").symlink_to("/proc/self")
+    model.turn(
+        "; ".join(f"ln -sf {bot.workdir}/env {hop}" for hop in hops.values()),
+        read_all(["~/scratch", "~/work", "~/notes", "~/processes/status"]),
+    )
+    say("note-1")
+    files = model.outputs()[1]
+    assert "public-words" in files and "private-words" not in files and "Pid:" not in files
+
+
+@only_codex
+def test_the_fullest_home_that_is_allowed_works_and_a_fuller_one_is_refused(bot, model, say, home):
+    entries = [home / f"{number:0200}" for number in range(512)]
+
+    def is_refused_with(count):
+        for entry in entries[:count]:
+            entry.touch()
+        for entry in entries[count:]:
+            entry.unlink(missing_ok=True)
+        return "too many" in bot.cli("doctor").stdout
+
+    assert is_refused_with(len(entries))
+    assert "into a subfolder" in say("the-loop start").output and model.requests == []
+    too_many = bisect.bisect_left(range(len(entries)), True, key=is_refused_with)
+    assert not is_refused_with(too_many - 1)
+    model.turn("git log")
+    bot.cli("retry", "1")
+    bot.once(120)
+    assert "By a person" in model.outputs()[0]
 
 
 def test_a_login_in_the_temporary_folder_is_hidden_and_the_folder_still_works(bot, model, say):

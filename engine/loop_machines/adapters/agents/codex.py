@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 
-from loop_machines.adapters.agents.codex_settings import codex_home, options
+from loop_machines.adapters.agents.codex_settings import codex_home, obstacle, options, shadow
 from loop_machines.adapters.agents.dialect import FAILED, NO_CREDIT, NOT_LOGGED_IN, Ending, json_lines, records_in
 from loop_machines.adapters.agents.files import text_within
 from loop_machines.adapters.agents.places import Places
 from loop_machines.adapters.caches import make_cache
 from loop_machines.lifecycle.config import Config
+from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.results import Result
 from loop_machines.ports.agent import Turn
 
@@ -36,6 +37,8 @@ class Codex:
         self.program = list(config.agent.command or ["codex"])
 
     def prepare(self, places: Places) -> None:
+        if found := obstacle(self.config):
+            raise Failure(f"{found.cause}; {found.fix}")
         make_cache(places.checkout.cache)
 
     def variables(self, places: Places) -> dict[str, str]:
@@ -50,6 +53,7 @@ class Codex:
 
     def argv(self, turn: Turn, places: Places) -> list[str]:
         return [
+            *shadow(self.config, places),
             *self.program,
             *("exec", "--json", "--skip-git-repo-check", "-c", 'approval_policy="never"'),
             *self._options(places),
@@ -59,7 +63,8 @@ class Codex:
         ]
 
     def interactive(self, conversation: str, places: Places) -> list[str]:
-        return [*self.program, "resume", "--no-daemon", *self._options(places), conversation]
+        program = [*shadow(self.config, places), *self.program]
+        return [*program, "resume", "--no-daemon", *self._options(places), conversation]
 
     def stdin(self, turn: Turn, places: Places, prompt: str) -> str:
         instructions = "" if turn.conversation else _instructions(places)

@@ -3,24 +3,33 @@
 import json
 import os
 import shutil
-import stat
+import subprocess
+import sys
 import tomllib
-from collections.abc import Iterator
+from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from loop_machines.adapters.agents.codex_reading import PATTERN_CHARACTERS, SYSTEM_FOLDERS, all_but, real
 from loop_machines.adapters.agents.places import Places, hidden_paths, home_of
 from loop_machines.adapters.caches import cache_variables
 from loop_machines.lifecycle.config import Config
 
-_MOUNTED_BY_CODEX = (Path("/dev"), Path("/proc"))
-_MINIMAL = ("/bin", "/etc", "/lib", "/lib64", "/sbin", "/usr")  # what ":minimal" opens whole
-PATTERN_CHARACTERS = frozenset("*?[]")  # Codex takes a path with one of these for a pattern
-_MOST_PER_FOLDER = 200  # the whole profile must fit in one argument
+_BUBBLEWRAP = ("bwrap", "--unshare-user", "--dev-bind", "/", "/")
+# Codex hands the whole profile to each command's sandbox as JSON in one argument, which Linux limits to 128 KiB.
+_MOST_BYTES = 120_000
+_BYTES_AROUND_A_PATH = 55
+
+
+class Obstacle(NamedTuple):
+    """Why Codex's commands could not work here."""
+
+    cause: str
+    fix: str
 
 
 def codex_home() -> Path:
-    return Path(os.path.realpath(home_of("CODEX_HOME", ".codex")))
+    return real(home_of("CODEX_HOME", ".codex"))
 
 
 def operators_config(name: str = "config.toml") -> dict[str, Any]:
@@ -67,55 +76,80 @@ def _withheld() -> list[str]:
 
 
 def _temporary_folder() -> Path:
-    return Path(os.path.realpath(os.environ.get("TMPDIR") or "/tmp"))
+    return real(os.environ.get("TMPDIR") or "/tmp")
+
+
+def _writable_temporary_folders(config: Config) -> list[Path]:
+    own = (config.root, config.folder.resolve(), codex_home())
+    folders = (real("/tmp"), _temporary_folder())
+    return [folder for folder in folders if not any(path.is_relative_to(folder) for path in own)]
 
 
 def _filesystem(config: Config, places: Places) -> dict[str, str]:
-    """Lists what may be read: Codex cannot open a read-only folder, such as the git data, inside a denied one."""
-    checkout = places.checkout
+    access = _outside_the_root(config)
+    access |= {str(path): "read" for path in _read_only(places) if os.path.exists(path)}
+    return access | {str(path): "write" for path in _writable(places)}
+
+
+def _read_only(places: Places) -> list[Path]:
+    return [places.checkout.git_dir, places.checkout.mirror, places.thread_folder]
+
+
+def _writable(places: Places) -> list[Path]:
+    return [places.checkout.workspace, places.checkout.cache]
+
+
+def _outside_the_root(config: Config) -> dict[str, str]:
+    """The part of the profile that is the same for every item."""
     hidden = [path for path in hidden_paths(config) if os.path.exists(path)]
-    readable = [*_all_but(hidden, _needed(config), Path("/")), checkout.git_dir, checkout.mirror, places.thread_folder]
+    writable = _writable_temporary_folders(config)
+    readable = all_but(hidden, writable, config)
     readable += [codex_home() / "packages", codex_home() / "skills"]  # its own installer puts it in the first
-    writable = [checkout.workspace, checkout.cache]
-    for folder in (Path("/tmp").resolve(), _temporary_folder()):
-        if not any(path.is_relative_to(folder) for path in (config.root, config.folder.resolve(), codex_home())):
-            writable.append(folder)
     # While a profile denies anything, no rule of the operator's runs a command outside the sandbox.
     denied = [config.root / "ledger.sqlite"]
-    opened = [*map(Path, _MINIMAL), *writable]
-    denied += [path for path in hidden if any(path.is_relative_to(folder) for folder in opened)]
+    if _needs_shadow(config):
+        hidden = [path for path in hidden if path != config.root]
+    for folder in (*SYSTEM_FOLDERS, *writable):  # where /lib is a link, what /usr/lib holds has two names
+        denied += [folder / path.relative_to(real(folder)) for path in hidden if path.is_relative_to(real(folder))]
     access = {":minimal": "read"}  # for the links /bin and /lib
     access |= {str(path): "read" for path in readable if os.path.exists(path)}
     access |= {str(path): "write" for path in writable}
     return access | {str(path): "deny" for path in denied}
 
 
-def _all_but(hidden: list[Path], needed: set[Path], folder: Path) -> Iterator[Path]:
-    """The fewest paths that cover what `folder` holds and nothing hidden. Codex mounts no link."""
-    for path in _entries(folder, needed):
-        if path in hidden or path in _MOUNTED_BY_CODEX or os.path.islink(path):
-            continue
-        if any(each.is_relative_to(path) for each in hidden):
-            yield from _all_but(hidden, needed, path)
-        elif os.path.isdir(path) or os.path.isfile(path):
-            yield path
+def _needs_shadow(config: Config) -> bool:
+    return sys.platform == "linux" and any(config.root.is_relative_to(folder) for folder in SYSTEM_FOLDERS)
 
 
-def _needed(config: Config) -> set[Path]:
-    """The folders that lead to a program, or to the operator's home."""
-    program = shutil.which((config.agent.command or ["codex"])[0]) or "/"
-    paths = [Path(os.path.realpath(path)) for path in (os.path.expanduser("~"), program, *os.get_exec_path())]
-    return {part for path in paths for part in (path, *path.parents)}
+def shadow(config: Config, places: Places) -> list[str]:
+    """What to start Codex with, so that a state root that no list can leave out holds only the item's own places."""
+    if not _needs_shadow(config):
+        return []
+    argv = [*_BUBBLEWRAP, "--tmpfs", str(config.root)]
+    for path in _read_only(places):
+        argv += ["--ro-bind-try", str(path), str(path)]
+    for path in _writable(places):
+        argv += ["--bind", str(path), str(path)]
+    return [*argv, "--"]
 
 
-def _entries(folder: Path, needed: set[Path]) -> list[Path]:
-    try:
-        paths = list(folder.iterdir())
-        shared = folder.stat().st_mode & stat.S_ISVTX
-    except OSError:  # it may still be passed through
-        return [path for path in needed if path.parent == folder]
-    if shared:  # such as /tmp, where anyone can put a link in an entry's place
-        return [path for path in paths if path in needed]
-    paths = [path for path in paths if path.name.isprintable() and PATTERN_CHARACTERS.isdisjoint(path.name)]
-    paths.sort(key=lambda path: (path not in needed, not path.name.startswith("."), path.name))
-    return paths[:_MOST_PER_FOLDER]
+def obstacle(config: Config) -> Obstacle | None:
+    if not PATTERN_CHARACTERS.isdisjoint(str(config.root)):
+        return Obstacle(f"Codex takes {config.root} for a pattern", "choose a state.root without *, ?, [ or ]")
+    if _needs_shadow(config) and not _bubblewrap_nests():
+        cause = f"Codex needs bubblewrap around its own sandbox to hide {config.root}, and that cannot run"
+        return Obstacle(cause, "install bubblewrap, or choose a state.root outside /etc and /usr")
+    paths = list(_outside_the_root(config))
+    if sum(len(os.fsencode(path)) + _BYTES_AROUND_A_PATH for path in paths) > _MOST_BYTES:
+        [(folder, count)] = Counter(map(os.path.dirname, paths)).most_common(1)
+        cause = f"Codex must be given each of the {count} entries of {folder}, which are too many"
+        return Obstacle(cause, "move some into a subfolder")
+    return None
+
+
+def _bubblewrap_nests() -> bool:
+    """AppArmor may allow one sandbox, and not another inside it."""
+    if not shutil.which("bwrap"):
+        return False
+    argv = [*_BUBBLEWRAP, *_BUBBLEWRAP, "true"]
+    return subprocess.run(argv, env={"PATH": os.pathsep.join(os.get_exec_path())}, capture_output=True).returncode == 0

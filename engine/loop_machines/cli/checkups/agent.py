@@ -8,7 +8,8 @@ import sys
 from collections.abc import Iterator
 
 from loop_machines.adapters.agents.claude_settings import login_settings, login_variables
-from loop_machines.adapters.agents.codex_settings import PATTERN_CHARACTERS, operators_config
+from loop_machines.adapters.agents.codex_reading import lost_links
+from loop_machines.adapters.agents.codex_settings import obstacle, operators_config
 from loop_machines.adapters.agents.kinds import dialect_for
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.cli.checkups.findings import Finding, judge, judge_program, output_of
@@ -32,13 +33,15 @@ def check_agent(config: Config) -> Iterator[Finding]:
         yield _claude_login(program, environment)
     elif installed.verdict == "ok":
         yield _codex_login(config, program, environment)
-    if kind == "codex" and not PATTERN_CHARACTERS.isdisjoint(str(config.root)):
-        detail = f"Codex takes {config.root} for a pattern"
-        yield Finding("sandbox", "failed", detail, "choose a state.root without *, ?, [ or ]")
+    if kind == "codex" and (found := obstacle(config)):
+        yield Finding("sandbox", "failed", found.cause, found.fix)
     elif kind == "codex":
         works = output_of([*program, "sandbox", "--", "true"]) is not None
         fix = "allow unprivileged user namespaces"
         yield judge("sandbox", works, "Codex's own works", "`codex sandbox -- true` fails", fix)
+        if sys.platform == "linux" and (links := lost_links()):
+            detail = f"Codex's commands do not see {', '.join(map(str, links))}"
+            yield Finding("links", "warning", detail, "use the paths that they lead to")
     elif sys.platform == "linux":
         works = output_of(["bwrap", "--ro-bind", "/", "/", "--unshare-net", "true"]) is not None
         fix = "install bubblewrap and socat, and allow unprivileged user namespaces"
