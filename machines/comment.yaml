@@ -19,6 +19,9 @@ definitions:
   wasGivenUp:
     means: An imported record lists the comment as given up or undelivered, so it waits for `loop retry`.
     when: [[givenUpByImport], [undeliveredByImport]]
+  forLoop:
+    means: The comment gives a command, or tries to.
+    when: [[command], [ambiguous]]
 states:
   unseen:
     means: On the thread, not yet judged.
@@ -131,11 +134,13 @@ states:
     tags: [givenUp]
     on:
       upgraded:
+        - {when: [forLoop], to: settled, why: 'An imported command is too old to run, and is never forwarded.'}
         - to: pending
           do: [{emit: poll.rearmed}]
           send: [delivery.open]
           why: Another version of loop may not have the fault.
       retry:
+        - {when: [forLoop], to: settled, why: 'An imported command is too old to run, and is never forwarded.'}
         - to: pending
           do: [{emit: poll.rearmed}]
           send: [delivery.open]

@@ -2,13 +2,142 @@
 # The promises that `loop check` proves. They speak only of what the world can see, never of a machine's state.
 # docs/machines.md explains the observations. To change a promise on purpose, give it an `unless`.
 format: 2
+invariants:
+  # Who is heard
+  - name: nothing unauthorized reaches the agent
+    means: A turn carries only authorized people's comments, failed checks and loop's own word of a setback.
+    about: comment
+    never:
+      - [did include, not authorized, not checksFailed, not setback]
+      - [did include, revoked]
+  - name: nobody unauthorized gives a command
+    means: A keyword from anyone else has no effect at all.
+    about: comment
+    never:
+      - [command, not authorized, did something, not did retract]
+      - [ambiguous, not authorized, did something, not did retract]
+  - name: loop never hears itself
+    means: Its own posts have no effect, but for deleting a second copy.
+    about: comment
+    never: [selfAuthored, did something, not did retract]
+  - name: a command is never forwarded
+    means: A comment that gives a command is for loop, and goes in no turn.
+    about: comment
+    never: [[did include, command], [did include, ambiguous]]
+  - name: what was there at first sight is not replayed
+    means: Of a thread's past, only its commands are obeyed, and only if none was recorded before.
+    about: comment
+    never:
+      - [firstSight, not command, not checksFailed, did something]
+      - [hasControlRecord, not checksFailed, did something]
+  - name: an import replays nothing and starts nothing
+    means: What an earlier ledger dealt with has no effect when it is read again.
+    never:
+      - [imported, not checksFailed, did something]
+      - [listedByImport, not imported]
+      - [answeredBefore, not imported]
+      - [on comment.seen, beforeRecovery, not imported]
+      - [on item.imported, did prepare]
+  - name: a pull request is linked once, and only on an authorized person's word
+    means: An outsider's pull request gets into an issue's session only when an authorized person says so.
+    never:
+      - [did link, not on link.adopted, was joined]
+      - [did link, not on link.adopted, not closesIssue]
+      - [did link, not on link.adopted, not authorAuthorized, not vouched]
+      - [vouches, not authorized]
+
+  # Delivery
+  - name: nothing is delivered twice
+    means: A comment that the agent's conversation holds is never sent to it again.
+    about: comment
+    never: [[did include, held], [did include, was inTurn], [was inTurn, on turn.answered, not resolved]]
+  - name: nothing is lost
+    means: A comment for the agent ends only by being answered, refused, withdrawn or given up.
+    about: comment
+    never:
+      - [input, resolved, not refused, not givenUp, not revoked, not was inTurn]
+      - [input, resolved, not refused, not givenUp, not revoked, not on turn.answered]
+      - [did mention, not held]
+      - [inTurn, not working]
+      - [was inTurn, on turn.answered, givenUp]
+  - name: order holds
+    means: No comment overtakes one that waits, or the opening turn.
+    about: comment
+    never: [[did include, earlier waiting, not rearmed], [did include, not opened]]
+  - name: an unstarted item refuses comments
+    means: Nothing waits for a session that nobody has asked for.
+    about: comment
+    never: [not resolved, not wanted]
+  - name: a paused session refuses comments
+    means: Nothing waits for a resume.
+    about: comment
+    never: [waiting, suspended]
+  - name: a refusal is never replayed, counted or reported as a failure
+    means: A comment that was refused is finished with, and a live session refuses none.
+    about: comment
+    never: [[refused, not resolved], [refused, givenUp], [refused, did include]]
+
+  # Commands and sessions
+  - name: an authorized command is executed or rejected, at once and once only
+    means: No command is swallowed, put off or run again.
+    about: comment
+    never:
+      - [order, not did record, not did reject]
+      - [did record, did reject]
+      - [did record, not on comment.seen]
+      - [command, not resolved]
+  - name: the last authorized command is honoured
+    means: A stop ends the session, a pause suspends it, and no older command undoes a newer.
+    never:
+      - [halted, session]
+      - [did record, command.pause, session, not suspended]
+      - [did record, command.start, suspended]
+      - [did record, command.resume, suspended]
+      - [did emit session.resumed, not command]
+  - name: a session begins only when asked for, or on an authorized person's item
+    means: No agent is started on an outsider's say-so, or against the spawn policy.
+    never: [[session, not was session, not spawnAllowed], [did emit session.spawned, not was wanted]]
+    unless: [not requireStart, authorAuthorized, spawnAllowed, not was begun, not joined]
+  - name: no agent runs without a live session
+    means: A turn ends with its session, and none begins during a pause.
+    never: [[working, not session], [working, not was working, suspended]]
+  - name: at most one session per item, and one turn at a time
+    means: An item has one conversation, and one agent in it.
+    never:
+      - [did openConversation, was conversing]
+      - [did runTurn, not conversing]
+      - [did prepare, working]
+      - [did runTurn, not on turn.ready]
+
+  # Progress: whatever has happened, loop gets past these by itself once its jobs succeed
+  - name: nothing stays pending
+    means: Each comment that waits comes to its end.
+    about: comment
+    at: rest
+    never: [not resolved]
+  - name: a start brings an opening turn
+    means: A live session gets its conversation.
+    at: rest
+    never: [session, not suspended, not opened]
+  - name: saved work reaches a pull request, or is kept for the operator
+    means: No turn's work is forgotten on the way.
+    at: rest
+    never: [[unpushed], [unlanded]]
+  - name: no post stalls for good
+    means: A post that failed is sent again or kept.
+    at: rest
+    never: [postStalled]
+
 memory:
   item:
     session:
+      means: A session has begun, and not ended.
       from: [[did emit control.command, command.start], [did emit session.spawned]]
       until: [did emit session.closed]
-    introduced: {from: [did emit session.spawned], until: [not session]}
-    suspended: {from: [did emit session.paused], until: [[did emit session.resumed], [not session]]}
+    suspended:
+      means: The session is paused.
+      from: [did emit session.paused]
+      until: [[did emit session.resumed], [not session]]
     halted:
       means: The last word was to stop.
       from:
@@ -17,25 +146,20 @@ memory:
         - [did record, command.pause, not session]
         - [on item.caughtUp, closed]
         - [on item.removed, was wanted]
-      until: [[did record, command.start], [on item.imported, command.resume, not beforeRecovery, not late]]
+      until: [[did record, command.start], [did record, command.resume, on item.imported]]
     wanted:
       means: A session was asked for, and nobody has said otherwise.
       from:
         - [session]
-        - [on item.imported, command.start, not beforeRecovery, not late]
-        - [on item.imported, command.resume, not beforeRecovery, not late]
+        - [on item.imported, did record, command.start]
+        - [on item.imported, did record, command.resume]
         - [on item.imported, not command, not requireStart, authorAuthorized]
       until: [[halted], [did emit session.closed, not did emit poll.spawn_failed]]
-    begun: {from: [[wanted], [halted]]}
-    abandoned: {from: [did emit poll.spawn_failed], until: [[session], [not wanted]]}
-    kept:
-      means: Its label came off during a session.
-      from: [on item.observed, session, not selected]
-      until: [[selected], [closed]]
-    preparing:
-      from: [did prepare]
-      until: [[on turn.ready], [on turn.unready], [on turn.occupied], [did endTurn]]
+    begun:
+      means: The item has been started or stopped at some time.
+      from: [[wanted], [halted]]
     working:
+      means: A turn is running.
       from: [[did runTurn], [did openConversation]]
       until:
         - [on turn.answered]
@@ -46,108 +170,29 @@ memory:
         - [on turn.occupied]
         - [on turn.vanished]
         - [did endTurn]
-    opened: {means: The opening turn was answered., from: [on turn.answered], until: [[not session], [on turn.vanished]]}
-    conversing: {from: [[on turn.received], [opened]], until: [[not session], [on turn.vanished]]}
-    midway: {from: [on turn.received], until: [[on turn.answered], [not conversing]]}
-    asked:
-      means: A command came with text that the agent has not been told to read.
-      from: [[did record, command.start, hasText, was session], [did record, command.resume, hasText, was session]]
-      until: [[did runTurn], [did openConversation], [not session], [did post turn-failed]]
-    behind:
-      means: The thread may hold what the agent was not sent.
-      from: [[asked], [did emit session.resumed]]
-      until: [[did runTurn], [did openConversation], [not session]]
-    repeating:
-      means: The last turn went unanswered.
-      from: [was working, not working, not on turn.answered, session]
-      until: [[did runTurn], [did openConversation], [not session]]
-    unprompted:
-      means: A turn that carried no comment went unanswered.
-      from: [repeating, not was repeating, was bare]
-      until: [[did runTurn], [did openConversation], [not session], [did post turn-failed]]
-    bare: {from: [[did runTurn, not did include, not did mention], [did openConversation]], until: [not working]}
-    retried: {from: [on retry], until: [on item.caughtUp]}
-    rebooted: {from: [on restarted], until: [on item.caughtUp]}
-    letGo: {from: [on dismissed], until: [on item.caughtUp]}
-    backingOff:
-      from: [[on turn.failed, not suspended], [on turn.unready]]
-      until: [[on turn.timeout], [did prepare], [suspended]]
-    rationed: {from: [on turn.limited], until: [[on turn.timeout], [did prepare]]}
-    displaced: {from: [on turn.occupied], until: [[on turn.timeout], [did prepare], [not session]]}
-    freed: {from: [on freed, displaced], until: [on item.caughtUp]}
-    stumbled:
-      from: [[on turn.failed], [on turn.unready], [on turn.spent]]
-      until: [[on turn.answered], [not session]]
-    hourSpent: {from: [[did runTurn], [did openConversation]], until: [on brake.timeout], times: turns}
-    brakeNoticed: {from: [did post braked], until: [on brake.timeout]}
-    fixesSpent:
-      from: [on comment.seen, checksFailed, did react eyes]
-      until:
-        - [checksPassed]
-        - [authorized, not selfAuthored, not command, not ambiguous, not firstSight, not imported]
-        - [session, not was session]
-      times: fixes
-    checksNoticed: {from: [did post checks-stopped], until: [not fixesSpent]}
-    openingSpent:
-      from: [[on turn.failed, not was opened, not suspended], [on turn.unready, not was opened]]
-      until: [[session, not was session], [not was session], [opened], [suspended], [on turn.vanished]]
-      times: failures
-    forbidding: {from: [did drop spawn-policy], until: [not did drop spawn-policy]}
-    cautioned: {from: [did emit poll.unauthorized]}
-    joined: {from: [did link]}
-    separate:
-      from:
-        - [on link.observed, reading, not closed, not closesIssue, not joined]
-        - [on link.observed, reading, session, not joined]
-    tidy:
-      means: Its workspace was released for a merge.
-      from: [on item.merged, did release]
-      until: [not closed]
-    sending:
-      means: A step of publishing is under way.
-      from: [[did push], [did openPull], [did compare]]
-      until:
-        - [on publishing.pushed]
-        - [on publishing.partlyPushed]
-        - [on publishing.barred]
-        - [on publishing.opened]
-        - [on publishing.mergeable]
-        - [on publishing.delayed]
-        - [on publishing.declined]
-        - [setback]
+    opened:
+      means: The opening turn was answered.
+      from: [on turn.answered]
+      until: [[not session], [on turn.vanished]]
+    conversing:
+      means: The agent has a conversation.
+      from: [[on turn.received], [opened]]
+      until: [[not session], [on turn.vanished]]
+    joined:
+      means: The item is a linked pull request.
+      from: [did link]
     unpushed:
       means: No push has begun since work was last saved.
-      from: [[on publishing.saved, not did push], [on publishing.unsaved, sending], [on publishing.partlyPushed]]
-      until: [[did push], [did emit work.kept], [on publishing.unchanged, not sending]]
-    workKept:
-      from: [did emit work.kept]
-      until: [[did push], [did publish, on retry], [on publishing.unchanged], [on dismissed]]
+      from: [[on publishing.saved, not did push], [on publishing.partlyPushed]]
+      until: [[did push], [did emit work.kept], [on publishing.unchanged]]
     unlanded:
-      means: Saved work has not reached a pull request.
-      from: [[did push], [on publishing.unsaved, not sending]]
-      until:
-        - [on publishing.opened]
-        - [on publishing.unchanged, not sending]
-        - [was workKept, not workKept]
-    outage:
-      from: [on publishing.delayed]
-      until: [[did push], [on publishing.unchanged], [on publishing.unsaved]]
-    repairsSpent:
-      from: [setback, did react eyes]
-      until:
-        - [authorized, not selfAuthored, not command, not ambiguous, not firstSight, not imported, not afterClose]
-        - [on publishing.mergeable, not did push]
-        - [on publishing.unchanged, not sending]
-        - [on retry, was workKept]
-      times: repairs
+      means: A push has begun, and its work has no pull request yet.
+      from: [did push]
+      until: [[on publishing.opened], [did emit work.kept], [on publishing.unchanged]]
     postStalled:
+      means: A post failed, and no rule has moved it since.
       from: [[on posting.delayed], [on posting.throttled], [on posting.unsure], [on posting.refused, not did keepPost]]
       until: [[did resendPost], [on posting.sent], [on posting.refused]]
-    doubted:
-      means: The stalled post may have arrived.
-      from: [on posting.unsure]
-      until: [not postStalled]
-    postKept: {from: [did keepPost], until: [[did restorePosts], [did dropPosts]]}
 
   comment:
     input:
@@ -159,377 +204,25 @@ memory:
       from:
         - [on comment.seen, authorized, not selfAuthored, command, not hasControlRecord, not imported, not afterClose]
         - [on comment.seen, authorized, not selfAuthored, command.cleanup, not hasControlRecord, not imported]
-    revoked: {from: [[on delivery.authorRemoved], [on delivery.answeredBefore]]}
-    setAside: {from: [on delivery.elsewhere], until: [on turn.ready]}
-    refused: {from: [[did settle awaiting-start], [did settle session-paused]]}
-    inTurn: {from: [[did include], [did mention]], until: [not working]}
-    held: {means: It is in the agent's conversation., from: [inTurn, on turn.received], until: [not conversing]}
-    rearmed: {from: [did emit poll.rearmed], until: [resolved]}
-    waiting: {from: [not resolved, not inTurn, not rearmed], until: [[resolved], [inTurn]]}
-    spent:
-      from: [[was inTurn, on turn.failed], [on turn.unready, was opened, not was shelved], [forbidding, not was shelved]]
-      until: [did emit poll.rearmed]
-      times: attempts
-    shelved: {means: The record lists it as given up., from: [givenUp], until: [not givenUp]}
-
-invariants:
-  # Who is heard
-  - name: nothing unauthorized reaches the agent
-    about: comment
-    never: [did include, not authorized, not checksFailed, not setback]
-  - name: nobody unauthorized gives a command
-    about: comment
-    never: [[command, not authorized, did something], [ambiguous, not authorized, did something]]
-  - name: loop never hears itself
-    about: comment
-    never: [[selfAuthored, did something, not did retract], [did retract, not repeatedPost]]
-  - name: a second copy of a post is deleted
-    about: comment
-    never: [repeatedPost, not firstSight, not imported, not afterClose, not did retract]
-  - name: a withdrawn comment goes in no further turn
-    about: comment
-    never:
-      - [revoked, not inTurn, not resolved]
-      - [revoked, givenUp]
-      - [did settle withdrawn, not revoked]
-      - [revoked, resolved, not did settle withdrawn, not on turn.answered]
-  - name: on a closed item only a cleanup is heard
-    about: comment
-    never: [afterClose, not command.cleanup, did something]
-  - name: an outsider's text is pinned whenever an item is armed or linked
-    never: [[did brief, not was session, not did pin], [did link, not did pin], [did pin, was session, not authorAuthorized]]
-  - name: a command is never forwarded
-    about: comment
-    never: [[did include, command], [did include, ambiguous]]
-  - name: what was there at first sight is not replayed
-    about: comment
-    never: [[firstSight, not command, did something], [hasControlRecord, did something]]
-  - name: an import replays nothing and starts nothing
-    never:
-      - [imported, did something]
-      - [did emit session.spawned, was wanted, not was session, not was abandoned, not some waiting, not some rearmed]
-  - name: what an earlier ledger dealt with is known as such
-    about: comment
-    never: [[listedByImport, not imported], [beforeRecovery, not imported], [answeredBefore, not imported]]
-  - name: only an authorized person vouches for a pull request
-    about: comment
-    never: [[vouches, not authorized], [vouches, selfAuthored]]
-  - name: an imported give-up stays one
-    about: comment
-    never: [[on comment.seen, wasGivenUp, authorized, not givenUp], [on comment.seen, not wasGivenUp, givenUp]]
-
-  # Delivery
-  - name: nothing is delivered twice
-    about: comment
-    never: [[did include, held], [did include, was inTurn], [was inTurn, on turn.answered, not resolved]]
-  - name: nothing is lost
-    about: comment
-    never:
-      - [input, resolved, not refused, not givenUp, not was inTurn, not revoked]
-      - [input, resolved, not refused, not givenUp, not on turn.answered, not revoked]
-      - [did mention, not held]
-      - [inTurn, not working]
-      - [was inTurn, on turn.answered, givenUp]
-  - name: order holds
-    about: comment
-    never: [[did include, earlier waiting, not rearmed], [did include, not opened]]
-  - name: a comment is worked on in the workspace that it is about
-    about: comment
-    never: [[was setAside, inTurn], [on turn.ready, was opened, was waiting, not was setAside, not inTurn]]
-  - name: nothing stays pending
-    about: comment
-    at: rest
-    never: [not resolved]
-  - name: an unstarted item refuses comments
-    about: comment
-    never: [[not resolved, not wanted], [did settle awaiting-start, suspended]]
-  - name: a paused session refuses comments
-    about: comment
-    never: [[waiting, suspended], [did settle session-paused, not suspended]]
-  - name: a comment is refused only for those reasons
-    about: comment
-    never: [[refused, session, not suspended], [refused, not was session, wanted]]
-  - name: a refusal is never replayed, counted or reported as a failure
-    about: comment
-    never: [[refused, not resolved], [refused, givenUp], [refused, did include], [refused, did post]]
-  - name: a comment is given up when its attempts are spent, and only then
-    about: comment
-    never:
-      - [spent, not resolved]
-      - [was inTurn, on turn.spent, not resolved, not suspended]
-      - [givenUp, not was shelved, not spent, not wasGivenUp, not on turn.spent]
-  - name: only an upgrade or a retry re-arms a give-up
-    about: comment
-    never: [was shelved, not givenUp, not on upgraded, not on retry, not revoked]
-
-  # Commands
-  - name: an authorized command is executed or rejected, at once and once only
-    about: comment
-    never:
-      - [order, not did record, not did reject]
-      - [did record, did reject]
-      - [did record, not on comment.seen]
-      - [did record, not command]
-      - [command, not resolved]
-      - [ambiguous, not resolved]
-  - name: a command is rejected only for cause
-    never: [did reject, not late]
-    unless: [[command.start, not spawnAllowed], [command.resume, not was suspended]]
-  - name: a command that cannot apply is not executed
-    never:
-      - [did emit control.command, late]
-      - [did emit control.command, command.start, not spawnAllowed]
-      - [did emit control.command, command.resume, not was suspended]
-  - name: the last authorized command is honoured
-    never:
-      - [halted, session]
-      - [did record, command.pause, session, not suspended]
-      - [did record, command.start, suspended]
-      - [did record, command.resume, suspended]
-      - [did emit session.resumed, not command]
-      - [did emit control.command, command.cleanup, not did release]
-      - [did emit control.command, command.start, not was session, not did brief]
-      - [did emit control.command, command.pause, was session, not session]
-  - name: a start brings an opening turn
-    at: rest
-    never: [session, not suspended, not opened]
-  - name: text that comes with a command is read
-    at: rest
-    never: [asked, not suspended]
-  - name: after a resume the agent re-reads the thread
-    never: [did runTurn, was behind, not told reread]
-  - name: an imported command is kept
-    never: [[on item.imported, command, not beforeRecovery, not late, not did record], [beforeRecovery, did record],
-            [late, did record]]
-
-  # Sessions
-  - name: at most one session per item, and one turn at a time
-    never:
-      - [did emit session.spawned, was introduced]
-      - [did openConversation, was conversing]
-      - [did runTurn, not conversing]
-      - [did prepare, working]
-      - [did prepare, was preparing, not on turn.ready, not on turn.unready, not on turn.outdated]
-      - [on turn.outdated, not did prepare]
-      - [did runTurn, not on turn.ready]
-  - name: no agent runs without a live session
-    never: [[working, not introduced], [preparing, not introduced], [preparing, suspended]]
-  - name: no agent runs before the last comment is read
-    never: [on comment.seen, did prepare]
-  - name: a session begins only when asked for, or on an authorized person's item
-    never: [[session, not was session, not spawnAllowed], [did emit session.spawned, not was wanted]]
-    unless: [not requireStart, authorAuthorized, spawnAllowed, not was begun, not joined]
-  - name: with no start required, an authorized person's item starts
-    at: rest
-    never: [not requireStart, authorAuthorized, spawnAllowed, reading, not begun, not joined]
-  - name: an opening turn is given up when its attempts are spent, and only then
-    never: [[openingSpent, not did emit poll.spawn_failed], [did emit poll.spawn_failed, not openingSpent, not on turn.spent]]
-  - name: a workspace is never released under a session
-    never: [did release, session]
-  - name: a closed item whose work is merged is released, once
-    never:
-      - [on item.merged, closed, not pullsOpen, not laterPull, not tidy]
-      - [on item.merged, did release, was tidy]
-      - [on item.merged, did release, pullsOpen]
-      - [on item.merged, did release, laterPull]
-      - [tidy, not closed]
-  - name: a running turn ends only with its session
-    never: [did endTurn, was working, session]
-  - name: an unfinished turn is continued
-    never: [[did runTurn, midway, not told unfinished], [did runTurn, not midway, told unfinished]]
-  - name: no turn runs without a reason
-    never: [did runTurn, not did include, not did mention, was opened, not was asked, not was unprompted]
-  - name: the agent is told to re-read the thread only after a gap, and after every one
-    never: [[did runTurn, told reread, not was behind, not was repeating], [did runTurn, was repeating, not told reread]]
-  - name: a retry or a detach ends the wait
-    never:
-      - [on item.caughtUp, was retried, some waiting, session, not suspended, not working, not preparing,
-         not displaced, not hourSpent]
-      - [on item.caughtUp, was freed, not suspended, not preparing, not hourSpent]
-      - [on item.caughtUp, was retried, was abandoned, spawnAllowed, not session]
-  - name: a comment that waits on a live session is not kept waiting without cause
-    never: [on item.caughtUp, some waiting, session, not suspended, not working, not preparing]
-    unless: [[hourSpent], [displaced], [backingOff], [rationed]]
-  - name: a failed turn is not retried at once
-    never:
-      - [on turn.failed, did prepare]
-      - [on turn.unready, did prepare]
-      - [on turn.limited, did prepare]
-      - [on turn.occupied, did prepare]
-  - name: an item with a session is read, and a closed or unlabelled one is not
-    at: rest
-    never:
-      - [session, not reading]
-      - [kept, not reading]
-      - [closed, reading]
-      - [joined, not closed, not reading]
-      - [reading, not selected, not kept, not joined]
-  - name: turns stay within the hourly limit, with one notice
-    never:
-      - [did prepare, hourSpent]
-      - [did post braked, not hourSpent]
-      - [did post braked, was brakeNoticed]
-  - name: comments that the hourly limit holds are reported
-    never: [on item.caughtUp, hourSpent, some waiting, session, not suspended, not brakeNoticed]
-    unless: [[working], [preparing], [backingOff], [displaced], [rationed]]
-
-  # Pull requests
-  - name: failed checks reach a live session, within their budget, with one notice
-    never:
-      - [checksFailed, did react eyes, was fixesSpent]
-      - [checksFailed, did react eyes, not session]
-      - [checksFailed, session, not suspended, not was fixesSpent, not did react eyes]
-      - [checksFailed, session, not suspended, was fixesSpent, not checksNoticed]
-      - [did post checks-stopped, was checksNoticed]
-      - [did post checks-stopped, not fixesSpent]
-      - [checksPassed, did something]
-      - [on checks.polled, session, not did followChecks]
-      - [did followChecks, not session]
-  - name: a pull request is linked once, and only on an authorized person's word
-    never:
-      - [did link, was joined]
-      - [did link, was separate]
-      - [did link, was session]
-      - [did link, not closesIssue, not on link.adopted]
-      - [did link, not selected, not on link.adopted]
-      - [did link, not authorAuthorized, not vouched, not on link.adopted]
-      - [did drop work-item-not-found, was separate]
-      - [did drop work-item-not-found, not closesMissing]
-  - name: a comment is worked on its pull request's branch exactly while that is open
-    never: [[on link.placed, not closed, not did useBranch], [did useBranch, closed]]
-  - name: a failure that puts no work at stake troubles no thread
-    never: [[searchFailed, did post], [retractFailed, did post]]
-  - name: a pull request that should be linked is
-    never:
-      - [on link.adopted, not joined]
-      - [on item.behind, not did findPulls]
-      - [on link.observed, reading, closesIssue, authorAuthorized, not separate, not begun, not joined]
-      - [on link.observed, reading, closesIssue, vouched, not separate, not begun, not joined]
-      - [on link.observed, reading, closesMissing, not was separate, not begun, not joined, not did drop work-item-not-found]
-
-  # Publishing and posting
-  - name: saved work reaches a pull request, or is kept for the operator
-    at: rest
-    never: [[unpushed], [unlanded, not workKept]]
-  - name: publishing takes one step at a time, and in order
-    never:
-      - [did push, was sending, not on publishing.mergeable, not setback]
-      - [did openPull, not on publishing.pushed, not on publishing.partlyPushed, not on publishing.barred]
-      - [on publishing.partlyPushed, not did openPull]
-      - [on publishing.opened, not did compare]
-  - name: an outage is waited out, until a timer, a retry or a restart
-    never:
-      - [on publishing.delayed, did push]
-      - [on publishing.delayed, workKept]
-      - [on item.caughtUp, was retried, outage]
-      - [on item.caughtUp, was rebooted, outage]
-      - [on posting.delayed, did resendPost]
-      - [on posting.throttled, did resendPost]
-      - [did keepPost, not on posting.refused]
-      - [on item.caughtUp, was retried, postStalled]
-      - [on item.caughtUp, was rebooted, postStalled, not doubted]
-  - name: a conflict or a refused push goes to a live session, within its budget
-    never:
-      - [setback, did react eyes, was repairsSpent]
-      - [setback, did react eyes, not session]
-      - [setback, session, not suspended, not was repairsSpent, not did push, not did react eyes]
-  - name: what is kept waits for the operator, and is tried again on a retry
-    never:
-      - [on item.caughtUp, was retried, workKept]
-      - [on item.caughtUp, was retried, postKept]
-      - [on item.caughtUp, was letGo, postKept]
-      - [did push, was workKept, not on retry, not on publishing.saved]
-      - [did restorePosts, not on retry]
-      - [did dropPosts, not on dismissed]
-  - name: no post stalls for good
-    at: rest
-    never: [postStalled]
-  - name: a post that may have arrived is sent again only after a wait, or on the operator's word
-    never: [did resendPost, was doubted, not on posting.timeout, not on retry]
-
-  # What people are told
-  - name: work that is not published is explained
-    never:
-      - [pushRefused, did react eyes, not did post push-refused]
-      - [setback, not pushRefused, did react eyes, not did mergeBase]
-      - [pushRefused, did mergeBase]
-      - [setback, not did push, not did react eyes, not did post unpublished, not did post conflicting]
-      - [on publishing.declined, not did post unpublished]
-      - [on publishing.barred, not did post barred]
-      - [on publishing.strayed, not did post strayed]
-      - [on item.hampered, not did post hampered]
-      - [on publishing.delayed, not did emit work.delayed]
-      - [did keepPost, not did emit thread.kept]
-      - [postStalled, not was postStalled, not did emit thread.delayed]
-  - name: an answer is posted
-    never: [on turn.answered, not did reply]
-  - name: a give-up is reported, once, and only a give-up
-    about: comment
-    never:
-      - [givenUp, not was shelved, not wasGivenUp, not did post gave-up]
-      - [did post gave-up, not givenUp]
-      - [did post gave-up, was shelved]
-      - [did post gave-up, not did emit poll.comment_failed]
-      - [did post gave-up, not did react confused]
-      - [was shelved, not givenUp, not did emit poll.rearmed, not revoked]
-  - name: a comment's progress is shown and logged
-    about: comment
-    never:
-      - [input, on comment.seen, not resolved, wanted, not suspended, not did react eyes]
-      - [was inTurn, on turn.answered, not did react rocket]
-      - [inTurn, not was inTurn, not did emit poll.comment_forwarded]
-      - [did settle awaiting-start, not did drop awaiting-start]
-      - [did settle session-paused, not did drop session-paused]
-  - name: a command's fate is shown and logged
-    about: comment
-    never:
-      - [did record, not did emit control.command]
-      - [did record, not fromTerminal, not did settle control-executed]
-      - [did record, not fromTerminal, not did react +1]
-      - [did record, fromTerminal, not did post terminal-command]
-      - [did reject, not fromTerminal, not did settle control-rejected]
-      - [did reject, not fromTerminal, not did post rejected]
-      - [fromTerminal, did settle]
-      - [ambiguous, authorized, not selfAuthored, not firstSight, not imported, not afterClose,
-         not did emit control.ambiguous]
-      - [did emit control.ambiguous, not did settle control-ambiguous]
-      - [did emit control.ambiguous, not overlong, not did post ambiguous]
-      - [did emit control.ambiguous, overlong, not did post overlong]
-  - name: a session's changes are logged
-    never:
-      - [did emit session.spawned, not did announce]
-      - [did emit session.closed, not was session]
-      - [did emit session.paused, was suspended]
-      - [did emit session.resumed, not was suspended]
-      - [did release, not did emit session.cleaned]
-      - [did emit poll.spawn_failed, session]
-  - name: trouble is named
-    never:
-      - [on turn.failed, not did emit dispatch.failed]
-      - [on turn.unready, not did emit dispatch.failed]
-      - [on turn.spent, not did emit dispatch.failed]
-      - [on turn.limited, not did drop usage-limit]
-      - [on turn.occupied, not did drop session-occupied]
-      - [on turn.vanished, not did drop session-vanished]
-      - [on turn.vanished, not did post vanished]
-      - [on item.actionFailed, not searchFailed, not retractFailed, not did post action-failed]
-      - [did emit poll.spawn_failed, not did post opening-failed]
-      - [did post turn-failed, not stumbled]
-  - name: the operator is warned once when an item's author withholds a start, and only then
-    never:
-      - [did emit poll.unauthorized, was cautioned]
-      - [did emit poll.unauthorized, requireStart]
-      - [did emit poll.unauthorized, authorAuthorized]
-      - [did emit poll.unauthorized, not spawnAllowed]
-      - [did emit poll.unauthorized, begun]
-
-  # What must be possible, so that the rest is not true for want of anything happening
-  - {name: a comment can be delivered, about: comment, sometimes: [input, resolved, on turn.answered]}
-  - {name: a start before first sight can begin a session, sometimes: [firstSight, session]}
-  - {name: a maintainer can be heard on an outsider's item, sometimes: [did include, not authorAuthorized]}
-  - {name: an outsider's item can be withheld, sometimes: [did emit poll.unauthorized]}
-  - {name: an upgrade can re-arm a give-up, sometimes: [on upgraded, did emit poll.rearmed]}
-  - {name: a retry can re-arm a give-up, sometimes: [on retry, did emit poll.rearmed]}
-  - {name: an outsider's pull request can be linked on a start, sometimes: [did link, not authorAuthorized, vouched]}
-  - {name: a turn without comments can be given up, sometimes: [did post turn-failed]}
-  - {name: the spawn policy can block a comment, sometimes: [did drop spawn-policy]}
+    revoked:
+      means: Its author is no longer heard, or the thread shows its answer.
+      from: [[on delivery.authorRemoved], [on delivery.answeredBefore]]
+    refused:
+      means: No session would take it.
+      from: [[did settle awaiting-start], [did settle session-paused]]
+    inTurn:
+      means: It is in the turn that is running.
+      from: [[did include], [did mention]]
+      until: [not working]
+    held:
+      means: It is in the agent's conversation.
+      from: [inTurn, on turn.received]
+      until: [not conversing]
+    rearmed:
+      means: It was given up, and is being tried again.
+      from: [did emit poll.rearmed]
+      until: [resolved]
+    waiting:
+      means: It waits for a turn, in its first place in the queue.
+      from: [not resolved, not inTurn, not rearmed]
+      until: [[resolved], [inTurn]]

@@ -23,6 +23,7 @@ states:
         - {when: [link.linked], why: The issue's session speaks for it.}
         - when: [authorAuthorized]
           to: armed
+          do: [pin]
           send: [session.start, session.proceed]
           why: No start is required, and an authorized person opened it.
         - when: [not warned]
@@ -35,6 +36,7 @@ states:
         - {when: [command], to: disarmed, do: [record], send: [session.end], why: Its last command disarmed it.}
         - when: [not requireStart, authorAuthorized]
           to: armed
+          do: [pin]
           why: An import starts nothing by itself, so even this item waits for a comment.
         - {why: The record holds no command.}
 
@@ -70,7 +72,7 @@ on:
   observed:
     - {when: [closed], why: Comments from before the close are still judged.}
     - when: [selected]
-      do: [{set: watched}, {clear: followed}]
+      do: [{set: watched}, {clear: followed}, {clear: tidied}]
       why: It carries the label, or every open item is watched.
     - {when: [link.linked], do: [{set: watched}], why: It belongs to an issue's session.}
     - when: [not session.none]

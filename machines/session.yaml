@@ -25,7 +25,7 @@ states:
         - {when: [not spawnAllowed], send: [turn.forbidden], why: The spawn policy forbids a session.}
         - to: live
           do: [{clear: openingFailed}]
-          send: [turn.open, session.announce, turn.wanted]
+          send: [turn.open, checks.recovered, session.announce, turn.wanted]
           why: A comment waits on an armed item.
       end:
         - {send: [turn.cancel, every delivery.refuse], why: Nothing will take what waits.}

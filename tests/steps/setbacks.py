@@ -1,5 +1,6 @@
 """The steps about publishing, posting, and a ledger that is behind."""
 
+import copy
 import sqlite3
 
 from loop_machines.core.compiler import seconds
@@ -199,7 +200,7 @@ def says_late(world, text, count):
 
 @phrase("the ledger is backed up")
 def backed_up(world):
-    world.backup = sqlite3.connect(":memory:"), dict(world.loop.harness.memory)
+    world.backup = sqlite3.connect(":memory:"), copy.deepcopy(world.loop.harness.memory)
     world.loop.ledger.database.connection.backup(world.backup[0])
     world.loop.clock.sleep(5)
 

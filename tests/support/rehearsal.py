@@ -10,13 +10,14 @@ from loop_machines.adapters.github.token import Token
 from loop_machines.adapters.github.webhook import make_app
 from loop_machines.adapters.sqlite import Ledger
 from loop_machines.adapters.sqlite.database import Database
-from loop_machines.check.observer import Observer
-from loop_machines.check.promises import Promises
+from loop_machines.check.promises import promises_of
 from loop_machines.core.document import Document
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.rulebook.config_file import make_config
+from loop_machines.rulebook.files import read_yaml
 from loop_machines.rulebook.loading import load_rulebook, read_sources
+from loop_machines.rulebook.retiring import RETIRED
 from loop_machines.story.embedded import EmbeddedAgent
 from loop_machines.story.harness import Harness
 from loop_machines.views.records import record_of
@@ -40,8 +41,9 @@ def _base_config():
 
 
 @cache
-def _observer(limits):
-    return Observer(Promises(rulebook()), dict(limits))
+def expectations():
+    """The promises, and all else that the bundled machines are known to do."""
+    return promises_of(rulebook(), read_yaml(RETIRED), read_yaml(Path(__file__).parents[2] / "specs/expectations.yaml"))
 
 
 def config_with(settings):
@@ -59,9 +61,7 @@ class Rehearsal:
         self.ledger = Ledger(database or Database.in_memory())
         self.around_request = lambda request: None
         policy = Policy(config_with(self.settings), rulebook())
-        self.harness = Harness(
-            self.ledger, policy, self.clock, self._forge, self.agent, _observer(tuple(policy.limits.items()))
-        )
+        self.harness = Harness(self.ledger, policy, self.clock, self._forge, self.agent, expectations())
         self._receiver = None
 
     def _forge(self):
@@ -72,8 +72,7 @@ class Rehearsal:
 
     def configure(self, settings):
         self.settings |= settings
-        self.harness.policy = policy = Policy(config_with(self.settings), rulebook())
-        self.harness.observer = _observer(tuple(policy.limits.items()))
+        self.harness.policy = Policy(config_with(self.settings), rulebook())
         self.harness.restart()
 
     def cycle(self, times=1):

@@ -1,179 +1,176 @@
-"""A counterexample, as sentences and as a story that reproduces it."""
+"""A history of the model, as a story that the real daemon can play."""
 
-from collections.abc import Iterator
-from copy import deepcopy
+from collections.abc import Sequence
 from typing import Any
 
-from loop_machines.check.explorer import Violation
-from loop_machines.check.world import Step
-from loop_machines.core.model import Rule
-from loop_machines.lifecycle.comments import MARKER
-from loop_machines.lifecycle.prose import MAX_LINES
+from loop_machines.check import facts
+from loop_machines.check.diagrams import Point, Valuation
+from loop_machines.check.histories import Played
+from loop_machines.check.layout import FIRST, KEEP, Layout
+from loop_machines.check.move import Kind, Move, Told
+from loop_machines.check.promises import LATE
+from loop_machines.check.samples import REPORTER
+from loop_machines.lifecycle import inputs, names
+from loop_machines.lifecycle.comments import CHECKS, Comment
 
-_MOVES_IN_FULL = 2  # the earlier ones only list their rules
-_AS_IN_A_STORY = {"listedByImport": "imported", "givenUpByImport": "wasGivenUp"}
-_CHANGES = {
-    "touch": "loop reads the item",
-    "label": "The item is labelled",
-    "unlabel": "The label comes off",
-    "close": "The item is closed",
-    "reopen": "The item is reopened",
-    "merge": "The item's pull request is merged, which closes it",
-}
-_FINISHES = {
-    "ready": "The workspace is ready",
-    "unready": "The workspace cannot be made",
-    "outdated": "The workspace is ready, but the queue now needs another",
-    "answered": "The agent answers",
-    "failed": "The turn fails",
-    "interrupted": "A crash takes the turn with it",
-    "limited": "The model's usage limit is hit",
-    "spent": "The model's credit is spent",
-    "occupied": "Something else holds the agent",
-    "vanished": "The conversation turns out to be gone",
-}
-_HAPPENINGS = {
-    "restart": "loop restarts",
-    "upgrade": "loop is upgraded",
-    "adopt": "loop opens the item as a pull request",
-    "detach": "The operator leaves `loop attach`",
-    "trip": "An action fails",
-    "hamper": "Part of the checkout cannot be fetched",
-    "poll-checks": "loop asks whether to read the checks",
-    "forget": "loop finds posts of its own that the ledger lacks",
-    "place": "loop asks whose branch a comment is worked on",
-    "merge-one": "One of the item's pull requests is merged",
-    "remove": "The repository is taken out of the config",
-}
-_PUBLISHING = {
-    "saved": "The turn's work is saved",
-    "unchanged": "The turn changed nothing",
-    "unsaved": "The workspace cannot be committed",
-    "strayed": "The turn left work on another branch",
-    "pushed": "The push succeeds",
-    "partlyPushed": "One branch is pushed, and another is not",
-    "barred": "The branch is one that loop never pushes to",
-    "opened": "The pull request is open",
-    "mergeable": "The branch merges cleanly",
-    "delayed": "Publishing meets an outage",
-    "declined": "Publishing is not permitted",
-    "conflict": "The work conflicts",
-    "refusal": "The push is refused",
-}
-_POSTING = {
-    "sent": "A post goes out",
-    "delayed": "A post meets an outage",
-    "throttled": "A post comes too quickly",
-    "unsure": "A post gets no answer",
-    "refused": "A post is refused",
+Step = dict[str, Any]  # as in a story
+_BROADCASTS: dict[str, Step] = {
+    "retry": {"terminal": "retry"},
+    "dismissed": {"terminal": "dismiss"},
+    "freed": {"loop": "detach"},
+    "restarted": {"loop": "restart"},
 }
 
 
-def sentence(step: Step) -> str:
-    """One step of a story or a counterexample, without its full stop."""
-    match step:
-        case {"comment": str(text)}:
-            who = step.get("by", "maintainer") or "A deleted account"
-            notes = ["with loop's marker"] * (MARKER in text) + ["late"] * bool(step.get("late"))
-            notes += ["after 2,000 lines"] if text.count("\n") >= MAX_LINES else []
-            notes += [f"where {name} holds" for name in step.get("assume", ())]
-            return ", ".join([f"{who} comments {text.replace(MARKER, '').strip()!r}", *notes])
-        case {"import": name}:
-            told = f"A record with {f'the command {name}' if name else 'no command'} is imported"
-            return f"{told}; before that, {sentence(step['finds'])}" if "finds" in step else told
-        case {"finish": name}:
-            return _FINISHES[name] + ", after the agent took its prompt" * bool(step.get("received"))
-        case {"item": name} | {"loop": name}:
-            return (_CHANGES | _HAPPENINGS)[name]
-        case {"set": fields}:
-            return "The item changes: " + ", ".join(f"{name} is {value}" for name, value in fields.items())
-        case {"terminal": name}:
-            return f"The operator runs `loop {name}`"
-        case {"checks": verdict}:
-            return f"Checks have {verdict} on a new commit"
-        case {"saving": name} | {"publishing": name}:
-            return _PUBLISHING[name]
-        case {"posting": name}:
-            return _POSTING[name]
-        case {"remote": manner}:
-            return f"From now on publishing {manner}"
-        case {"withdraw": place}:
-            return f"Unresolved comment {place} is withdrawn"
-        case {"elsewhere": place}:
-            return f"The workspace is ready, and unresolved comment {place} is about another branch"
-        case {"recall": name}:
-            return f"loop's own posts show the command {name}, which the ledger lacks"
-        case {"expire": machine}:
-            return f"The {machine} timer runs out"
-        case {"wait": duration}:
-            return f"Time passes: {duration}"
-        case {"agent": manner}:
-            return f"From now on the agent {manner}"
-        case {"together": "begins"}:
-            return "loop begins to read the thread"
-    return "loop reaches the end of the thread"
-
-
-def narrate(violation: Violation) -> Iterator[str]:
-    yield f"{violation.where}: broken promise: {violation.promise}"
-    world, situation = violation.world, violation.beginning
-    if not world or not situation:
-        yield "  It happens in no history."
-        return
-    item, config = situation.outside.item, world.config
-    setting = [f"{item.author} opens an item {'with' if item.labels else 'without'} the label"]
-    setting += [f"{name} holds" for name in item.assumed]
-    setting += ["requireStartCommand is off"] * (not config.routing.control.require_start_command)
-    setting += [f"spawnOnUnmatched is {p}" for p in [config.routing.spawn_on_unmatched] if p != "labeled"]
-    yield f"  {'; '.join(setting)}."
-    for number, move in enumerate(violation.moves, 1):
-        played = world.play(situation, move)
-        assert played, "the explorer has played this move"
-        first = not situation.outside.sighted and "comment" in move.step
-        yield f"  {number}. {sentence(move.step)}{', before first sight' * first}."
-        situation, outcome, _ = played
-        rules = [
-            (f.state, f.rule) for f in outcome.fired if f.rule and (f.rule.to not in (None, f.state) or _acts(f.rule))
-        ]
-        if number <= len(violation.moves) - _MOVES_IN_FULL:
-            yield from ["       " + ", ".join(rule.where.rpartition("/")[2] for _, rule in rules)] * bool(rules)
-            continue
-        for state, rule in rules:
-            yield f"       {rule.where}: {rule.machine} {state} -> {rule.to or state}. {rule.why}".rstrip()
-
-
-def _acts(rule: Rule) -> bool:
-    return any(action.outward for action in rule.do)
-
-
-def as_story(violation: Violation) -> dict[str, Any]:
-    world, beginning = violation.world, violation.beginning
-    assert world and beginning, "only a history makes a story"
-    steps: list[Step] = [{"agent": "waits"}]
-    if "publishing" in world.scene.also:
-        steps.append({"remote": "waits"})
-    into = steps
-    for move in violation.moves:
-        match move.step:
-            case {"together": "begins"}:
-                into = [{"item": "touch"}]
-                steps.append({"together": into})
-            case {"together": "ends"}:
-                into = steps
-            case {"import": name, "finds": comment, "as": context}:
-                imported = {
-                    "import": name,
-                    "assume": [_AS_IN_A_STORY[fact] for fact in sorted(context) if fact in _AS_IN_A_STORY],
-                }
-                steps.append({"together": [comment, imported]})
-            case step:
-                into.append(deepcopy(step))  # a step that is shared would be saved as a YAML alias
-    item, config = beginning.outside.item, world.config
-    control = {"requireStartCommand": config.routing.control.require_start_command}
-    return {
-        "title": f"Counterexample: {violation.promise}",
-        "config": {"routing": {"spawnOnUnmatched": config.routing.spawn_on_unmatched, "control": control}},
-        "limits": world.limits,
-        "item": {"author": item.author, "labelled": bool(item.labels), "assume": list(item.assumed)},
-        "steps": steps,
+def as_story(title: str, layout: Layout, history: Sequence[Played], first: Point, ends_at_rest: bool) -> dict[str, Any]:
+    """`first` is the situation that it begins in."""
+    teller = _Teller(layout)
+    for played in history:
+        teller.play(played)
+    teller.end_read()
+    item = {
+        "author": REPORTER,
+        "labelled": first.value_in(layout.labelled.spread),
+        "closed": first.value_in(layout.closed.spread),
+        "known": first.value_in(layout.known.spread),
+        "assume": _own_facts(layout, first, Valuation(layout.space)),
     }
+    settings = {name: first.value_in(variable.spread) for name, variable in layout.settings.items()}
+    waiting = [{"agent": "waits"}, {"remote": "waits"}, {"forge": "waits"}]
+    return {
+        "title": title,
+        "config": _nested(settings),
+        "limits": {name: first.value_in(limit) for name, limit in layout.limits.items()},
+        "item": {key: value for key, value in item.items() if value or key == "labelled"},
+        "steps": [*waiting, *teller.steps, *([{"loop": "rest"}] if ends_at_rest else [])],
+    }
+
+
+class _Teller:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.steps: list[Step] = []
+        self.read: list[Step] | None = None  # the steps of the one that is under way
+
+    def play(self, played: Played) -> None:
+        move, point = played
+        told = [each for each in move.told if point.holds(each.when)]
+        into = self.steps if self.read is None else self.read
+        match move.kind:
+            case Kind.READ:
+                self.steps += [self._raising(move, point, each) for each in told if each.send == inputs.ADOPTED.send]
+                self.read = self._changes(move, point, told[-1])
+            case Kind.PULL_READ:
+                self.read = []
+            case Kind.COMMENT:
+                into.append(self._comment(move, point))
+            case Kind.CAUGHT_UP:
+                self.end_read()
+            case Kind.TERMINAL:
+                into.append({"terminal": self._sample(point).body} | self._assuming(move, point, told[0]))
+            case Kind.SETBACK:
+                into.append({"publishing": self._sample(point).kind} | self._assuming(move, point, told[0]))
+            case Kind.ANSWER:
+                into += [self._raising(move, point, each) for each in told[: -len(inputs.answer(move.event))]]
+                into.append(self._finishing(move, point) | self._assuming(move, point, told[-1]))
+            case Kind.TIMER:
+                into.append({"expire": move.event} | _aimed(told[0]))
+            case Kind.BROADCAST:
+                into.append(dict(_BROADCASTS.get(move.event, {"raise": move.event})))
+            case Kind.EARLY | Kind.EVENT:
+                into.append(self._raising(move, point, told[0]))
+            case Kind.CONFIG:
+                changes = {each.variable.name: point.value_in(each.change.spread) for each in self.layout.of_config}
+                into.append({"configure": _nested({name: new for name, new in changes.items() if new != KEEP})})
+            case Kind.RELOAD:
+                into.append({"loop": "reload"})
+
+    def end_read(self) -> None:
+        read, self.read = self.read, None
+        if read is None:
+            return
+        if all("raise" in step for step in read):  # the forge has nothing new to show
+            self.steps += [*read, {"raise": inputs.CAUGHT_UP.send.name}]
+            return
+        is_implied = read[0] == {"item": "touch"} and len(read) > 1 and read[1].keys().isdisjoint({"raise", "pull"})
+        read = read[1:] if is_implied else read
+        self.steps.append({"together": read} if len(read) > 1 else read[0])
+
+    def _changes(self, move: Move, point: Point, told: Told) -> list[Step]:
+        layout, steps = self.layout, list[Step]()
+        for variable, on, off in ((layout.labelled, "label", "unlabel"), (layout.closed, "close", "reopen")):
+            value = point.value_in(move.now.of(variable))
+            if value != point.value_in(variable.spread):
+                steps.append({"item": on if value else off})
+        own = _own_facts(layout, point, move.now)
+        if own != _own_facts(layout, point, Valuation(layout.space)):
+            steps.append({"set": {"assume": own}})
+        assuming = self._assuming(move, point, told)
+        return [*steps, {"item": "touch"} | assuming] if assuming or not steps else steps
+
+    def _sample(self, point: Point) -> Comment:
+        number = point.value_in(self.layout.sample.spread)
+        assert isinstance(number, int)
+        return self.layout.samples.comments[number].comment
+
+    def _comment(self, move: Move, point: Point) -> Step:
+        comment = self._sample(point)
+        step: Step = {"comment": comment.body, "by": comment.author}
+        if comment.kind == CHECKS:
+            step = {"checks": "failed" if comment.body else "passed"}
+        if point.holds(self.layout.on_pull.spread[True]):
+            step["pull"] = True
+        return step | self._assuming(move, point, move.told[0])
+
+    def _finishing(self, move: Move, point: Point) -> Step:
+        machine, _, outcome = move.event.partition(".")
+        if machine != names.PUBLISHING:
+            return {"finish": outcome}
+        return {"saving" if outcome in inputs.PUBLISHING_OUTCOMES["publish"] else "publishing": outcome}
+
+    def _raising(self, move: Move, point: Point, told: Told) -> Step:
+        step: Step = {"raise": told.send.name}
+        if told.send == inputs.IMPORTED.send:
+            step["command"] = self._sample(point).body or None
+        else:
+            step |= _aimed(told)
+        return step | self._assuming(move, point, told)
+
+    def _assuming(self, move: Move, point: Point, told: Told) -> Step:
+        """The facts that the story's own forge would not bring about."""
+        layout = self.layout
+        assumed = [name for name, truth in told.facts.items() if point.holds(truth)]
+        if move.is_question:
+            for name, truth in facts.of_item(layout, Valuation(layout.space)).items():
+                if point.holds(truth) != point.holds(move.given[name]):
+                    assumed.append(f"not {name}" if point.holds(truth) else name)
+        if told.member is layout.arriving:
+            natural = {"onLinkedPull", LATE}
+            if move.kind is Kind.COMMENT and not point.holds(layout.on_pull.spread[True]):
+                natural |= {"afterClose", "firstRead"} if point.holds(layout.own_read.spread[FIRST]) else {"afterClose"}
+            for name, truth in move.brought.items():
+                if name in layout.rulebook.facts:
+                    assumed.append(name if point.holds(truth) else f"not {name}")
+                elif name in layout.free_facts and name not in natural and point.holds(truth):
+                    assumed.append(name)
+        return {"assume": assumed} if assumed else {}
+
+
+def _aimed(told: Told) -> Step:
+    return {"for": told.member.place} if told.member else {}
+
+
+def _own_facts(layout: Layout, point: Point, now: Valuation) -> list[str]:
+    own = {name: truth for name, truth in facts.of_item(layout, now).items() if name in layout.rulebook.facts}
+    return [name if point.holds(truth) else f"not {name}" for name, truth in own.items()]
+
+
+def _nested(settings: dict[str, Any]) -> dict[str, Any]:
+    config: dict[str, Any] = {}
+    for name, value in settings.items():
+        *sections, key = name.split(".")
+        section = config
+        for each in sections:
+            section = section.setdefault(each, {})
+        section[key] = list(value) if isinstance(value, tuple) else value
+    return config

@@ -1,205 +1,170 @@
-"""Watches steps from outside, remembering what invariants.yaml asks it to, and says which promises break."""
+"""Watches one history from outside, as a story plays it, and says which promises break."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
 
-from loop_machines.check.promises import Invariant, Promises, holds, mentioned
-from loop_machines.core.interpreter import TIMEOUT, Effect, Input, Member, Outcome, Snapshot, timers
-from loop_machines.core.model import Action, Given, Rank, Send, State
-from loop_machines.lifecycle import names
-from loop_machines.lifecycle.inputs import is_watched
+from loop_machines.check.judging import Followed, Judge, View
+from loop_machines.check.promises import (
+    GIVEN_UP,
+    LATE,
+    PROMPTING,
+    READING,
+    RESOLVED,
+    Invariant,
+    Memory,
+    Promises,
+    Traits,
+    doing,
+    raising,
+)
+from loop_machines.core.interpreter import TIMEOUT, Effect, Fired, Input, Member
+from loop_machines.core.model import Given, Program, Rank, State
+from loop_machines.lifecycle import inputs, names
+from loop_machines.lifecycle.events import Stepped
 
-Counts = tuple[int, ...]  # one for each memory
-_PROMPTING = ("runTurn", "openConversation")
+YES, NO = -1, 0  # so that `~` negates
 
 
-class Tracked(NamedTuple):
-    key: str
-    seen: int  # its facts, and how the record lists it
-    counts: Counts
+@dataclass
+class Counts:
+    limits: Mapping[str, int]
+    counts: dict[str, int]
+
+    def holds(self, memory: Memory) -> int:
+        needed = self.limits[memory.times] if memory.times else 1
+        return YES if 0 < needed <= self.counts.get(memory.name, 0) else NO
+
+    def update(self, memory: Memory, ends: int, counts: int) -> None:
+        if ends:
+            self.counts[memory.name] = 0
+        if counts:
+            self.counts[memory.name] = self.counts.get(memory.name, 0) + 1
 
 
-class Recollection(NamedTuple):
-    counts: Counts
-    comments: tuple[Tracked, ...] = ()
-    newest: Rank = None  # the rank of the last recorded command
+@dataclass
+class Tracked:
+    facts: frozenset[str]
+    counts: dict[str, int] = field(default_factory=dict)  # by memory
+    listing: tuple[str, ...] = ()
+
+    def has(self, traits: Traits) -> int:
+        return YES if all((name in self.facts) == wanted for name, wanted in traits) else NO
 
 
-class Recalled(NamedTuple):
-    """The bits of the memories that hold, for each of those who see them."""
+@dataclass
+class Recollection:
+    """Of one item."""
 
-    own: int
-    some: int  # for the item
-    earlier: int  # for later comments
+    counts: dict[str, int] = field(default_factory=dict)  # by memory
+    comments: dict[str, Tracked] = field(default_factory=dict)
+    newest: Rank = None  # of the last recorded command
+    is_watched: bool = False
+
+
+def listing_in(state: State) -> tuple[str, ...]:
+    """How the record lists a comment in that state."""
+    if names.GIVEN_UP in state.tags:
+        return RESOLVED, GIVEN_UP
+    return (RESOLVED,) if state.final else ()
 
 
 class Observer:
-    def __init__(self, promises: Promises, limits: Mapping[str, int], witnessed: set[Invariant] | None = None) -> None:
-        self.promises = promises
-        self.program = promises.rulebook.program
-        self.witnessed = set() if witnessed is None else witnessed
-        self.needs = {s: [limits[m.times] if m.times else 1 for m in memory] for s, memory in promises.memory.items()}
-        self.asleep = {counter.machine for name, counter in self.program.counters.items() if not limits[name]}
-        self.mask = cache(promises.mask)
-        self.late = self.mask(("late",))
-        self.reading = self.mask(("reading",))
-        self.recording = self.mask(("did record",))
-        self.resolved = self.mask(("resolved",))
-        self.listing = self.mask(("resolved", "givenUp"))
-        self.listed = {name: self._listed(state) for name, state in self.program.machines[names.COMMENT].states.items()}
-        self.raised = cache(self._raised)
-        self.did = cache(self._did)
-        self.memories_after = cache(self._remember)
-        self.verdict = cache(self._judge)
-        self.memorable = {
-            scope: mentioned(*(each.start + each.until for each in memories))
-            for scope, memories in promises.memory.items()
-        }
-        self.relevant = {
-            when: mentioned(*(each.never + each.unless + each.sometimes for each in invariants))
-            for when, invariants in promises.invariants.items()
-        }
-        self.recall = cache(self._recall)
+    def __init__(self, program: Program, promises: Promises, limits: Mapping[str, int]) -> None:
+        self.program, self.limits, self.judge = program, limits, Judge(promises, NO)
+        self.at_steps = [each for each in promises.invariants if not each.at_rest]
+        self.at_rest = [each for each in promises.invariants if each.at_rest]
 
-    def begin(self) -> Recollection:
-        return Recollection((0,) * len(self.needs["item"]))
-
-    def observe(
-        self, memory: Recollection, inputs: Sequence[Input], given: Given, outcome: Outcome
-    ) -> tuple[Recollection, list[Invariant]]:
+    def observe(self, known: Recollection, step: Stepped) -> list[Invariant]:
         """Each input is one moment. A comment sees its own effects; the item sees them all."""
-        facts = self.mask(given.facts)
-        broken = list[Invariant]()
-        if is_watched(self.program, outcome.snapshot):
-            facts |= self.reading
-        done: list[dict[str | None, int]] = [{} for _ in inputs]
-        for effect in outcome.effects:
-            key = effect.member.key if effect.member else None
-            seen = self.did(effect.action)
-            if effect.action.name in _PROMPTING:
-                seen |= self._told(effect)
-            done[effect.cause][key] = done[effect.cause].get(key, 0) | seen
-        moves = [f for f in outcome.fired if f.machine == names.COMMENT and f.rule and f.rule.to]
-        counts = memory.counts
-        newest = memory.newest
-        comments = {tracked.key: tracked for tracked in memory.comments}
-        for cause, (send, subject) in enumerate(inputs):
-            moment = facts | self.raised(send)
-            own = done[cause]
-            everything = moment
-            if isinstance(subject, Member):
-                seen = self.mask(subject.facts)
-                if newest is not None and subject.rank < newest:
-                    seen |= self.late
-                if own.get(subject.key, 0) & self.recording:
-                    newest = subject.rank
-                if send.machine == names.COMMENT:
-                    comments[subject.key] = Tracked(subject.key, seen, (0,) * len(self.needs["comment"]))
-                everything |= seen
-            for seen in own.values():
-                everything |= seen
-            counts, remembered = self.remember("item", counts, everything)
-            earlier = some = 0
-            aimed_at = _aim(send, subject)
-            for key, seen, known in list(comments.values()):
-                for move in moves:
-                    if move.cause == cause and move.key == key and move.rule and move.rule.to:
-                        seen = seen & ~self.listing | self.listed[move.rule.to]
-                view = moment if aimed_at in (None, key) else facts
-                view |= remembered | seen | own.get(key, 0) | earlier
-                known, recalled = self.remember("comment", known, view)
-                broken += self.judge("comment", "step", view | recalled)
-                comments[key] = Tracked(key, seen, known)
-                its = self.recall("comment", known)
-                earlier |= its.earlier
-                some |= its.some
-            broken += self.judge("item", "step", everything | remembered | some)
-            for member in outcome.retired:
-                tracked = comments.get(member.key)
-                if tracked and tracked.seen & self.listing == self.resolved:
-                    del comments[member.key]
-        return Recollection(counts, tuple(comments.values()), newest), broken
-
-    def remember(self, scope: str, counts: Counts, seen: int) -> tuple[Counts, int]:
-        return self.memories_after(scope, counts, seen & self.memorable[scope])
-
-    def judge(self, scope: str, moment: str, seen: int) -> tuple[Invariant, ...]:
-        return self.verdict(scope, moment, seen & self.relevant[scope, moment])
-
-    def timers(self, snapshot: Snapshot) -> list[Input]:
-        """The armed timers that matter: a machine whose counter does not count is left asleep."""
-        return [timer.input for timer in timers(self.program, snapshot) if timer.input.send.machine not in self.asleep]
-
-    def at_rest(self, memory: Recollection, snapshot: Snapshot, given: Given) -> list[Invariant]:
-        """Judge a moment when no turn, preparation or timer is outstanding."""
-        view = self.mask(given.facts) | self.recall("item", memory.counts).own
-        if is_watched(self.program, snapshot):
-            view |= self.reading
-        broken = list[Invariant]()
-        some = 0
-        for tracked in memory.comments:
-            its = self.recall("comment", tracked.counts)
-            broken += self.judge("comment", "rest", view | tracked.seen | its.own)
-            some |= its.some
-        return [*broken, *self.judge("item", "rest", view | some)]
-
-    def _listed(self, state: State) -> int:
-        """How the record lists a comment in that state."""
-        if names.GIVEN_UP in state.tags:
-            return self.listing
-        return self.resolved if state.final else 0
-
-    def _told(self, effect: Effect) -> int:
-        """The item's flags that a prompt shows."""
-        flags = self.program.flags.items()
-        shown = [name for name, flag in flags if not flag.cell.per_member and effect.cells[flag.cell.slot]]
-        return self.mask(tuple(f"told {name}" for name in shown))
-
-    def _raised(self, send: Send) -> int:
-        return self.mask((f"on {send.machine}.{send.event}", f"on {send.event}"))
-
-    def _did(self, action: Action) -> int:
-        return self.mask(("did something", f"did {action.name}", f"did {action.name} {action.argument}"))
-
-    def _remember(self, scope: str, counts: Counts, seen: int) -> tuple[Counts, int]:
-        """Each memory sees all the others as they were, and those above it as they now are."""
-        rows = list(zip(self.promises.memory[scope], counts, self.needs[scope], strict=True))
-        recalled = sum(memory.was for memory, count, need in rows if 0 < need <= count)
-        updated = []
-        for memory, count, need in rows:
-            view = seen | recalled
-            if holds(memory.until, view):
-                count = 0
-            if holds(memory.start, view):
-                count += 1
-            count = min(count, need)
-            if 0 < need <= count:
-                recalled |= memory.now
-            updated.append(count)
-        return tuple(updated), recalled
-
-    def _recall(self, scope: str, counts: Counts) -> Recalled:
-        own = some = earlier = 0
-        for memory, count, need in zip(self.promises.memory[scope], counts, self.needs[scope], strict=True):
-            if 0 < need <= count:
-                own |= memory.now | memory.was
-                some |= memory.some
-                earlier |= memory.earlier
-        return Recalled(own, some, earlier)
-
-    def _judge(self, scope: str, moment: str, seen: int) -> tuple[Invariant, ...]:
+        effects: list[list[Effect]] = [[] for _ in step.inputs]
+        fired: list[list[Fired]] = [[] for _ in step.inputs]
+        for effect in step.outcome.effects:
+            effects[effect.cause].append(effect)
+        for each in step.outcome.fired:
+            fired[each.cause].append(each)
         broken = []
-        for invariant in self.promises.invariants[scope, moment]:
-            if invariant.sometimes and holds(invariant.sometimes, seen):
-                self.witnessed.add(invariant)
-            if holds(invariant.never, seen) and not holds(invariant.unless, seen):
-                broken.append(invariant)
-        return tuple(broken)
+        for cause, said in enumerate(step.inputs):
+            is_question = self._is_question(said)
+            changed = deepcopy(known) if is_question else known
+            views = self._moment(changed, said, step.given, effects[cause], fired[cause])
+            broken += _broken(self.at_steps, views)
+        return broken
+
+    def _is_question(self, said: Input) -> bool:
+        signal = self.program.vocabulary.events.get(said.send.name)
+        return bool(signal and signal.is_question)
+
+    def _moment(
+        self, known: Recollection, said: Input, given: Given, effects: list[Effect], fired: list[Fired]
+    ) -> list[View[int]]:
+        brought = self._bring(known, said)
+        self._follow(known, fired)
+        done: dict[str | None, set[str]] = {}
+        for effect in effects:
+            done.setdefault(effect.member.key if effect.member else None, set()).update(self._observed_in(effect))
+            if effect.action.name == "record" and effect.member:
+                known.newest = effect.member.rank
+        comments = []
+        for key, tracked in known.comments.items():
+            raised = raising(said.send) if _is_for(said, key) else ()
+            seen = _holding([*tracked.listing, *raised, *done.get(key, ())])
+            comments.append(Followed(YES, seen, tracked.has, Counts(self.limits, tracked.counts)))
+        happened = _holding(brought.union(raising(said.send), *done.values()))
+        views = self.judge.views(_facts(known, given), happened, Counts(self.limits, known.counts), comments)
+        known.comments = {key: each for key, each in known.comments.items() if each.listing != (RESOLVED,)}
+        return views
+
+    def _bring(self, known: Recollection, said: Input) -> frozenset[str]:
+        """The facts of the comment or the command that comes with it."""
+        member = said.member
+        if not isinstance(member, Member):
+            return frozenset()
+        is_late = inputs.STALE in member.facts or (known.newest is not None and member.rank < known.newest)
+        facts = member.facts | {LATE} if is_late else member.facts
+        if said.send.machine == names.COMMENT:
+            known.comments[member.key] = Tracked(facts)
+        return facts
+
+    def _follow(self, known: Recollection, fired: list[Fired]) -> None:
+        for each in fired:
+            if not each.rule:
+                continue
+            if each.machine == names.COMMENT and each.rule.to and each.key in known.comments:
+                known.comments[each.key].listing = listing_in(self.program.machines[names.COMMENT].states[each.rule.to])
+            for action in each.rule.do:
+                if not action.outward and action.argument == names.WATCHED:
+                    known.is_watched = action.name == "set"
+
+    def _observed_in(self, effect: Effect) -> list[str]:
+        flags = self.program.flags.items() if effect.action.name in PROMPTING else ()
+        shown = [name for name, flag in flags if not flag.cell.per_member and effect.cells[flag.cell.slot]]
+        return [*doing(effect.action), *(f"told {name}" for name in shown)]
+
+    def unmet(self, known: Recollection, given: Given) -> list[Invariant]:
+        """The promises `at: rest` that would be broken if nothing more happened."""
+        comments = [
+            Followed(YES, _holding(each.listing), each.has, Counts(self.limits, each.counts))
+            for each in known.comments.values()
+        ]
+        return _broken(
+            self.at_rest, self.judge.views(_facts(known, given), None, Counts(self.limits, known.counts), comments)
+        )
 
 
-def _aim(send: Send, subject: Member | str | None) -> str | None:
-    """The key of the only comment that sees an input, or None when all do."""
-    if isinstance(subject, Member):
-        return subject.key
-    return None if send.event == TIMEOUT else subject
+def _holding(observations: Iterable[str]) -> dict[str, int]:
+    return dict.fromkeys(observations, YES)
+
+
+def _facts(known: Recollection, given: Given) -> dict[str, int]:
+    return _holding(given.facts) | {READING: YES if known.is_watched else NO}
+
+
+def _broken(invariants: list[Invariant], views: list[View[int]]) -> list[Invariant]:
+    return [invariant for view in views for invariant in invariants if view.breaks(invariant)]
+
+
+def _is_for(said: Input, key: str) -> bool:
+    if isinstance(said.member, Member):
+        return said.member.key == key
+    return said.member in (None, key) or said.send.event == TIMEOUT

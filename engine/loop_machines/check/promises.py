@@ -1,45 +1,34 @@
-"""Compiles invariants.yaml. Each observation is one bit, so a condition is two masks."""
+"""Compiles invariants.yaml."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from loop_machines.core.compiler import literal
+from loop_machines.core.document import Document
+from loop_machines.core.model import Action, Literal, Send
 from loop_machines.core.problems import Invalid, unknown
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.rulebook.loading import INVARIANTS
 
-SCOPES = ("item", "comment")
+ITEM, COMMENT = "item", "comment"  # what a promise or a memory is about
+LATE, READING, RESOLVED, GIVEN_UP = "late", "reading", "resolved", "givenUp"
+PROMPTING = ("runTurn", "openConversation")  # the actions that `told` looks at
+Traits = tuple[Literal, ...]  # facts of one comment, which never change
 
 
 class Case(NamedTuple):
-    on: int  # the bits that must be on
-    off: int
+    """Observations that hold together."""
+
+    changing: tuple[Literal, ...]
+    traits: Traits
+    last: Literal  # as written
 
 
 Cases = tuple[Case, ...]  # any one will do
 
 
-def holds(cases: Cases, seen: int) -> bool:
-    for case in cases:  # noqa: SIM110 - three times faster than any(), in the checker's inner loop
-        if seen & case.on == case.on and not seen & case.off:
-            return True
-    return False
-
-
-def mentioned(*groups: Cases) -> int:
-    """The only bits that can change whether any of them holds."""
-    bits = 0
-    for cases in groups:
-        for case in cases:
-            bits |= case.on | case.off
-    return bits
-
-
 class Memory(NamedTuple):
-    now: int
-    was: int
-    some: int
-    earlier: int
+    name: str
     start: Cases
     until: Cases
     times: str
@@ -48,85 +37,134 @@ class Memory(NamedTuple):
 class Invariant(NamedTuple):
     name: str
     where: str
+    about: str
+    at_rest: bool
     never: Cases
     unless: Cases
     sometimes: Cases
 
+    @property
+    def cases(self) -> Cases:
+        return self.never + self.unless + self.sometimes
 
-class Promises:
-    def __init__(self, rulebook: Rulebook) -> None:
-        self.rulebook = rulebook
-        self.document = rulebook.documents[INVARIANTS]
-        self.problems: list[str] = []
-        # Beyond these, only what the file mentions has a bit, so that the rest makes no state distinct.
-        self.bits = {name: 1 << at for at, name in enumerate(("resolved", "givenUp", "did record"))}
-        memory = self.document.data.get("memory", {})
+
+class Promises(NamedTuple):
+    invariants: list[Invariant]
+    memories: dict[str, list[Memory]]  # by what they are about; only those that an invariant depends on
+
+    def told(self) -> set[str]:
+        """The flags that they look at."""
+        cases = [case for memories in self.memories.values() for each in memories for case in each.start + each.until]
+        cases += [case for invariant in self.invariants for case in invariant.cases]
+        return {
+            each.fact.removeprefix("told ") for case in cases for each in case.changing if each.fact.startswith("told ")
+        }
+
+    def traits(self) -> list[Traits]:
+        cases = [case for memory in self.memories[COMMENT] for case in memory.start + memory.until]
+        cases += [case for invariant in self.invariants for case in invariant.cases]
+        return list(dict.fromkeys(case.traits for case in cases if case.traits))
+
+
+def raising(send: Send) -> tuple[str, ...]:
+    """The observations that hold in the step which it begins."""
+    return f"on {send.name}", f"on {send.event}"
+
+
+def doing(action: Action) -> tuple[str, ...]:
+    return "did something", f"did {action.name}", f"did {action.name} {action.argument}"
+
+
+def promises_of(rulebook: Rulebook, *more: Document) -> Promises:
+    compiler = _Compiler(rulebook, [rulebook.documents[INVARIANTS], *more])
+    if compiler.problems:
+        raise Invalid(*compiler.problems)
+    return narrowed(Promises(compiler.invariants, compiler.memories), compiler.invariants)
+
+
+def narrowed(promises: Promises, invariants: list[Invariant]) -> Promises:
+    by_name = {memory.name: memory for memories in promises.memories.values() for memory in memories}
+    needed: set[str] = set()
+    cases = [case for invariant in invariants for case in invariant.cases]
+    while cases:
+        for each in cases.pop().changing:
+            memory = by_name.get(memory_in(each.fact))
+            if memory and memory.name not in needed:
+                needed.add(memory.name)
+                cases += memory.start + memory.until
+    kept = {about: [each for each in memories if each.name in needed] for about, memories in promises.memories.items()}
+    return Promises(invariants, kept)
+
+
+def memory_in(observation: str) -> str:
+    """The name of the memory that it is about, if it is about one."""
+    prefix, _, name = observation.partition(" ")
+    return name if prefix in ("was", "some", "earlier") else observation
+
+
+class _Compiler:
+    def __init__(self, rulebook: Rulebook, documents: list[Document]) -> None:
+        self.counters = rulebook.program.counters
         self.known = set(_observations(rulebook))
-        for scope in SCOPES:
-            prefixes = ("", "was ", "some ", "earlier ") if scope == "comment" else ("", "was ")
-            for name in memory.get(scope, {}):
-                if name in self.known:
-                    self.problems.append(f"{self.document.where('memory', scope, name)}: {name!r} is already taken")
-                self.known |= {prefix + name for prefix in prefixes}
-        self.memory = {s: [self._memory(s, name, spec) for name, spec in memory.get(s, {}).items()] for s in SCOPES}
-        self.invariants: dict[tuple[str, str], list[Invariant]] = {(s, a): [] for s in SCOPES for a in ("step", "rest")}
-        for at, spec in enumerate(self.document.data["invariants"]):
-            where = self.document.where("invariants", at)
-            if ("never" in spec) == ("sometimes" in spec):
-                self.problems.append(f"{where}: an invariant has either 'never' or 'sometimes'")
-            invariant = Invariant(
-                spec["name"],
-                where,
-                never=self._cases(spec.get("never", []), "invariants", at, "never"),
-                unless=self._cases(spec.get("unless", []), "invariants", at, "unless"),
-                sometimes=self._cases(spec.get("sometimes", []), "invariants", at, "sometimes"),
+        self.traits = {LATE} | {name for name, term in rulebook.program.vocabulary.facts.items() if term.per_member}
+        self.problems: list[str] = []
+        self.memories: dict[str, list[Memory]] = {ITEM: [], COMMENT: []}
+        for document, about, name in _memories_in(documents):
+            if name in self.known:
+                self.problems.append(f"{document.where('memory', about, name)}: {name!r} is already taken")
+            prefixes = ("", "was ", "some ", "earlier ") if about == COMMENT else ("", "was ")
+            self.known |= {prefix + name for prefix in prefixes}
+        for document, about, name in _memories_in(documents):
+            self.memories[about].append(self._memory(document, about, name))
+        self.invariants = [
+            self._invariant(document, at) for document in documents for at in range(len(document.data["invariants"]))
+        ]
+
+    def _memory(self, document: Document, about: str, name: str) -> Memory:
+        trail, spec = ("memory", about, name), document.data["memory"][about][name]
+        if "times" in spec and spec["times"] not in self.counters:
+            self.problems.append(
+                f"{document.where(*trail, 'times')}: {unknown('counter', spec['times'], self.counters)}"
             )
-            self.invariants[spec.get("about", "item"), spec.get("at", "step")].append(invariant)
-        if self.problems:
-            raise Invalid(*self.problems)
+        start = self._cases(spec["from"], about, document.where(*trail, "from"))
+        until = self._cases(spec.get("until", []), about, document.where(*trail, "until"))
+        return Memory(name, start, until, spec.get("times", ""))
 
-    def all(self) -> list[Invariant]:
-        return [invariant for group in self.invariants.values() for invariant in group]
+    def _invariant(self, document: Document, at: int) -> Invariant:
+        spec, where = document.data["invariants"][at], document.where("invariants", at)
+        if ("never" in spec) == ("sometimes" in spec):
+            self.problems.append(f"{where}: an invariant has either 'never' or 'sometimes'")
+        about = spec.get("about", ITEM)
 
-    def mask(self, names: Iterable[str]) -> int:
-        return sum({self.bits.get(name, 0) for name in names})
+        def cases(key: str) -> Cases:
+            return self._cases(spec.get(key, []), about, document.where("invariants", at, key))
 
-    def _bit(self, name: str) -> int:
-        return self.bits.setdefault(name, 1 << len(self.bits))
+        at_rest = spec.get("at") == "rest"
+        return Invariant(spec["name"], where, about, at_rest, cases("never"), cases("unless"), cases("sometimes"))
 
-    def _memory(self, scope: str, name: str, spec: dict[str, Any]) -> Memory:
-        counters = self.rulebook.program.counters
-        if "times" in spec and spec["times"] not in counters:
-            where = self.document.where("memory", scope, name, "times")
-            self.problems.append(f"{where}: {unknown('counter', spec['times'], counters)}")
-        return Memory(
-            now=self._bit(name),
-            was=self._bit(f"was {name}"),
-            some=self._bit(f"some {name}"),
-            earlier=self._bit(f"earlier {name}"),
-            start=self._cases(spec.get("from", []), "memory", scope, name, "from"),
-            until=self._cases(spec.get("until", []), "memory", scope, name, "until"),
-            times=spec.get("times", ""),
-        )
-
-    def _cases(self, spec: list[Any], *trail: str | int) -> Cases:
-        where = self.document.where(*trail)
+    def _cases(self, spec: list[Any], about: str, where: str) -> Cases:
         nested = [isinstance(each, list) for each in spec]
         if any(nested) and not all(nested):
             self.problems.append(f"{where}: write either observations or lists of them here, not both")
             return ()
-        cases = []
-        for case in spec if all(nested) else [spec]:
-            on = off = 0
-            for each in map(literal, case):
-                if each.fact not in self.known:
-                    self.problems.append(f"{where}: {unknown('observation', each.fact, self.known)}")
-                if each.wanted:
-                    on |= self._bit(each.fact)
-                else:
-                    off |= self._bit(each.fact)
-            cases.append(Case(on, off))
-        return tuple(cases)
+        return tuple(self._case(case, about, where) for case in (spec if all(nested) else [spec]))
+
+    def _case(self, texts: Iterable[str], about: str, where: str) -> Case:
+        literals = [literal(text) for text in texts]
+        for each in literals:
+            if each.fact not in self.known:
+                self.problems.append(f"{where}: {unknown('observation', each.fact, self.known)}")
+        traits = sorted(each for each in literals if about == COMMENT and each.fact in self.traits)
+        changing = [each for each in literals if each not in traits]
+        changing.sort(key=lambda each: not (each.wanted and each.fact.startswith(("on ", "did "))))  # the rarest first
+        return Case(tuple(changing), tuple(traits), literals[-1])
+
+
+def _memories_in(documents: list[Document]) -> Iterator[tuple[Document, str, str]]:
+    for document in documents:
+        for about in (ITEM, COMMENT):
+            for name in document.data.get("memory", {}).get(about, {}):
+                yield document, about, name
 
 
 def _observations(rulebook: Rulebook) -> Iterator[str]:
@@ -134,7 +172,7 @@ def _observations(rulebook: Rulebook) -> Iterator[str]:
     program = rulebook.program
     vocabulary = rulebook.program.vocabulary
     yield from (name for name, term in vocabulary.facts.items() if not term.test)
-    yield from ("resolved", "givenUp", "late", "reading", "did something")
+    yield from (RESOLVED, GIVEN_UP, LATE, READING, "did something")
     yield from (f"on {name}" for name in vocabulary.events)
     yield from (f"on {name}.timeout" for name in program.machines)
     yield from (f"told {name}" for name in program.flags)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from loop_machines.cli.terminal import progress, warn
+from loop_machines.cli.terminal import warn
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from loop_machines.daemon.writer import Writer
     from loop_machines.lifecycle.record import Entry
     from loop_machines.lifecycle.rules import Rulebook
-    from loop_machines.rulebook.loading import Sources
 
 
 class Target(NamedTuple):
@@ -69,14 +68,11 @@ class Context:
     def activated_writer(self) -> "Writer":
         """On the machines as they now are. Only for the holder of the daemon's lock."""
         from loop_machines.adapters.clock import Clock
-        from loop_machines.daemon.activation import activate, note_version, prove, proven_rulebook
+        from loop_machines.cli.proving import prove_aloud
+        from loop_machines.daemon.activation import activate, note_version, proven_rulebook
         from loop_machines.daemon.writer import Writer
         from loop_machines.lifecycle.policy import Policy
         from loop_machines.rulebook.loading import read_sources
-
-        def prove_aloud(sources: "Sources") -> None:
-            with progress("Checking the edited machines") as update:
-                prove(sources, update)
 
         ledger = self.ledger(create=True, verify=True)
         policy = Policy(self.config, proven_rulebook(ledger, read_sources(self.machines), prove_aloud))

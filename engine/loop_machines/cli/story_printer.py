@@ -8,6 +8,7 @@ from loop_machines.cli.terminal import Styled, complain, one_line, say
 from loop_machines.lifecycle.events import RuleFired
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.story.player import DEMO, Beat, Player
+from loop_machines.story.script import read_story
 
 _ENDINGS = {"delivered": "green", "live": "green", "gaveUp": "red", "settled": "yellow", "paused": "yellow"}
 _OUTCOMES = {"answered": ", and answers", "failed": ", and fails"}
@@ -16,7 +17,7 @@ _ESSENTIAL = ("comment", "session")  # all that the demo shows
 
 def print_story(path: Path | None, rulebook: Rulebook) -> bool:
     """Whether every expectation was met."""
-    player = Player(path or DEMO, rulebook, time.time())
+    player = Player(read_story(path or DEMO, rulebook), rulebook, time.time())
     problems = []
     say(Styled(player.story.data.get("title", player.story.name), "bold"))
     for beat in player.play():

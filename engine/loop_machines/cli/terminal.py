@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -99,19 +99,12 @@ def _cell(value: object) -> str:
 
 
 @contextmanager
-def progress(doing: str) -> Iterator[Callable[[int], None]]:
-    """A spinner with a count on a terminal; elsewhere a line now and then."""
+def progress(doing: str) -> Iterator[None]:
+    """A spinner on a terminal; elsewhere one line."""
     from rich.console import Console
 
     console = Console(stderr=True)
-    told = 0
-
-    def update(count: int) -> None:
-        nonlocal told
-        status.update(f"{doing}: {count:,} situations")
-        if not console.is_terminal and count >= 2 * told + 1000:
-            told = count
-            say(f"{doing}: {count:,} situations", err=True)
-
-    with console.status(doing) as status:
-        yield update
+    if not console.is_terminal:
+        say(f"{doing}...", err=True)
+    with console.status(doing):
+        yield

@@ -144,6 +144,7 @@ class Term(NamedTuple):
     means: str
     per_member: bool = False
     test: Fact | None = None
+    needs: tuple[str, ...] = ()  # what is so whenever it holds, as in a guard
 
 
 class Verb(NamedTuple):
@@ -152,8 +153,10 @@ class Verb(NamedTuple):
     means: str
     takes: str = ""  # a kind of argument: a key of Vocabulary.arguments, "text" or "argv"
     per_member: bool = False
-    answers: tuple[str, ...] = ()  # the events that may come of it, as `machine.event`
+    answers: tuple[str, ...] = ()  # the events that may come of it, as `machine.event`; the first is success
     apply: Change | None = None
+    lane: str = ""  # the answers of one lane's actions come in order
+    cancels: tuple[str, ...] = ()  # actions whose answers then never come
 
 
 class Signal(NamedTuple):
@@ -162,6 +165,9 @@ class Signal(NamedTuple):
     means: str
     per_member: bool = False
     anytime: bool = False  # every state must say what it does with it
+    facts: tuple[str, ...] = ()  # that may hold just then
+    before: tuple[str, ...] = ()  # if any, it comes only just before one of these
+    is_question: bool = False  # whatever its rules change is thrown away
 
 
 class Vocabulary(Struct, frozen=True):

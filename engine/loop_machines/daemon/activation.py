@@ -20,14 +20,6 @@ _PROOFS_KEPT = 20
 Prover = Callable[[Sources], None]  # raises Invalid
 
 
-def prove(sources: Sources, progress: Callable[[int], None] = lambda count: None) -> None:
-    from loop_machines.check.counterexamples import narrate
-    from loop_machines.check.explorer import explore
-
-    if violations := explore(load_rulebook(sources), progress=progress).violations:
-        raise Invalid("\n".join(narrate(violations[0])))
-
-
 def rulebook_in_force(ledger: Store) -> Rulebook | None:
     stored = ledger.get(IN_FORCE)
     if not stored or stored["version"] != __version__:
@@ -35,7 +27,7 @@ def rulebook_in_force(ledger: Store) -> Rulebook | None:
     return assemble(stored["digest"], {name: Document(*parts) for name, parts in stored["documents"].items()})
 
 
-def proven_rulebook(ledger: Store, sources: Sources, prover: Prover = prove) -> Rulebook:
+def proven_rulebook(ledger: Store, sources: Sources, prover: Prover) -> Rulebook:
     """The bundled machines are proved before each release, and need it no more."""
     digest = digest_of(sources)
     if ledger.get("digest") == digest and (current := rulebook_in_force(ledger)):

@@ -2,11 +2,12 @@
 
 import signal
 import threading
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from loop_machines.core.problems import Invalid
-from loop_machines.daemon.activation import activate, prove, proven_rulebook
+from loop_machines.daemon.activation import Prover, activate, proven_rulebook
 from loop_machines.daemon.presence import REFUSED_EDIT
 from loop_machines.daemon.service import Service
 from loop_machines.lifecycle.policy import Policy
@@ -19,13 +20,13 @@ if TYPE_CHECKING:
 _NEED_RESTART = ("state.", "webhook.", "github.apiUrl", "github.tokenEnv", "workspace.kind")
 
 
-def _prove_apart(sources: Sources) -> None:
+def _prove_apart(prove: Prover, sources: Sources) -> None:
     """In another process, so that delivery keeps its speed and the daemon its size."""
     import multiprocessing
 
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe(duplex=False)
-    prover = context.Process(target=_send_problems, args=(sources, theirs), daemon=True)
+    prover = context.Process(target=_send_problems, args=(prove, sources, theirs), daemon=True)
     prover.start()
     theirs.close()
     problems = ours.recv()
@@ -34,7 +35,7 @@ def _prove_apart(sources: Sources) -> None:
         raise Invalid(*problems)
 
 
-def _send_problems(sources: Sources, pipe: "Connection") -> None:
+def _send_problems(prove: Prover, sources: Sources, pipe: "Connection") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the daemon's, which then ends this process
     try:
         prove(sources)
@@ -52,7 +53,8 @@ def stamp(config: Path, machines: Path) -> list[tuple[Path, int, int]]:
 
 
 class Reloader:
-    def __init__(self, service: Service, config: Path, machines: Path, loaded: object) -> None:
+    def __init__(self, service: Service, config: Path, machines: Path, loaded: object, prove: Prover) -> None:
+        self.prove = partial(_prove_apart, prove)
         self.service, self.config, self.machines = service, config, machines
         self.loaded = self.last_look = loaded
         self.worker: threading.Thread | None = None
@@ -74,7 +76,7 @@ class Reloader:
                     n for n in config.values if n.startswith(_NEED_RESTART) and config.values[n] != former.values[n]
                 ]:
                     raise Invalid(*(f"{config.where(name)}: a change to {name} needs a restart" for name in fixed))
-                activate(writer, Policy(config, proven_rulebook(ledger, read_sources(self.machines), _prove_apart)))
+                activate(writer, Policy(config, proven_rulebook(ledger, read_sources(self.machines), self.prove)))
             except Invalid as invalid:
                 ledger.put(REFUSED_EDIT, str(invalid))
                 ledger.history.log(writer.clock.now(), "machine.refused", detail=str(invalid))

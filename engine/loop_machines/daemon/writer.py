@@ -18,7 +18,6 @@ class Writer:
     def __init__(self, ledger: Store, policy: Policy, clock: Clock) -> None:
         self.ledger, self.policy, self.clock = ledger, policy, clock
         self.on_decision: Callable[[Decision], None] = lambda decision: None  # once the ledger is let go
-        self.tells_all = False  # a story must see the broadcast that an item has no rule for
 
     def tell(self, item: int, happening: Happening) -> Decision:
         with self.ledger.transaction():
@@ -44,7 +43,7 @@ class Writer:
 
     def broadcast(self, event: str) -> None:
         with self.ledger.transaction():
-            for item in self.ledger.items.known() if self.tells_all else self.hearers(event):
+            for item in self.hearers(event):
                 self.tell(item, Broadcast(event))
 
     def hearers(self, event: str) -> list[int]:

@@ -24,7 +24,7 @@ class Decision(NamedTuple):
 
 
 def decide(policy: Policy, record: Record, happening: Happening) -> Decision:
-    draft = Draft(policy, record, happening.at, happening.nonce)
+    draft = Draft(policy, record, happening)
     match happening:
         case happenings.ItemRead():
             reading.item_read(draft, happening)
@@ -68,7 +68,7 @@ def decide(policy: Policy, record: Record, happening: Happening) -> Decision:
         case happenings.TextPruned():
             upkeep.text_pruned(draft)
         case happenings.Staged():
-            tell(draft, happening.inputs, Occasion(happening.facts, happening.result))
+            tell(draft, happening.inputs, Occasion(result=happening.result))
         case _:
             assert_never(happening)
     return Decision(draft.record, draft.jobs, draft.events)

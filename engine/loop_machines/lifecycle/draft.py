@@ -9,6 +9,7 @@ from loop_machines.core.interpreter import Input, Member, Snapshot, newcomer, ti
 from loop_machines.lifecycle import inputs, names, snapshots
 from loop_machines.lifecycle.comments import WRITTEN, Comment, Rank
 from loop_machines.lifecycle.events import Event, Logged
+from loop_machines.lifecycle.happenings import Happening
 from loop_machines.lifecycle.jobs import Amendment, Job, RunTurn
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.lifecycle.record import GIVEN_UP, OPEN, SEEN, ControlRecord, Entry, Listing, Record, Tracked
@@ -32,14 +33,15 @@ class Occasion:
 
 
 class Draft:
-    def __init__(self, policy: Policy, record: Record, now: float, nonce: str) -> None:
-        self.policy, self.program, self.now = policy, policy.rulebook.program, now
+    def __init__(self, policy: Policy, record: Record, happening: Happening) -> None:
+        self.policy, self.program, self.now = policy, policy.rulebook.program, happening.at
         self.record = record.copy()
         self.own = self.record.own
         self.jobs: list[Job | Amendment] = []
         self.events: list[Event] = []
         self.snapshot = snapshots.load(self.program, self.own.machines)
-        self._nonce, self._ids = nonce, 0
+        self.assumed = happening.assumed
+        self._nonce, self._ids = happening.nonce, 0
 
     def new_id(self) -> uuid.UUID:
         self._ids += 1
@@ -52,7 +54,7 @@ class Draft:
     def arrival(self, comment: Comment, context: Iterable[str] = (), rank: Rank | None = None) -> Input:
         """The comment joins the record, and this input brings it to the machines."""
         self.record.comments[comment.key] = Tracked(comment, "", OPEN)
-        facts = self.policy.of_comment(self.own.item, comment, context)
+        facts = self.policy.of_comment(self.own.item, comment, context, self.assumed)
         return inputs.seen(newcomer(self.program, comment.key, facts, rank or comment.rank))
 
     def comment_of(self, member: Member | None) -> Comment | None:

@@ -17,6 +17,7 @@ class _Happening(Struct, frozen=True, kw_only=True):
 
     at: float = 0
     nonce: str = ""
+    assumed: tuple[str, ...] = ()  # facts that a story takes as so, of the item or of a comment that this brings
 
 
 class ItemRead(_Happening, frozen=True):
@@ -140,7 +141,6 @@ class Staged(_Happening, frozen=True):
 
     inputs: Sequence[Input]
     result: Result
-    facts: Sequence[str] = ()
 
 
 Happening = (

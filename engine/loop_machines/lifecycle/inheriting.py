@@ -2,7 +2,6 @@
 
 from loop_machines.core.interpreter import Input, newcomer
 from loop_machines.lifecycle import inputs
-from loop_machines.lifecycle.commands import Said
 from loop_machines.lifecycle.comments import WRITTEN, Comment, Rank
 from loop_machines.lifecycle.draft import Draft
 from loop_machines.lifecycle.happenings import NewComments
@@ -90,9 +89,7 @@ class Inheritance:
         return self._in_hand(record, control.rank, holding(beforeRecovery=self.recovered))
 
     def _in_hand(self, control: ControlRecord | None, rank: Rank, facts: set[str]) -> Input:
-        policy = self.draft.policy
         if control:
             self.restored[rank] = control
-            is_known = control.command in policy.commands
-            facts |= policy.of_command(Said((control.command,))) if is_known else {"command"}
+            facts |= self.draft.policy.of_recorded(control.command)
         return inputs.imported(newcomer(self.draft.program, inputs.RECORD, frozenset(facts), rank))

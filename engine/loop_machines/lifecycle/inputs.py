@@ -10,19 +10,36 @@ from loop_machines.lifecycle.comments import CONFLICT, REFUSAL, Rank
 RECORDED = "recorded"  # the cell that holds the rank of the recorded command
 HOST_CELLS = (RECORDED,)  # they come first in the root
 _RECORDED_SLOT = HOST_CELLS.index(RECORDED)
+STALE = "stale"
 RECORD = "record"  # the key under which an imported record's command is in hand
 TURN_OUTCOMES = ("answered", "failed", "interrupted", "limited", "spent", "occupied", "vanished")
-OBSERVED = [Input(Send(names.ITEM, "observed")), Input(Send(names.LINK, "observed"))]
-CAUGHT_UP = Input(Send(names.ITEM, "caughtUp"))
-ADOPTED = Input(Send(names.LINK, "adopted", every=True))
-ACTION_FAILED = Input(Send(names.ITEM, "actionFailed", every=True))
-HAMPERED = Input(Send(names.ITEM, "hampered", every=True))
-CHECKS_POLLED = Input(Send(names.CHECKS, "polled", every=True))
-PLACED = Input(Send(names.LINK, "placed", every=True))
-EDITED = Input(Send(names.ITEM, "edited", every=True))
-BEHIND = Input(Send(names.ITEM, "behind", every=True))
-MERGED = Input(Send(names.ITEM, "merged", every=True))
-REMOVED = Input(Send(names.ITEM, "removed", every=True))
+_MAY_GO_UNHANDLED: set[str] = set()
+
+
+def raised(event: str, member: Member | str | None = None) -> Input:
+    """`event` is `machine.event`."""
+    machine, _, name = event.partition(".")
+    return Input(Send(machine, name, every=event in _MAY_GO_UNHANDLED), member)
+
+
+def _optional(event: str) -> Input:
+    _MAY_GO_UNHANDLED.add(event)
+    return raised(event)
+
+
+OBSERVED = [raised(f"{names.ITEM}.observed"), raised(f"{names.LINK}.observed")]
+CAUGHT_UP = raised(f"{names.ITEM}.caughtUp")
+SEEN = raised(f"{names.COMMENT}.seen")
+IMPORTED = raised(f"{names.ITEM}.imported")
+ADOPTED = _optional(f"{names.LINK}.adopted")
+ACTION_FAILED = _optional(f"{names.ITEM}.actionFailed")
+HAMPERED = _optional(f"{names.ITEM}.hampered")
+CHECKS_POLLED = _optional(f"{names.CHECKS}.polled")
+PLACED = _optional(f"{names.LINK}.placed")
+EDITED = _optional(f"{names.ITEM}.edited")
+BEHIND = _optional(f"{names.ITEM}.behind")
+MERGED = _optional(f"{names.ITEM}.merged")
+REMOVED = _optional(f"{names.ITEM}.removed")
 # For each action of the publishing machine, its outcomes. A setback is not among them: it arrives as a comment.
 PUBLISHING_OUTCOMES = {
     "publish": ("saved", "unchanged", "unsaved"),
@@ -31,18 +48,22 @@ PUBLISHING_OUTCOMES = {
     "compare": ("mergeable", "declined"),
 }
 SETBACKS = {"push": (CONFLICT, REFUSAL), "compare": (CONFLICT,)}
-POSTING_OUTCOMES = ("sent", "delayed", "throttled", "unsure", "refused")
 
 
 def publishing(event: str) -> Input:
     return Input(Send(names.PUBLISHING, event))
 
 
-def saving(outcome: str, has_strayed: bool = False) -> list[Input]:
+def answer(event: str) -> list[Input]:
+    """For an event that comes of an action."""
+    is_unsaved = event == publishing("unsaved").send.name
+    return [ACTION_FAILED, raised(event)] if is_unsaved else [raised(event)]
+
+
+def saving(outcome: str, has_strayed: bool) -> list[Input]:
     """What comes of `publish`."""
-    if outcome == "unsaved":
-        return [ACTION_FAILED, publishing(outcome)]
-    return [publishing("strayed"), publishing(outcome)] if has_strayed else [publishing(outcome)]
+    said = answer(publishing(outcome).send.name)
+    return [publishing("strayed"), *said] if has_strayed else said
 
 
 def posting(event: str) -> Input:
@@ -62,11 +83,11 @@ def elsewhere(key: str) -> Input:
 
 
 def seen(member: Member) -> Input:
-    return Input(Send(names.COMMENT, "seen"), member)
+    return Input(SEEN.send, member)
 
 
 def imported(command: Member) -> Input:
-    return Input(Send(names.ITEM, "imported"), command)
+    return Input(IMPORTED.send, command)
 
 
 def outcome(name: str, received: bool = False) -> list[Input]:
@@ -88,10 +109,6 @@ def is_watched(program: Program, snapshot: Snapshot) -> bool:
     return bool(snapshot.cells[program.flags[names.WATCHED].cell.slot])
 
 
-def is_opening(program: Program, snapshot: Snapshot) -> bool:
-    return bool(snapshot.cells[program.flags[names.OPENING].cell.slot])
-
-
 def has_tag(program: Program, snapshot: Snapshot, name: str, tag: str) -> bool:
     machine = program.machines[name]
     return tag in machine.states[snapshot.cells[machine.slot]].tags
@@ -109,4 +126,7 @@ def note_recorded(run: Any, member: Any) -> None:
 
 def is_stale(run: Any, member: Any) -> bool:
     recorded = run.cells[_RECORDED_SLOT]
-    return member is not None and recorded is not None and bool(member.rank < recorded)
+    if member is None:
+        return False
+    is_assumed = STALE in member.facts
+    return is_assumed or (recorded is not None and bool(member.rank < recorded))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from copy import copy
 
+from loop_machines.core.compiler import literal
 from loop_machines.core.document import listed
 from loop_machines.core.model import Given
 from loop_machines.core.problems import Invalid, unknown
@@ -47,7 +48,7 @@ class Policy:
         is_listed = login in self.config.routing.authorized_users
         return is_listed and self.accounts.get(login, who.author_id) == who.author_id
 
-    def given(self, item: Item, now: float, also: Iterable[str] = ()) -> Given:
+    def given(self, item: Item, now: float, also: Iterable[str] = (), assumed: tuple[str, ...] = ()) -> Given:
         routing = self.config.routing
         is_labelled = routing.auto_execute_label.lower() in map(str.lower, item.labels)
         is_selected = is_labelled or routing.spawn_on_unmatched == "always"
@@ -58,17 +59,29 @@ class Policy:
             spawnAllowed=is_selected and routing.spawn_on_unmatched != "never" and not item.closed,
             authorAuthorized=self.is_authorized(item),
         )
-        return Given(frozenset(facts.union(also, item.assumed, self._own(item))), self.settings, self.limits, now)
+        facts.update(also, self._own(item))
+        self._assume(facts, item.assumed + assumed, per_comment=False)
+        return Given(frozenset(facts), self.settings, self.limits, now)
 
-    def of_comment(self, item: Item, comment: Comment, context: Iterable[str] = ()) -> frozenset[str]:
+    def of_comment(
+        self, item: Item, comment: Comment, context: Iterable[str] = (), assumed: tuple[str, ...] = ()
+    ) -> frozenset[str]:
         """`context` holds the facts that only its place in a read can give."""
-        facts = self._of_kind(item, comment).union(context, comment.assumed, self._own(item, comment))
+        facts = self.of_kind(item, comment).union(context, self._own(item, comment))
+        self._assume(facts, comment.assumed + assumed, per_comment=True)
         for name, definition in self.rulebook.definitions.items():
             if definition.holds(facts):
                 facts.add(name)
         return frozenset(facts)
 
-    def _of_kind(self, item: Item, comment: Comment) -> set[str]:
+    def _assume(self, facts: set[str], assumed: tuple[str, ...], per_comment: bool) -> None:
+        for name, wanted in map(literal, assumed):
+            if not wanted:
+                facts.discard(name)
+            elif self.rulebook.program.facts[name].per_member == per_comment:
+                facts.add(name)
+
+    def of_kind(self, item: Item, comment: Comment) -> set[str]:
         if comment.kind == CHECKS:
             return holding(checksFailed=comment.body, checksPassed=not comment.body)
         if comment.kind in (CONFLICT, REFUSAL):
@@ -87,6 +100,10 @@ class Policy:
         command = self.commands[said.commands[0]]
         named = {"command", f"command.{command.name}", f"command.{command.like or command.name}"}
         return named | holding(hasText=said.has_text)
+
+    def of_recorded(self, name: str) -> set[str]:
+        """For the command of an imported record, which may have none, or one that the machines lack."""
+        return self.of_command(Said((name,))) if name in self.commands else holding(command=name)
 
     def commands_in(self, comment: Comment) -> tuple[str, ...]:
         return (comment.body,) if comment.kind == TERMINAL else self.parser.parse(comment.body).commands

@@ -14,7 +14,7 @@ _PLAIN = Occasion()
 
 def tell(draft: Draft, said: Sequence[Input], occasion: Occasion = _PLAIN) -> None:
     before = draft.snapshot
-    given = draft.policy.given(draft.own.item, draft.now, occasion.facts)
+    given = draft.policy.given(draft.own.item, draft.now, occasion.facts, draft.assumed)
     outcome = step(draft.program, before, said, given)
     has_changed = outcome.snapshot != before
     fired = worth_keeping(outcome, has_changed, draft.now)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
@@ -106,7 +107,7 @@ def _vocabulary(rulebook: Rulebook) -> str:
         ),
         "## Promises",
         "What `loop check` proves, from `invariants.yaml`.",
-        "\n".join(f"- {spec['name']}" for spec in rulebook.documents[INVARIANTS].data["invariants"]),
+        "\n".join(_promise(spec) for spec in rulebook.documents[INVARIANTS].data["invariants"]),
     )
 
 
@@ -143,3 +144,7 @@ def _usage(name: str, command: click.Command) -> Iterator[str]:
     rows = [[code(usage), means] for usage, means in filter(None, records)]
     if rows:
         yield table(["Option", "Meaning"], rows)
+
+
+def _promise(spec: dict[str, Any]) -> str:
+    return f"- **{spec['name']}**. {spec.get('means', '')}".rstrip()

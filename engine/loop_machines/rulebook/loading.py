@@ -19,7 +19,7 @@ from loop_machines.lifecycle.inputs import HOST_CELLS
 from loop_machines.lifecycle.names import COMMENT
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.lifecycle.userfacts import UserFact, user_fact
-from loop_machines.rulebook import bundled, definitions, needs, upgrading, vocabulary
+from loop_machines.rulebook import bundled, definitions, needs, retiring, upgrading, vocabulary
 from loop_machines.rulebook.files import read_bytes
 
 INVARIANTS = "invariants.yaml"
@@ -79,7 +79,10 @@ def parse_source(name: str, source: Source) -> Document:
     if "format" in document.data or not released.exists():
         return document
     current = parse(f"bundled {name}", (bundled.MACHINES / name).read_bytes())
-    return upgrading.upgraded(document, parse(name, released.read_bytes()), current)
+    base = parse(name, released.read_bytes())
+    if name == INVARIANTS:
+        return retiring.upgraded_promises(document, base, current, parse(name, retiring.RETIRED.read_bytes()))
+    return upgrading.upgraded(document, base, current)
 
 
 def check_documents(digest: str, documents: Mapping[str, Document]) -> Rulebook:

@@ -1,38 +1,73 @@
 """The events and facts that machines can name. `loop docs` prints these texts."""
 
 from loop_machines.core.model import Signal, Term
-from loop_machines.lifecycle.inputs import is_stale
+from loop_machines.lifecycle.inputs import TURN_OUTCOMES, is_stale
 
 REACTIONS = ("+1", "-1", "laugh", "hooray", "confused", "heart", "rocket", "eyes")
 
+_OF_A_PULL = ("closesIssue", "closesMissing", "vouched")
+_EARLY_IN_A_READ = ("comment.seen",)
+_UNANSWERED = tuple(f"turn.{outcome}" for outcome in TURN_OUTCOMES if outcome != "answered")
+_AT_FIRST = ("firstRead",)
+
 EVENTS = {
-    "item.observed": Signal("The item was read. Its new comments follow, if it is then `watched`.", anytime=True),
-    "link.observed": Signal("The same moment, just after.", anytime=True),
+    "item.observed": Signal(
+        "The item was read. Its new comments follow, if it is then `watched`.", anytime=True, facts=_OF_A_PULL
+    ),
+    "link.observed": Signal("The same moment, just after.", anytime=True, facts=_OF_A_PULL),
     "comment.seen": Signal("A comment that the ledger does not have. An edit is not one.", True),
     "item.caughtUp": Signal("The last comment of a read, or a terminal command, has been judged.", anytime=True),
     "item.imported": Signal(
         "The first read after `loop import`, or a read in which loop's own posts show another command than the ledger "
         "has. That command is the comment in hand.",
         True,
+        before=_EARLY_IN_A_READ,
     ),
-    "item.edited": Signal("After `item.observed`: the title or the body is not what `pin` kept."),
-    "item.behind": Signal("The thread has posts of loop's own that the ledger does not know of."),
-    "item.merged": Signal("After a read: the item is a merged pull request, or a linked one is."),
+    "item.edited": Signal(
+        "After `item.observed`: the title or the body is not what `pin` kept.", before=_EARLY_IN_A_READ
+    ),
+    "item.behind": Signal(
+        "The thread has posts of loop's own that the ledger does not know of.", before=_EARLY_IN_A_READ
+    ),
+    "item.merged": Signal(
+        "After a read: the item is a merged pull request, or a linked one is.", facts=("pullsOpen", "laterPull")
+    ),
     "item.removed": Signal("The item's repository was taken out of `repositories`."),
-    "item.hampered": Signal("A submodule or Git LFS content is missing from the checkout. Raised once for each cause."),
-    "link.adopted": Signal("loop opened this pull request, or an imported record links it."),
-    "link.placed": Signal("A question, which changes nothing: is a comment on this pull request worked on its branch?"),
-    "delivery.authorRemoved": Signal("The comment's author is no longer authorized.", True),
-    "delivery.answeredBefore": Signal("A post of loop's that the ledger lacks shows that it was answered.", True),
-    "delivery.elsewhere": Signal(
-        "Just before `turn.ready`: the comment, or one before it, is about another branch than the workspace has.", True
+    "item.hampered": Signal(
+        "A submodule or Git LFS content is missing from the checkout. Raised once for each cause.",
+        facts=("remoteUnread",),
+        before=("turn.ready", "turn.outdated"),
     ),
-    "item.actionFailed": Signal("`publish`, `release`, `run`, `retract` or `findPulls` failed."),
-    "checks.polled": Signal("A question, which changes nothing: are this watched pull request's checks to be read?"),
-    "turn.ready": Signal("A slot is free and the workspace exists."),
+    "link.adopted": Signal(
+        "loop opened this pull request, or an imported record links it.", facts=_OF_A_PULL, before=("item.observed",)
+    ),
+    "link.placed": Signal(
+        "A question, which changes nothing: is a comment on this pull request worked on its branch?", is_question=True
+    ),
+    "delivery.authorRemoved": Signal("The comment's author is no longer authorized.", True),
+    "delivery.answeredBefore": Signal(
+        "A post of loop's that the ledger lacks shows that it was answered.", True, before=_EARLY_IN_A_READ
+    ),
+    "delivery.elsewhere": Signal(
+        "Just before `turn.ready`: the comment, or one before it, is about another branch than the workspace has.",
+        True,
+        facts=("remoteUnread",),
+        before=("turn.ready",),
+    ),
+    "item.actionFailed": Signal(
+        "`publish`, `release`, `run`, `retract` or `findPulls` failed.", facts=("searchFailed", "retractFailed")
+    ),
+    "checks.polled": Signal(
+        "A question, which changes nothing: are this watched pull request's checks to be read?", is_question=True
+    ),
+    "turn.ready": Signal("A slot is free and the workspace exists.", facts=("remoteUnread",)),
     "turn.unready": Signal("The workspace could not be made."),
-    "turn.outdated": Signal("The workspace is ready, but the queue now needs another one, or a merge in it."),
-    "turn.received": Signal("The turn did not succeed, but the agent's history holds its prompt. Its outcome follows."),
+    "turn.outdated": Signal(
+        "The workspace is ready, but the queue now needs another one, or a merge in it.", facts=("remoteUnread",)
+    ),
+    "turn.received": Signal(
+        "The turn did not succeed, but the agent's history holds its prompt. Its outcome follows.", before=_UNANSWERED
+    ),
     "turn.answered": Signal("The turn succeeded."),
     "turn.failed": Signal("The turn failed or timed out."),
     "turn.interrupted": Signal("The turn died with its runner, as in a reboot."),
@@ -43,8 +78,11 @@ EVENTS = {
     "publishing.saved": Signal("The work is committed and saved, and something of it is still to be published."),
     "publishing.unchanged": Signal("Nothing is to be published."),
     "publishing.unsaved": Signal("The workspace could not be committed. `item.actionFailed` comes with it."),
-    "publishing.strayed": Signal("The turn left work off the item's branch. The outcome of `publish` follows."),
-    "publishing.pushed": Signal("The remote has all the saved work."),
+    "publishing.strayed": Signal(
+        "The turn left work off the item's branch. The outcome of `publish` follows.",
+        before=("publishing.saved", "publishing.unchanged"),
+    ),
+    "publishing.pushed": Signal("The remote has all the saved work.", facts=("pullRejected",)),
     "publishing.partlyPushed": Signal("One of the item's branches was pushed, and another could not be."),
     "publishing.barred": Signal("Work is on a branch that loop never pushes to. The remote has the rest."),
     "publishing.opened": Signal("The pushed work has a pull request."),
@@ -70,28 +108,38 @@ FACTS = {
     "spawnAllowed": Term("The item is open and `selected`, and `routing.spawnOnUnmatched` is not `never`."),
     "authorAuthorized": Term("An authorized person opened the item."),
     "closesIssue": Term("In `link.observed`: the pull request has a closing keyword for a watched issue."),
-    "closesMissing": Term("In `link.observed`: its closing keywords name only items that do not exist."),
-    "vouched": Term("In `link.observed`: one of its new comments `vouches`."),
+    "closesMissing": Term(
+        "In `link.observed`: its closing keywords name only items that do not exist.", needs=("not closesIssue",)
+    ),
+    "vouched": Term("In `link.observed`: one of its new comments `vouches`.", needs=("closesIssue",)),
     "pullsOpen": Term("In `item.merged`: one of the item's linked pull requests is open."),
     "laterPull": Term("In `item.merged`: the item's newest linked pull request is not merged."),
     "remoteUnread": Term("In `turn.ready`: the git host could not be read, so the workspace has what it had before."),
     "pullRejected": Term("In `publishing.pushed`: the item's newest linked pull request was closed unmerged."),
     "searchFailed": Term("In `item.actionFailed`: the action was `findPulls`."),
-    "retractFailed": Term("In `item.actionFailed`: the action was `retract`."),
+    "retractFailed": Term("In `item.actionFailed`: the action was `retract`.", needs=("not searchFailed",)),
     "authorized": Term("The comment's author is in `routing.authorizedUsers`, or is the operator.", True),
     "byItemAuthor": Term("The comment's author opened the item.", True),
     "selfAuthored": Term("The comment carries loop's marker outside a quote.", True),
     "firstRead": Term("The comment was there when its thread was first read.", True),
     "onLinkedPull": Term("The comment is on a pull request that is linked to the item.", True),
-    "recordedBefore": Term("In a first read: an imported record had given the item a command.", True),
-    "importPlaced": Term("In a first read: an imported record says which of the thread's comments were seen.", True),
-    "listedByImport": Term("The comment is no newer than the newest one in an imported record.", True),
-    "givenUpByImport": Term("An imported record lists the comment as given up.", True),
-    "undeliveredByImport": Term("An imported record lists the comment as not yet delivered.", True),
-    "beforeRecovery": Term("In a first read: the comment or command is older than `loop recover`.", True),
+    "recordedBefore": Term("In a first read: an imported record had given the item a command.", True, needs=_AT_FIRST),
+    "importPlaced": Term(
+        "In a first read: an imported record says which of the thread's comments were seen.", True, needs=_AT_FIRST
+    ),
+    "listedByImport": Term(
+        "The comment is no newer than the newest one in an imported record.", True, needs=("importPlaced",)
+    ),
+    "givenUpByImport": Term("An imported record lists the comment as given up.", True, needs=("listedByImport",)),
+    "undeliveredByImport": Term(
+        "An imported record lists the comment as not yet delivered.", True, needs=("listedByImport",)
+    ),
+    "beforeRecovery": Term(
+        "In a first read: the comment or command is older than `loop recover`.", True, needs=_AT_FIRST
+    ),
     "answeredBefore": Term("A post of loop's that the ledger lacks shows that the comment was dealt with.", True),
     "afterClose": Term("The comment is on a thread that loop had already seen closed.", True),
-    "repeatedPost": Term("The comment is a second copy of one of loop's own posts.", True),
+    "repeatedPost": Term("The comment is a second copy of one of loop's own posts.", True, needs=("selfAuthored",)),
     "command": Term("The comment gives exactly one command. `command.NAME` says which.", True),
     "ambiguous": Term("The comment gives a command and names a different one too, or is `overlong`.", True),
     "overlong": Term("A keyword opens a line past the comment's first 2,000.", True),

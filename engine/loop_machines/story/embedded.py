@@ -1,4 +1,4 @@
-"""A forge with one item, an agent that does as it is told, and workspaces that are only counted."""
+"""A forge with an item and its pull request, an agent that obeys, and workspaces that are only counted."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -18,27 +18,40 @@ from loop_machines.ports.workspace import Workspace
 
 class EmbeddedForge:
     def __init__(self, item: Item, clock: Clock) -> None:
-        self.item, self.clock, self.changed = item, clock, False
+        self.item, self.clock = item, clock
+        self.pull = Item(item.ref.beside(2), item.url.replace("issues/1", "pull/2"), author="maintainer", pull=True)
+        self.changed: set[Ref] = set()
         self.comments: list[Comment] = []
         self.posted: list[str] = []
 
     def change(self, **fields: Any) -> None:
-        self.item, self.changed = self.item._replace(**fields), True
+        self.item = self.item._replace(**fields)
+        self.changed.add(self.item.ref)
 
-    def write(self, author: str | None, body: str, **fields: Any) -> None:
+    def write(self, thread: Item, author: str | None, body: str, **fields: Any) -> None:
+        self._add(thread, author, body, **fields)
+        self.changed.add(thread.ref)
+
+    def _add(self, thread: Item, author: str | None, body: str, **fields: Any) -> None:
         number, now = len(self.comments) + 1, self.clock.now()
-        url = f"{self.item.url}#issuecomment-{number}"
-        comment = Comment(self.item.ref.number, "comment", number, f"IC_{number}", url, author, None, body, now, now)
+        url = f"{thread.url}#issuecomment-{number}"
+        comment = Comment(thread.ref.number, "comment", number, f"IC_{number}", url, author, None, body, now, now)
         self.comments.append(comment._replace(**fields))
-        self.changed = True
 
     def poll(self, repo: str, listener: Listener) -> None:
         if self.changed:
-            self.read(self.item.ref, listener)
+            listener.take(*map(self._reading, sorted(self.changed)))
 
     def read(self, ref: Ref, listener: Listener) -> None:
-        self.changed = False
-        listener.take(Reading(self.item, self.comments, frozenset(comment.key for comment in self.comments)))
+        listener.take(self._reading(ref))
+
+    def _reading(self, ref: Ref) -> Reading:
+        self.changed.discard(ref)
+        comments = [comment for comment in self.comments if comment.thread == ref.number]
+        return Reading(self._at(ref), comments, frozenset(comment.key for comment in comments))
+
+    def _at(self, ref: Ref) -> Item:
+        return self.pull if ref == self.pull.ref else self.item
 
     def drain(self, repo: str, listener: Listener) -> None:
         """`poll` leaves nothing behind."""
@@ -60,10 +73,8 @@ class EmbeddedForge:
 
     def post(self, post: Post, sending: Callable[[], None]) -> None:
         self.posted.append(post.body)
-        changed = self.changed
         self.clock.sleep(0.0001)
-        self.write("maintainer", f"{MARKER}\n{post.body}")
-        self.changed = changed  # it is read along with the next thing that a person does
+        self._add(self._at(post.ref), "maintainer", f"{MARKER}\n{post.body}")  # it is read with a person's next change
 
     def react(self, repo: str, comment: CommentId, reaction: str) -> None:
         """A story shows no reactions."""
@@ -81,7 +92,7 @@ class EmbeddedForge:
         return []
 
     def follow(self, pull: Item) -> None:
-        """A story has one item."""
+        """A story links its own."""
 
 
 class Heard(NamedTuple):

@@ -6,7 +6,7 @@ from loop_machines import __version__
 from loop_machines.adapters.clock import VirtualClock
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.check.observer import Observer, Recollection
-from loop_machines.check.promises import Invariant, Promises
+from loop_machines.check.promises import Invariant, Promises, promises_of
 from loop_machines.daemon.activation import activate, note_version
 from loop_machines.daemon.intake import Intake
 from loop_machines.daemon.runners import Runners
@@ -14,11 +14,10 @@ from loop_machines.daemon.runners.tools import Tools
 from loop_machines.daemon.scheduler import Scheduler
 from loop_machines.daemon.workers import Task, Workers
 from loop_machines.daemon.writer import Writer
-from loop_machines.lifecycle import snapshots
 from loop_machines.lifecycle.decide import Decision
-from loop_machines.lifecycle.events import RuleFired, Stepped
+from loop_machines.lifecycle.events import Logged, RuleFired, Stepped
 from loop_machines.lifecycle.failures import Failure
-from loop_machines.lifecycle.jobs import Prepare, Publish, PublishingStep, SendPost
+from loop_machines.lifecycle.jobs import Prepare, Publish, PublishingStep, SendPost, SetLabel
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.ports.forge import Forge
 from loop_machines.ports.store import Queued, Store
@@ -35,23 +34,25 @@ class Harness:
         clock: VirtualClock,
         forge: Callable[[], Forge],
         agent: EmbeddedAgent,
-        observer: Observer | None = None,
+        promises: Promises | None = None,
+        writing: type[Writer] = Writer,
     ) -> None:
         self.ledger, self.policy, self.clock, self.make_forge, self.agent = ledger, policy, clock, forge, agent
         self.workspaces, self.version = EmbeddedWorkspaces(), __version__
-        self.observer = observer or Observer(Promises(policy.rulebook), policy.limits)
+        self.promises, self.writing = promises or promises_of(policy.rulebook), writing
         self.memory: dict[int, Recollection] = {}
         self.broken: dict[Invariant, None] = {}
+        self.unhandled: list[str] = []
         self.decisions: list[RuleFired] = []
         self.posts: list[str] = []  # the names of the replies and notices that were decided
         self.ran: list[list[str]] = []
-        self.preparing_waits = self.publishing_waits = self.tells_all = False
+        self.preparing_waits = self.publishing_waits = self.posting_waits = False
         self.restart()
 
     def restart(self) -> None:
         """Only the ledger and the world outlive it."""
-        self.writer = writer = Writer(self.ledger, self.policy, self.clock)
-        writer.on_decision, writer.tells_all = self._observe, self.tells_all
+        self.writer = writer = self.writing(self.ledger, self.policy, self.clock)
+        writer.on_decision = self._observe
         self.intake, self.forge = Intake(writer), self.make_forge()
         tools = Tools(
             self.intake, self.forge, self.agent, self.workspaces, lambda argv, ref: self.ran.append(argv), Secrets()
@@ -61,10 +62,14 @@ class Harness:
         self.poller = self.scheduler.poller
         workers.on_trouble, self.ledger.history.on_event = _raise, self.poller.count
         self.scheduler.holds = self._holds
-        activate(writer, self.policy)
+        self.reconfigure(self.policy)
         note_version(writer, self.version)
         writer.broadcast("restarted")
         self.ledger.outbox.hasten()
+
+    def reconfigure(self, policy: Policy) -> None:
+        self.policy, self.observer = policy, Observer(policy.rulebook.program, self.promises, policy.limits)
+        activate(self.writer, policy)
 
     def cycle(self) -> None:
         """One poll, and all the work that can follow from it without time passing."""
@@ -95,6 +100,8 @@ class Harness:
     def _holds(self, queued: Queued) -> bool:
         if isinstance(queued.job, Prepare):
             return self.preparing_waits and not queued.cancelled
+        if isinstance(queued.job, SendPost | SetLabel):
+            return self.posting_waits
         return self.publishing_waits and isinstance(queued.job, Publish | PublishingStep)
 
     def _wake(self) -> None:
@@ -107,17 +114,20 @@ class Harness:
             if isinstance(event, RuleFired):
                 self.decisions.append(event)
             elif isinstance(event, Stepped):
-                memory = self.memory.get(item) or self.observer.begin()
-                self.memory[item], broken = self.observer.observe(memory, event.inputs, event.given, event.outcome)
-                self.broken |= dict.fromkeys(broken)
+                memory = self.memory.setdefault(item, Recollection())
+                self.broken |= dict.fromkeys(self.observer.observe(memory, event))
+            elif isinstance(event, Logged) and event.name == "machine.unhandled":
+                self.unhandled.append(event.fields["detail"])
+
+    def unmet(self, item: int) -> list[Invariant]:
+        given = self.policy.given(self.ledger.items.get(item).item, 0)
+        return self.observer.unmet(self.memory.get(item, Recollection()), given)
 
     def _judge_rest(self) -> None:
         working = {job.item for job in self.ledger.outbox.heads()}
-        for item, memory in self.memory.items():
-            entry = self.ledger.items.get(item)
-            snapshot = snapshots.load(self.policy.rulebook.program, entry.machines)
-            if item not in working and not self.observer.timers(snapshot):
-                self.broken |= dict.fromkeys(self.observer.at_rest(memory, snapshot, self.policy.given(entry.item, 0)))
+        for item in self.memory.keys() - working:
+            if self.ledger.items.get(item).wake is None:
+                self.broken |= dict.fromkeys(self.unmet(item))
 
 
 def _raise(error: BaseException) -> None:

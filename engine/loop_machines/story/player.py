@@ -1,62 +1,41 @@
-"""Plays a story's steps, and checks what it expects."""
+"""Plays a story's steps through the real daemon."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from loop_machines.adapters.clock import VirtualClock
 from loop_machines.adapters.sqlite import Ledger
 from loop_machines.adapters.sqlite.database import Database
-from loop_machines.check.counterexamples import sentence
+from loop_machines.check.promises import Promises
 from loop_machines.core.compiler import seconds
 from loop_machines.core.document import Document, listed
-from loop_machines.core.interpreter import Input, newcomer
+from loop_machines.core.interpreter import TIMEOUT, Input, Member, newcomer
 from loop_machines.daemon.importing import import_records
-from loop_machines.lifecycle import inputs, snapshots
-from loop_machines.lifecycle.commands import Said
+from loop_machines.lifecycle import inputs
 from loop_machines.lifecycle.comments import CHECKS
+from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.events import RuleFired
-from loop_machines.lifecycle.happenings import (
-    Broadcast,
-    Happening,
-    Prepared,
-    PublishingStepEnded,
-    Staged,
-    TimersDue,
-    WorkBlocked,
-    WorkSaved,
-)
+from loop_machines.lifecycle.happenings import BranchFound, Broadcast, RulesChanged, Staged, TimersDue
 from loop_machines.lifecycle.items import Item, Ref
-from loop_machines.lifecycle.jobs import Prepare, Publish, PublishingStep, RunTurn
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.results import Result
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.lifecycle.times import iso
-from loop_machines.ports.store import Queued
 from loop_machines.rulebook.config_file import make_config
+from loop_machines.story import endings, expectations
 from loop_machines.story.embedded import EmbeddedAgent, EmbeddedForge, Heard, result_of
 from loop_machines.story.harness import Harness
-from loop_machines.story.script import read_story
-from loop_machines.views.records import record_of
+from loop_machines.story.script import MANNERS, Step
+from loop_machines.story.sentences import sentence
+from loop_machines.story.staging import StagingWriter
 
 DEMO = Path(__file__).with_name("demo.yaml")
 REF = Ref("github", "octo/repo", 1)
 _LONG_AGO = 86400
-_MISHAPS = {
-    "trip": inputs.ACTION_FAILED,
-    "hamper": inputs.HAMPERED,
-    "remove": inputs.REMOVED,
-    "forget": inputs.BEHIND,
-    "place": inputs.PLACED,
-    "merge-one": inputs.MERGED,
-    "poll-checks": inputs.CHECKS_POLLED,
-}
-_NO_CAUSE = "the story says so"
-_DEFAULTS: dict[str, dict[str, Any]] = {
-    "routing": {"authorizedUsers": ["maintainer"]},
-    "agent": {"kind": "command", "command": ["embedded"]},
-}
+_BROADCASTS = {"retry": "retry", "dismiss": "dismissed", "detach": "freed"}
+_DEFAULTS = {"routing": {"authorizedUsers": ["maintainer"]}, "agent": {"kind": "command", "command": ["embedded"]}}
 
 
 class Beat(NamedTuple):
@@ -71,89 +50,112 @@ class Beat(NamedTuple):
 
 
 class Player:
-    def __init__(self, path: Path, rulebook: Rulebook, now: float, root: Path | None = None) -> None:
-        self.story = story = read_story(path, rulebook)
-        settings = story.data.get("config", {})
-        settings = settings | {"repositories": [REF.repo], "state": {"root": str(root or ".")}}
-        for section, defaults in _DEFAULTS.items():
-            given = settings.get(section) or {}
-            settings[section] = defaults | given if isinstance(given, dict) else given
-        lines = {key.removeprefix("config/"): line for key, line in story.lines.items()}
-        self.config = make_config(Document(story.name, settings, lines), path.parent)
-        self.label, self.clock = self.config.routing.auto_execute_label, VirtualClock(int(now))
-        spec = story.data.get("item", {})
-        item = Item(
-            REF, f"https://github.com/{REF.repo}/issues/1", "An example", author=spec.get("author", "maintainer")
-        )
-        self.forge = EmbeddedForge(
-            item._replace(labels=(self.label,) * spec.get("labelled", True), updated=now), self.clock
-        )
-        self._set({key: value for key, value in spec.items() if key not in ("author", "labelled")})
-        self.forge.changed = False
+    def __init__(
+        self,
+        story: Document,
+        rulebook: Rulebook,
+        now: float,
+        root: Path | None = None,
+        promises: Promises | None = None,
+    ) -> None:
+        self.story, self.rulebook, self.clock = story, rulebook, VirtualClock(int(now))
+        fixed = {"repositories": [REF.repo], "state": {"root": str(root or ".")}}
+        self._settings = _laid_over(_laid_over(_DEFAULTS, story.data.get("config", {})), fixed)
+        self.config = self._config("config/")
+        self.label = self.config.routing.auto_execute_label
+        spec = dict(story.data.get("item", {}))
+        labels, is_known = (self.label,) * spec.pop("labelled", True), spec.pop("known", False)
+        url = f"https://github.com/{REF.repo}/issues/1"
+        item = Item(REF, url, "An example", author=spec.pop("author", "maintainer"), labels=labels, updated=now)
+        self.forge = EmbeddedForge(item, self.clock)
+        self._set(spec)
+        self.forge.changed.clear()
         self.agent = EmbeddedAgent(root)
         self.ledger = Ledger(Database.open(root) if root else Database.in_memory())
-        policy = Policy(self.config, rulebook, story.data.get("limits"))
-        self.harness = Harness(self.ledger, policy, self.clock, lambda: self.forge, self.agent)
-        self.harness.tells_all = True
+        self.harness = Harness(
+            self.ledger, self._policy(), self.clock, lambda: self.forge, self.agent, promises, StagingWriter
+        )
+        self._reported = 0
+        if is_known:
+            self._stage([])
+        if any(each.get("pull") for step in story.data["steps"] for each in step.get("together", [step])):
+            self.link_pull()
+
+    def _config(self, trail: str) -> Config:
+        lines = {key.removeprefix(trail): line for key, line in self.story.lines.items()}
+        return make_config(Document(self.story.name, self._settings, lines), Path(self.story.name).parent)
+
+    def _policy(self) -> Policy:
+        return Policy(self.config, self.rulebook, self.story.data.get("limits"))
+
+    @property
+    def _writer(self) -> StagingWriter:
+        assert isinstance(self.harness.writer, StagingWriter)
+        return self.harness.writer
+
+    def link_pull(self) -> None:
+        """One that loop opened for the item, and has read."""
+        entry, pull = self.ledger.items.find(REF), self.forge.pull
+        issue = entry.id if entry else self.ledger.items.write(Entry(self.forge.item))
+        self.harness.intake.adopt(pull, issue)
+        self.forge.read(pull.ref, self.harness.intake)
+        self._writer.tell(issue, BranchFound(pull.ref.number, is_separate=False))
+        self.harness.decisions.clear()
 
     def play(self) -> Iterator[Beat]:
-        harness, reported = self.harness, 0
         for at, step in enumerate(self.story.data["steps"]):
-            turns, posts, where = len(self.agent.heard), len(self.forge.posted), self.story.where("steps", at)
-            harness.decisions.clear()
-            self.clock.sleep(0.001)  # enough to order the steps, and too little for any timer
-            problems = [problem for each in step.get("together", [step]) for problem in self._act(each)]
-            if not step.keys() & {"say", "expect", "agent", "remote"}:
-                harness.cycle()
-            problems += [f"broken promise: {each.name} ({each.where})" for each in list(harness.broken)[reported:]]
-            problems += [f"{d['detail']}" for _, d in self.ledger.history.events(names=["machine.unhandled"])[:1]]
-            reported = len(harness.broken)
-            said = (
-                [step["say"]]
-                if "say" in step
-                else [sentence(s) for s in step.get("together", [step]) if "expect" not in s]
-            )
-            heard = list(self.agent.heard.values())[turns:]
-            yield Beat(
-                said,
-                "say" in step,
-                list(harness.decisions),
-                heard,
-                self.forge.posted[posts:],
-                [f"{where}: {p}" for p in problems],
-            )
+            yield self.take(step, at)
 
-    def _act(self, step: dict[str, Any]) -> Iterator[str]:
-        harness, forge, entry = self.harness, self.forge, self.ledger.items.find(REF)
-        others = tuple(label for label in forge.item.labels if label != self.label)
+    def take(self, step: Step, at: int = 0) -> Beat:
+        harness, parts = self.harness, step.get("together", [step])
+        turns, posts = len(self.agent.heard), len(self.forge.posted)
+        harness.decisions.clear()
+        self.clock.sleep(0.001)  # enough to order the steps, and too little for any timer
+        problems = [problem for each in parts for problem in self._act(each, f"steps/{at}/")]
+        if not step.keys() & {"say", "expect", *MANNERS}:
+            harness.cycle()
+        problems += [f"broken promise: {each.name} ({each.where})" for each in list(harness.broken)[self._reported :]]
+        problems += harness.unhandled[:1]
+        self._reported = len(harness.broken)
+        said = [step["say"]] if "say" in step else [sentence(each) for each in parts if "expect" not in each]
+        heard = list(self.agent.heard.values())[turns:]
+        placed = [f"{self.story.where('steps', at)}: {problem}" for problem in problems]
+        return Beat(said, "say" in step, list(harness.decisions), heard, self.forge.posted[posts:], placed)
+
+    def _act(self, step: Step, trail: str) -> Iterator[str]:
+        harness, forge, assumed = self.harness, self.forge, tuple(listed(step.get("assume")))
+        thread = forge.pull if step.get("pull") else forge.item
         match step:
             case {"comment": body}:
                 written = self.clock.now() - _LONG_AGO / 2 * step.get("late", False)
-                forge.write(
-                    step.get("by", "maintainer"), body, written=written, assumed=tuple(listed(step.get("assume")))
-                )
+                forge.write(thread, step.get("by", "maintainer"), body, written=written, assumed=assumed)
             case {"checks": verdict}:
-                forge.write(None, "tests: failure." * (verdict == "failed"), kind=CHECKS)
-            case {"item": "label" | "unlabel" as change}:
-                forge.change(labels=others + (self.label,) * (change == "label"))
-            case {"item": "touch"}:
-                forge.change()
+                forge.write(thread, None, "tests: failure." * (verdict == "failed"), kind=CHECKS, assumed=assumed)
             case {"item": change}:
-                forge.change(closed=change != "reopen", merged=change == "merge")
+                self._change(change)
+                self._writer.assumed += assumed
             case {"set": fields}:
                 self._set(fields)
             case {"import": command}:
                 self._import(command, listed(step.get("assume", "imported")))
+            case {"configure": settings}:
+                self._settings = _laid_over(self._settings, settings)
+                self.config = self._config(f"{trail}configure/")
+                harness.reconfigure(self._policy())
             case {"agent": manner}:
                 outcome = {"answers": "answered", "fails": "failed"}.get(manner)
                 self.agent.behave = lambda turn: result_of(turn, outcome) if outcome else None
                 harness.preparing_waits = manner == "waits"
-            case {"finish": outcome}:
-                yield from self._finish(outcome, step.get("received", False))
             case {"remote": manner}:
                 harness.publishing_waits = manner == "waits"
+            case {"forge": manner}:
+                harness.posting_waits = manner == "waits"
+            case {"finish": outcome}:
+                self._writer.assumed = assumed
+                yield from endings.finish_turn(harness, outcome, step.get("received", False))
             case {"saving": outcome} | {"publishing": outcome}:
-                yield from self._finish_publishing(outcome, is_saving="saving" in step)
+                self._writer.assumed = assumed
+                yield from endings.finish_publishing(harness, outcome, is_saving="saving" in step)
             case {"wait": duration}:
                 harness.wait(seconds(duration) or 0)
             case {"loop": "restart" | "upgrade" as what}:
@@ -162,51 +164,70 @@ class Player:
             case {"loop": "adopt"}:
                 harness.intake.adopt(forge.item, None)
                 forge.change()
+            case {"raise": event} if event == inputs.ADOPTED.send.name or REF in forge.changed:
+                yield from self._raise(event, step)
             case {"expect": expected}:
-                yield from self._unmet(expected, entry or Entry(forge.item))
+                yield from expectations.unmet(expected, harness, forge)
             case {"say": _}:
                 pass
             case _:
-                if not entry:
+                if not self.ledger.items.find(REF):
                     forge.read(REF, harness.intake)
-                yield from self._on_known_item(step)
+                entry = self.ledger.items.find(REF)
+                yield from (
+                    self._on_known_item(step, entry) if entry else ["the item is not watched, so this cannot happen"]
+                )
 
-    def _on_known_item(self, step: dict[str, Any]) -> Iterator[str]:
-        harness, entry = self.harness, self.ledger.items.find(REF)
+    def _on_known_item(self, step: Step, entry: Entry) -> Iterator[str]:
         match step:
-            case _ if not entry:
-                yield "the item is not watched, so this cannot happen"
-            case {"terminal": "retry"} | {"loop": "detach"} if entry:
-                harness.writer.tell(entry.id, Broadcast("retry" if "terminal" in step else "freed"))
-            case {"terminal": "dismiss"} if entry:
-                harness.writer.tell(entry.id, Broadcast("dismissed"))
+            case {"terminal": name} | {"loop": name} if name in _BROADCASTS:
+                self._writer.tell(entry.id, Broadcast(_BROADCASTS[name]))
             case {"terminal": command}:
-                harness.intake.command(REF, command, "operator", self.clock.now())
-            case {"expire": machine} if entry:
-                harness.writer.tell(entry.id, TimersDue(float("inf"), machine))
-            case {"loop": what} if entry:
-                self._tell(entry, _MISHAPS[what], facts=listed(step.get("assume")))
-            case {"posting": outcome} if entry:
-                self._tell(entry, inputs.posting(outcome))
-            case {"recall": command} if entry:
-                said = frozenset([*harness.policy.of_command(Said((command,))), *listed(step.get("assume"))])
-                rank = (self.clock.now() - _LONG_AGO / 2 * step.get("late", False), 0)
-                in_hand = newcomer(harness.policy.rulebook.program, inputs.RECORD, said, rank)
-                self._tell(entry, inputs.imported(in_hand), inputs.CAUGHT_UP)
-            case {"withdraw": place} | {"elsewhere": place} if entry:
-                members = entry.members
-                if place > len(members):
-                    yield f"only {len(members)} comments are unresolved"
-                elif "answeredBefore" in listed(step.get("assume")):
-                    self._tell(entry, inputs.answered_before(members[place - 1].key))
-                elif "withdraw" in step:
-                    self._tell(entry, inputs.author_removed(members[place - 1].key))
-                else:
-                    self._tell(entry, inputs.elsewhere(members[place - 1].key))
-                    yield from self._finish("ready", False)
+                self._writer.assumed = tuple(listed(step.get("assume")))
+                self.harness.intake.command(REF, command, "operator", self.clock.now())
+            case {"expire": machine, "for": _}:
+                yield from self._raise(f"{machine}.{TIMEOUT}", step)
+            case {"expire": machine}:
+                self._writer.tell(entry.id, TimersDue(float("inf"), machine))
+            case {"loop": "trip"}:
+                self._stage([inputs.ACTION_FAILED])
+            case {"loop": "reload"}:
+                self._writer.tell(entry.id, RulesChanged())
+            case {"loop": "rest"}:
+                endings.leave_alone(self.harness, entry)
+            case {"raise": event}:
+                yield from self._raise(event, step)
 
-    def _tell(self, entry: Entry, *said: Input, facts: Sequence[str] = ()) -> None:
-        self.harness.writer.tell(entry.id, Staged(said, Result("", cause=_NO_CAUSE), facts))
+    def _raise(self, event: str, step: Step) -> Iterator[str]:
+        entry, assumed = self.ledger.items.find(REF), tuple(listed(step.get("assume")))
+        members, program = entry.members if entry else (), self.rulebook.program
+        in_hand: Member | str | None = None
+        if step.get("for", 0) > len(members):
+            yield f"only {len(members)} comments are unresolved"
+            return
+        if "for" in step:
+            in_hand = members[step["for"] - 1].key
+        elif event == inputs.IMPORTED.send.name:
+            facts = self.harness.policy.of_recorded(step.get("command") or "").union(assumed)
+            in_hand = newcomer(program, inputs.RECORD, frozenset(facts), (self.clock.now(), 0))
+        self._stage([inputs.raised(event, in_hand)] if "." in event else inputs.broadcast(program, event), assumed)
+
+    def _stage(self, said: list[Input], assumed: tuple[str, ...] = ()) -> None:
+        """After a change to the item, it comes in the read that finds that change."""
+        staged = Staged(said, Result("", cause=endings.NO_CAUSE), assumed=assumed)
+        if REF in self.forge.changed and inputs.ADOPTED not in said:
+            self._writer.early += (staged,)
+        else:
+            self._writer.tell_of(self.ledger.items.find(REF) or Entry(self.forge.item), staged)
+
+    def _change(self, change: str) -> None:
+        others = tuple(label for label in self.forge.item.labels if label != self.label)
+        if change in ("label", "unlabel"):
+            self.forge.change(labels=(*others, self.label) if change == "label" else others)
+        elif change == "touch":
+            self.forge.change()
+        else:
+            self.forge.change(closed=change != "reopen", merged=change == "merge")
 
     def _set(self, fields: dict[str, Any]) -> None:
         changes = {"assumed" if name == "assume" else name: value for name, value in fields.items()}
@@ -222,62 +243,12 @@ class Player:
         }
         if "imported" in assumed:
             record["poll"] = {"seenComments": ids, "gaveUp": {"comments": ids * ("wasGivenUp" in assumed)}}
-        import_records(self.harness.writer, [(REF, record)])
+        import_records(self._writer, [(REF, record)])
         self.forge.change()
 
-    def _finish(self, outcome: str, received: bool) -> Iterator[str]:
-        queued = self._queued(Prepare | RunTurn)
-        job = queued.job if queued else None
-        if isinstance(job, RunTurn) and outcome in inputs.TURN_OUTCOMES:
-            self.agent.results[job.id] = result_of(self.agent.heard[job.id].turn, outcome, received)
-        elif queued and isinstance(job, Prepare) and outcome in ("ready", "unready", "occupied", "outdated"):
-            prepared = Prepared(Result(outcome, cause="its workspace could not be made"), merges_base=True)
-            self.harness.scheduler.runners.preparer.finish(queued, prepared)
-        else:
-            yield f"nothing is waiting that could be {outcome}"
 
-    def _finish_publishing(self, outcome: str, is_saving: bool) -> Iterator[str]:
-        queued, result = self._queued(Publish if is_saving else PublishingStep), Result(outcome, cause=_NO_CAUSE)
-        action = str(queued.job.__struct_config__.tag) if queued else ""
-        happening: Happening | None = None
-        if outcome == "strayed":
-            happening = WorkSaved(Result("unchanged"), ["the branch experiment"])
-        elif outcome in inputs.SETBACKS.get(action, ()):
-            happening = WorkBlocked(REF.number, outcome, result._replace(detail="a.txt"))
-        elif outcome in inputs.PUBLISHING_OUTCOMES.get(action, ()):
-            happening = WorkSaved(result) if is_saving else PublishingStepEnded(result)
-        if queued and happening:
-            self.harness.writer.finish(queued, happening)
-        else:
-            yield f"nothing is waiting that could be {outcome}"
-
-    def _queued(self, kind: Any) -> Queued | None:
-        return next((each for each in self.ledger.outbox.heads() if isinstance(each.job, kind)), None)
-
-    def _unmet(self, expected: dict[str, Any], entry: Entry) -> Iterator[str]:
-        harness, heard = self.harness, self.agent.heard.values()
-        given = "\n".join(
-            each.prompt
-            for each in heard
-            if self.agent.results.get(each.turn.id, Result("answered")).outcome == "answered"
-        )
-        ever = "\n".join(each.prompt for each in heard)
-        texts, program = listed(expected.get("heard")), harness.policy.rulebook.program
-        states = snapshots.dump(program, snapshots.load(program, entry.machines)).cells
-        comments = {stored.comment.body: stored.state for stored in self.ledger.comments.of(entry.id) if stored.comment}
-        found = {
-            "heard": [text for text in sorted(texts, key=given.find) for _ in range(given.count(text))],
-            "unheard": [text for text in listed(expected.get("unheard")) if text not in ever],
-            "sessions": sum(not each.turn.conversation for each in heard),
-            "turns": len(heard),
-            "posted": harness.posts,
-            "states": {machine: states.get(machine) for machine in expected.get("states", ())},
-            "comments": {text: comments.get(text, "unseen") for text in expected.get("comments", ())},
-            "control": record_of(self.ledger, entry).get("control", {}).get("command"),
-            "labels": [label for label in self.forge.item.labels if label != self.label],
-            "ran": [argv[0] for argv in harness.ran],
-            "released": len(harness.workspaces.released),
-        }
-        for name, wanted in expected.items():
-            if (wanted := listed(wanted) if isinstance(found[name], list) else wanted) != found[name]:
-                yield f"expected {name} to be {wanted!r}, but it is {found[name]!r}"
+def _laid_over(under: Any, over: Any) -> Any:
+    """Section by section. One that is left blank changes nothing."""
+    if isinstance(under, dict) and isinstance(over, dict):
+        return under | {key: _laid_over(under.get(key), value) for key, value in over.items()}
+    return under if over is None else over

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from loop_machines.cli.checkups.findings import Finding, judge
 from loop_machines.cli.context import Context
+from loop_machines.cli.proving import prove_quietly
 from loop_machines.core.problems import Invalid
 from loop_machines.daemon.activation import proven_rulebook
 from loop_machines.daemon.stranding import stranded
@@ -31,7 +32,7 @@ def check_state(context: Context) -> Iterator[Finding]:
         "free some space, or change state.root",
     )
     try:
-        rulebook = proven_rulebook(ledger, read_sources(context.machines))
+        rulebook = proven_rulebook(ledger, read_sources(context.machines), prove_quietly)
         Policy(context.config, rulebook)
         problems = list(stranded(ledger, rulebook))
         if problems:

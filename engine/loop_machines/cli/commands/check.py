@@ -12,7 +12,8 @@ from loop_machines.cli.terminal import Styled, json_option, progress, say, say_j
 from loop_machines.core.problems import Invalid
 
 if TYPE_CHECKING:
-    from loop_machines.check.explorer import Report
+    from loop_machines.check.proof import Proof
+    from loop_machines.story.replay import Counterexample
 
 
 @click.command()
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     type=click.IntRange(1, 3),
     default=1,
     show_default=True,
-    help="2 lets one more comment wait. 3 also adds every failure to every scene, and takes minutes.",
+    help="Each step above 1 lets one more comment wait. 3 takes minutes.",
 )
 @click.option(
     "--save", type=click.Path(path_type=Path, dir_okay=False), help="Write a counterexample here, as a story."
@@ -29,9 +30,9 @@ if TYPE_CHECKING:
 @json_option
 @click.pass_obj
 def check(context: Context, depth: int, save: Path | None, as_json: bool) -> None:
-    """Validate the machines, then prove their promises over every history of a bounded world."""
-    from loop_machines.check.explorer import explore
+    """Validate the machines, then prove their promises over every history."""
     from loop_machines.daemon.stranding import stranded
+    from loop_machines.story import replay
 
     began = time.monotonic()
     rulebook = context.rulebook()
@@ -39,69 +40,48 @@ def check(context: Context, depth: int, save: Path | None, as_json: bool) -> Non
         problems = list(stranded(context.ledger(), rulebook))
         if problems:
             raise Invalid(*problems)
-    with progress("Exploring") as update:
-        report = explore(rulebook, depth, update)
-    if save:
-        _save_counterexample(report, save)
-    if as_json:
-        _print_json(report)
-    elif report.violations:
-        _print_violations(report, save)
-    else:
-        _print_proof(report, time.monotonic() - began)
-    sys.exit(1 if report.violations else 0)
+    with progress("Proving"):
+        verdict = replay.check(rulebook, depth)
+    if isinstance(verdict, replay.Counterexample):
+        _report_counterexample(verdict, save, as_json)
+        sys.exit(1)
+    _report_proof(verdict, time.monotonic() - began, as_json)
 
 
-def _save_counterexample(report: "Report", path: Path) -> None:
+def _report_counterexample(found: "Counterexample", save: Path | None, as_json: bool) -> None:
     from ruamel.yaml import YAML
 
-    from loop_machines.check.counterexamples import as_story
-
-    if report.violations and report.violations[0].world:
-        YAML().dump(as_story(report.violations[0]), path)
-
-
-def _print_json(report: "Report") -> None:
-    from loop_machines.check.counterexamples import narrate
-
-    violations = []
-    for violation in report.violations:
-        _heading, *sentences = narrate(violation)
-        violations.append({"promise": violation.promise, "where": violation.where, "counterexample": sentences})
-    scenes = [
-        {"name": scene.name, "covers": scene.covers, "queue": scene.queue, "situations": report.situations[scene.name]}
-        for scene in report.scenes
-    ]
-    never_fired = [rule.where for rule in report.unfired]
-    say_json({"violations": violations, "scenes": scenes, "steps": report.steps, "neverFired": never_fired})
-
-
-def _print_violations(report: "Report", saved: Path | None) -> None:
-    from loop_machines.check.counterexamples import narrate
-
-    first, *others = report.violations
-    heading, *sentences = narrate(first)
-    say(Styled(heading, "red"), "\n", "\n".join(sentences))
-    for other in others:
+    if save and found.story:
+        YAML().dump(found.story, save)
+    if as_json:
+        violations = [{**each._asdict(), "counterexample": found.sentences} for each in found.broken]
+        say_json({"violations": violations, "neverFired": [], "neverArises": []})
+        return
+    heading, _, history = str(found).partition("\n")
+    say(Styled(heading, "red"), "\n", history)
+    for other in found.broken[1:]:
         say(Styled(f"{other.where}: also broken: {other.promise}", "red"))
     say("\nFix the rule or, if you mean it, give the promise an `unless` in invariants.yaml.")
-    if first.world and saved:
-        say(f"Replay it with `loop run --story {saved}`.")
-    elif first.world:
-        say("`--save FILE` keeps this history as a story.")
+    if found.story:
+        say(f"Replay it with `loop run --story {save}`." if save else "`--save FILE` keeps this history as a story.")
 
 
-def _print_proof(report: "Report", seconds: float) -> None:
-    from loop_machines.check.scenes import COUNTER_LIMIT
+def _report_proof(proof: "Proof", seconds: float, as_json: bool) -> None:
+    from loop_machines.check.layout import COUNTER_LIMIT, LANE_LENGTH
 
-    for scene in report.scenes:
-        say(Styled(f"{scene.name:<12}", "bold"), f"{report.situations[scene.name]:>7,}  {scene.covers}")
-    queues = sorted({scene.queue for scene in report.scenes})
+    if as_json:
+        never = {
+            "neverFired": [rule.where for rule in proof.unfired],
+            "neverArises": [each.name for each in proof.idle],
+        }
+        say_json({"violations": [], **never})
+        return
     say(
-        f"\nBounds: one item; histories of any length; {' or '.join(map(str, queues))} "
-        f"comments unresolved at once; counters stop at {COUNTER_LIMIT}."
+        f"Bounds: {proof.waiting} comments unresolved at once; {LANE_LENGTH} jobs in line; "
+        f"counters stop at {COUNTER_LIMIT}."
     )
-    for rule in report.unfired:
-        warn(f"{rule.where}: this rule never fired ({rule.machine}.{rule.event})")
-    explored = f"{report.situations.total():,} situations and {report.steps:,} steps"
-    say(Styled(f"All {report.promises} promises hold over {explored}, in {seconds:.1f} s.", "green"))
+    for rule in proof.unfired:
+        warn(f"{rule.where}: this rule can never fire ({rule.machine}.{rule.event})")
+    for invariant in proof.idle:
+        warn(f"{invariant.where}: this promise's condition never arises ({invariant.name})")
+    say(Styled(f"All {proof.promises} promises hold, in every history within those bounds ({seconds:.1f} s).", "green"))

@@ -34,6 +34,7 @@ def _serve(context: Context, once: bool) -> None:
     from loop_machines.adapters.clock import Clock
     from loop_machines.adapters.github.token import token_for
     from loop_machines.cli.console import console
+    from loop_machines.cli.proving import prove_quietly
     from loop_machines.daemon.presence import REFUSED_EDIT
     from loop_machines.daemon.reloading import Reloader, stamp
     from loop_machines.daemon.service import Service, claim, webhook_secret
@@ -53,7 +54,7 @@ def _serve(context: Context, once: bool) -> None:
             service.run_once()
             sys.exit(1 if service.poller.errors() or service.troubled else 0)
         service.ledger.put(REFUSED_EDIT, None)
-        service.each_tick.append(Reloader(service, context.config_path, context.machines, loaded).look)
+        service.each_tick.append(Reloader(service, context.config_path, context.machines, loaded, prove_quietly).look)
         printer.say(f"Watching {', '.join(config.repositories)} for the label {config.routing.auto_execute_label!r}.")
         if config.webhook.enabled:
             service.receive_webhooks(secret)

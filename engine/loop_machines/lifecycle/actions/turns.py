@@ -11,6 +11,7 @@ from loop_machines.lifecycle.times import iso
 
 INCLUDE = "include"
 MENTION = "mention"
+_PREPARED = ("turn.ready", "turn.unready", "turn.outdated", "turn.occupied")
 _OUTCOMES = tuple(f"turn.{name}" for name in inputs.TURN_OUTCOMES)
 
 
@@ -44,7 +45,7 @@ def pin(act: Act) -> None:
     own.pinned = PinnedText(own.item.title, own.item.body)
 
 
-@action("prepare", Verb("Gets a slot and the workspace.", answers=("turn.ready", "turn.unready", "turn.occupied")))
+@action("prepare", Verb("Gets a slot and the workspace.", answers=_PREPARED, lane=Prepare.lane))
 def prepare(act: Act) -> None:
     act.draft.own.first_home = act.draft.own.home
     act.draft.jobs.append(Prepare())
@@ -60,17 +61,29 @@ def mention(act: Act) -> None:
     """The turn looks for it."""
 
 
-@action("openConversation", Verb("Runs a turn with this prompt in a new conversation.", "prompt", answers=_OUTCOMES))
+@action(
+    "openConversation",
+    Verb("Runs a turn with this prompt in a new conversation.", "prompt", answers=_OUTCOMES, lane=RunTurn.lane),
+)
 def open_conversation(act: Act) -> None:
     _run(act, conversation=None)
 
 
-@action("runTurn", Verb("Runs a turn with this prompt in the same conversation.", "prompt", answers=_OUTCOMES))
+@action(
+    "runTurn",
+    Verb("Runs a turn with this prompt in the same conversation.", "prompt", answers=_OUTCOMES, lane=RunTurn.lane),
+)
 def run_turn(act: Act) -> None:
     _run(act, act.draft.own.conversation)
 
 
-@action("endTurn", Verb("Ends any turn or preparation, whose outcome is then not raised."))
+@action(
+    "endTurn",
+    Verb(
+        "Ends any turn or preparation, whose outcome is then not raised.",
+        cancels=("prepare", "openConversation", "runTurn"),
+    ),
+)
 def end_turn(act: Act) -> None:
     act.draft.jobs.append(CancelTurns())
 

@@ -9,16 +9,23 @@ FOLLOW_CHECKS = "followChecks"
 USE_BRANCH = "useBranch"
 
 
-def _step(name: str, means: str) -> Verb:
-    return Verb(means, answers=tuple(f"publishing.{outcome}" for outcome in PUBLISHING_OUTCOMES[name]))
+def _step(name: str, lane: str, means: str) -> Verb:
+    return Verb(means, answers=tuple(f"publishing.{outcome}" for outcome in PUBLISHING_OUTCOMES[name]), lane=lane)
 
 
-@action("publish", Verb("Commits changed files and saves the item's branch, for the publishing machine to go on."))
+@action(
+    "publish",
+    _step(
+        "publish",
+        Publish.lane,
+        "Commits changed files and saves the item's branch, for the publishing machine to go on.",
+    ),
+)
 def publish(act: Act) -> None:
     act.draft.jobs.append(Publish(act.draft.own.subject))
 
 
-@action("push", _step("push", "Joins the saved work to what people pushed, and pushes it, never by force."))
+@action("push", _step("push", Push.lane, "Joins the saved work to what people pushed, and pushes it, never by force."))
 def push(act: Act) -> None:
     act.draft.jobs.append(Push())
 
@@ -28,12 +35,12 @@ def write_off(act: Act) -> None:
     act.draft.jobs.append(WriteOff())
 
 
-@action("openPull", _step("openPull", "Opens a draft pull request for pushed work that has none."))
+@action("openPull", _step("openPull", OpenPull.lane, "Opens a draft pull request for pushed work that has none."))
 def open_pull(act: Act) -> None:
     act.draft.jobs.append(OpenPull())
 
 
-@action("compare", _step("compare", "Finds whether the pushed work conflicts with its base."))
+@action("compare", _step("compare", Compare.lane, "Finds whether the pushed work conflicts with its base."))
 def compare(act: Act) -> None:
     act.draft.jobs.append(Compare())
 

@@ -1,0 +1,224 @@
+"""The variables of a situation and of the world's choices, in an order that keeps related ones together."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
+from typing import NamedTuple
+
+from loop_machines.check import samples
+from loop_machines.check.diagrams import Budget, Space, Spread, Value, Variable
+from loop_machines.check.fields import CONSTANT, Fields
+from loop_machines.check.promises import COMMENT, ITEM, Memory, Promises, Traits, doing, memory_in
+from loop_machines.core.model import Literal, Machine
+from loop_machines.lifecycle import names
+from loop_machines.lifecycle.comments import WRITTEN
+from loop_machines.lifecycle.rules import Rulebook
+
+COUNTER_LIMIT = 2
+LANE_LENGTH = 3
+
+IDLE, EARLY, JUDGING = "idle", "early", "judging"  # where a read is: not begun, before its comments, among them
+UNHEARD, FIRST, LATER = "unheard", "first", "later"  # which read of the item's own thread this is
+UNREAD, READ, PARTLY_READ = "unread", "read", "partly read"
+KEEP = "as it is"
+
+# The aspects of a situation, which a search may leave free: these, each of the item's machines, and its counters.
+SURROUNDINGS, CONFIG, FIELDS, COMMENTS = "the thread", "the config", "the fields", "the comments"
+CORE = (names.LINK, names.ITEM, names.SESSION, names.TURN)
+_ABOVE, _BELOW = (names.POSTING, names.LINK), (names.CHECKS, names.PUBLISHING)  # found by measuring
+
+
+class Changeable(NamedTuple):
+    variable: Variable
+    change: Variable  # KEEP, or its next value
+
+
+class _Cell(NamedTuple):
+    aspect: str
+    name: str
+    values: Sequence[Value]
+
+
+@dataclass(eq=False)
+class Slot:
+    """The place of one unresolved comment."""
+
+    place: int  # from 1
+    present: Variable
+    stale: Variable = field(init=False)
+    cells: dict[str, Variable] = field(default_factory=dict)
+    memories: dict[str, Variable] = field(default_factory=dict)
+    traits: dict[Traits, Variable] = field(default_factory=dict)
+
+    def variables(self) -> list[Variable]:
+        return [self.present, self.stale, *self.cells.values(), *self.memories.values(), *self.traits.values()]
+
+
+class Layout:
+    def __init__(self, rulebook: Rulebook, promises: Promises, waiting: int, budget: Budget) -> None:
+        self.rulebook, self.program, self.promises = rulebook, rulebook.program, promises
+        self.space = Space(budget)
+        self.samples = samples.Samples(rulebook)
+        self.aspects: dict[str, list[Variable]] = {}
+        self.cells: dict[str, Variable] = {}
+        self.memories: dict[str, Variable] = {}
+        self.lanes: dict[str, list[Variable]] = {}  # the jobs whose answers are owed, first in line first
+        self.limits: dict[str, Spread] = {}  # by counter
+        self._limit_settings: dict[str, Variable] = {}
+        self.of_item: list[Changeable] = []
+        self.of_config: list[Changeable] = []
+        self.open_at_first: list[Variable] = []  # may begin with any value
+        self.jobs = _jobs(rulebook)
+
+        self._declare_choices(waiting)
+        self.homes = _homes(rulebook, promises)
+        machines = {name: machine for name, machine in self.program.machines.items() if not machine.per_member}
+        for name in _ABOVE:
+            self._declare_machine(machines.pop(name))
+        self._declare_surroundings()
+        last = [machines.pop(name) for name in _BELOW]
+        for name in dict.fromkeys([*CORE[1:], *machines]):
+            self._declare_machine(machines[name])
+        self._declare_slots(waiting)
+        for machine in last:
+            self._declare_machine(machine)
+
+    def _part(self, aspect: str, name: str, values: Sequence[Value] = (False, True)) -> Variable:
+        variable = self.space.part(name, values)
+        self.aspects.setdefault(aspect, []).append(variable)
+        return variable
+
+    def _declare_choices(self, waiting: int) -> None:
+        choice, vocabulary = self.space.choice, self.program.vocabulary
+        self.preludes = {event: choice(event) for event, signal in vocabulary.events.items() if signal.before}
+        self.first_elsewhere = choice("first elsewhere", [None, *range(2, waiting + 1)])
+        self.overtaken = [choice(f"overtaken {at}") for at in range(waiting + 1)]  # by a command that is recorded
+        self.on_pull = choice("on the pull request")
+        self.sample = choice("comment", range(len(self.samples.comments)))
+        self.written_kind = choice("kind", WRITTEN)
+        own = {*self.rulebook.facts, *self.rulebook.definitions, *self.samples.facts}
+        self.free_facts = {name: choice(name) for name in vocabulary.facts if name not in own}
+
+    def _declare_surroundings(self) -> None:
+        part = partial(self._part, SURROUNDINGS)
+        self.phase = self.space.part("phase", (IDLE, EARLY, JUDGING))
+        self.known = self.space.part("known")
+        self.own_read = part("own read", (UNHEARD, FIRST, LATER))
+        self.was_closed = part("was closed")
+        self.thread = part("thread", (UNREAD, READ, PARTLY_READ))
+        self.linked = part("linked")
+        self.settings = {
+            name: self._changeable(CONFIG, name, values, self.of_config) for name, values in samples.CONFIGS.items()
+        }
+        self.labelled = self._changeable(SURROUNDINGS, "labelled", (True, False), self.of_item)
+        self.closed = self._changeable(SURROUNDINGS, "closed", (False, True), self.of_item)
+        self.fields = Fields(self.space, list(self.rulebook.facts.values()), self._field)
+        self.recorded = part("recorded")
+
+    def _changeable(self, aspect: str, name: str, values: Sequence[Value], group: list[Changeable]) -> Variable:
+        change = self.space.choice(f"next {name}", (KEEP, *values))
+        variable = self._part(aspect, name, values)
+        group.append(Changeable(variable, change))
+        self.open_at_first.append(variable)
+        return variable
+
+    def _field(self, field: str, name: str, values: Sequence[Value]) -> Variable:
+        if field.startswith("comment."):
+            return self.space.choice(name, values)
+        return self._changeable(FIELDS, name, values, [] if field in CONSTANT else self.of_item)
+
+    def _cells_of(self, machine: Machine) -> Iterator[_Cell]:
+        aspect = COMMENTS if machine.per_member else machine.name
+        yield _Cell(aspect, machine.name, list(dict.fromkeys([machine.initial, *machine.states])))
+        if any(state.after for state in machine.states.values()):
+            yield _Cell(aspect, timer_of(machine), (False, True))
+        for name, flag in self.program.flags.items():
+            if flag.machine == machine.name:
+                yield _Cell(aspect, name, (False, True))
+        for name, counter in self.program.counters.items():
+            if counter.machine == machine.name:
+                yield _Cell(counters_of(machine.name), name, range(COUNTER_LIMIT + 1))
+
+    def _declare_machine(self, machine: Machine) -> None:
+        self._declare_limits(machine)
+        self.cells |= {cell.name: self._part(*cell) for cell in self._cells_of(machine)}
+        for memory in self.promises.memories[ITEM]:
+            if self.homes[memory.name] == machine.name:
+                self.memories[memory.name] = self._part(machine.name, f"memory {memory.name}", _counts(memory))
+        verbs = self.program.vocabulary.actions
+        for job in self.jobs.values():
+            lane = verbs[job].lane
+            if lane not in self.lanes and verbs[job].answers[0].startswith(f"{machine.name}."):
+                kinds = [None, *dict.fromkeys(each for each in self.jobs.values() if verbs[each].lane == lane)]
+                self.lanes[lane] = [self._part(machine.name, f"{lane} {at}", kinds) for at in range(LANE_LENGTH)]
+
+    def _declare_limits(self, machine: Machine) -> None:
+        """A setting may put a limit at any number up to the one where counters stop."""
+        for name, counter in self.program.counters.items():
+            limit, aspect = counter.limit, counters_of(machine.name)
+            if counter.machine != machine.name:
+                continue
+            if isinstance(limit, int):
+                self.limits[name] = {min(limit, COUNTER_LIMIT): self.space.yes}
+                continue
+            if limit not in self._limit_settings:
+                self._limit_settings[limit] = self._part(aspect, limit, range(COUNTER_LIMIT, 0, -1))
+                self.open_at_first.append(self._limit_settings[limit])
+            self.limits[name] = self._limit_settings[limit].spread
+
+    def _declare_slots(self, waiting: int) -> None:
+        """Field by field, so that moving a comment up the queue is a small relation."""
+        part = partial(self._part, COMMENTS)
+        machines = [machine for machine in self.program.machines.values() if machine.per_member]
+        for machine in machines:
+            self._declare_limits(machine)
+        self.slots = [Slot(place, part(f"present {place}")) for place in range(1, waiting + 2)]
+        *self.queue, self.arriving = self.slots
+        for cell, slot in product([cell for machine in machines for cell in self._cells_of(machine)], self.slots):
+            slot.cells[cell.name] = self._part(cell.aspect, f"{cell.name} {slot.place}", cell.values)
+        for memory, slot in product(self.promises.memories[COMMENT], self.slots):
+            slot.memories[memory.name] = part(f"memory {memory.name} {slot.place}", _counts(memory))
+        facts = self.program.vocabulary.facts
+        guarded = [each.fact for rule in self.program.rules() for each in rule.when if each.fact in facts]
+        tested = [(Literal(name, True),) for name in guarded if facts[name].per_member]
+        for traits, slot in product(dict.fromkeys([*self.promises.traits(), *tested]), self.slots):
+            slot.traits[traits] = part(f"{traits} {slot.place}")
+        for slot in self.slots:
+            slot.stale = part(f"stale {slot.place}")
+
+
+def counters_of(machine: str) -> str:
+    return f"the counters of {machine}"
+
+
+def timer_of(machine: Machine) -> str:
+    return f"{machine.name}.timer"
+
+
+def _counts(memory: Memory) -> range:
+    return range((COUNTER_LIMIT if memory.times else 1) + 1)
+
+
+def _jobs(rulebook: Rulebook) -> dict[str, str]:
+    """For each action that is answered, the first one that has the same answers."""
+    verbs = {name: verb for name, verb in rulebook.program.vocabulary.actions.items() if verb.answers}
+    return {name: next(n for n in verbs if verbs[n].answers == verb.answers) for name, verb in verbs.items()}
+
+
+def _homes(rulebook: Rulebook, promises: Promises) -> dict[str, str]:
+    """For each of the item's memories, the machine that it has most to do with."""
+    makers: dict[str, set[str]] = {}
+    for rule in rulebook.program.rules():
+        if not rulebook.program.machines[rule.machine].per_member:
+            done = [observation for action in rule.do for observation in doing(action)]
+            for observation in [f"on {rule.machine}.{rule.event}", *done]:
+                makers.setdefault(observation, set()).add(rule.machine)
+    homes: dict[str, str] = {}
+    for memory in promises.memories[ITEM]:
+        mentioned = [memory_in(each.fact) for case in memory.start + memory.until for each in case.changing]
+        votes = Counter(machine for name in mentioned for machine in sorted(makers.get(name, ())))
+        homes[memory.name] = max(votes, key=votes.__getitem__, default=names.ITEM)
+        makers[memory.name] = {homes[memory.name]}
+    return homes

@@ -1,0 +1,166 @@
+"""The model with some of its aspects left free: at each move they may be anything that they ever can be.
+
+Every history of the model is one of the outline's too, so what no history of an outline does, none of the model's does.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from oxidd.util import BooleanOperator
+
+from loop_machines.check.diagrams import Point, Truth
+from loop_machines.check.layout import COMMENTS
+from loop_machines.check.model import Model
+from loop_machines.check.move import Kind, Move
+from loop_machines.check.relations import Change, Relation
+
+# Closing the set under a few kinds of move before adding more keeps its diagram small.
+_STAGES = (
+    (Kind.CONFIG, Kind.READ, Kind.PULL_READ, Kind.EARLY, Kind.CAUGHT_UP),
+    (Kind.COMMENT, Kind.TERMINAL),
+    (Kind.TIMER,),  # and jobs that succeed
+    (Kind.ANSWER, Kind.SETBACK),
+    (Kind.BROADCAST, Kind.EVENT, Kind.RELOAD),
+)
+_SUCCESSES = 2
+_RARE = (Kind.CONFIG, Kind.PULL_READ, Kind.EARLY, Kind.TERMINAL, Kind.RELOAD)
+
+
+class _Plain(NamedTuple):
+    is_sure: Truth  # where the move can happen, whatever is free
+    relation: Relation
+
+
+class Outline:
+    def __init__(
+        self, model: Model, kept: Iterable[str], parts: Sequence["Outline"] = (), is_everyday: bool = False
+    ) -> None:
+        """`parts` are outlines that have been searched to their end, and say what the free aspects can be.
+
+        An everyday outline leaves out the rare histories, so it proves nothing, but its own are easier to read.
+        """
+        self.is_everyday = is_everyday
+        self.allowed = model.everyday_choices if is_everyday else model.space.yes
+        self.model, self.space, self.parts = model, model.space, parts
+        self.kept = frozenset(kept)
+        self.left_free = [name for name in model.layout.aspects if name not in self.kept]
+        self.free = {variable for name in self.left_free for variable in model.layout.aspects[name]}
+        self.hidden = self.space.cube(bit for variable in self.free for bit in variable.bits)
+        self.possible = self.space.all_of(part.reached for part in parts if not part.kept <= self.kept) & self.allowed
+        self.beginnings = (model.everyday_beginnings if is_everyday else model.beginnings).exists(self.hidden)
+        self.reached: Truth = self.beginnings
+        self.moves: list[Move] = []  # those that `reached` has been made with
+        self._relations: dict[Move, Relation] = {}
+        self._plain: dict[Move, _Plain] = {}
+        self._taken_from: dict[Move, Truth] = {}
+        self._stages = self._in_stages()
+
+    def keeping(self, *aspects: str) -> "Outline":
+        return Outline(self.model, self.kept.union(aspects), self.parts, self.is_everyday)
+
+    def seen(self, truth: Truth) -> Truth:
+        """Where it may hold, whatever is chosen or free."""
+        return truth.apply_exists(BooleanOperator.AND, self.possible, self.hidden & self.space.chosen)
+
+    @cached_property
+    def _closing_up(self) -> Relation:
+        return Relation(self.space, self.model.closing_up, self.free, self.space.yes)
+
+    def _relation(self, move: Move) -> Relation:
+        if move not in self._relations:
+            self._relations[move] = Relation(self.space, self.model.change(move), self.free, self.possible)
+        return self._relations[move]
+
+    def forward(self, move: Move, situations: Truth) -> Truth:
+        return self._forward(move, self._relation(move), situations)
+
+    def forward_once(self, move: Move, situations: Truth) -> Truth:
+        """Quicker for a small set, as it builds the relation for that set alone."""
+        guard, values = self.model.change(move)
+        relation = Relation(self.space, Change(guard & situations & self.allowed, values), self.free, self.possible)
+        return self._forward(move, relation, situations)
+
+    def _forward(self, move: Move, relation: Relation, situations: Truth) -> Truth:
+        after = relation.forward(situations)
+        self.space.tidy()
+        return self._closing_up.forward(after) if self._closes_up(move) else after
+
+    def backward(self, move: Move, situations: Truth) -> Truth:
+        return self._backward(move, self._relation(move), situations)
+
+    def _backward(self, move: Move, relation: Relation, situations: Truth) -> Truth:
+        after = self._closing_up.backward(situations) if self._closes_up(move) else situations
+        self.space.tidy()
+        return relation.backward(after)
+
+    def choices_to(self, move: Move, situation: Truth, ahead: Truth) -> Truth:
+        """Those with which the move leads there from one situation."""
+        after = self._closing_up.backward(ahead) if self._closes_up(move) else ahead
+        after &= self._relation(move).forward(situation)
+        return self.model.change(move).within(situation & self.allowed).leading_to(self.space, after)
+
+    def after(self, move: Move, point: Point) -> Truth:
+        values = self.model.change(move).values
+        exactly = self.space.exactly
+        variables = reversed(self.model.variables)
+        after = self.space.all_of(exactly(each, [point.value_in(values.get(each, each.spread))]) for each in variables)
+        return self._closing_up.forward(after) if self._closes_up(move) else after
+
+    def surely_leaving(self, move: Move, situations: Truth) -> Truth:
+        """Where the move can happen and ends outside them, with the plainest choices and whatever is free."""
+        if move not in self._plain:
+            guard, values = self.model.change(move)
+            relation = Relation(self.space, Change(guard & self.space.plainest, values), self.free, self.possible)
+            self._plain[move] = _Plain(~self.seen(self.space.plainest & ~move.guard), relation)
+        is_sure, relation = self._plain[move]
+        if not self.space.meet(is_sure, situations):
+            return self.space.no
+        return is_sure & ~self._backward(move, relation, situations)
+
+    def _closes_up(self, move: Move) -> bool:
+        return COMMENTS in self.kept and self.model.leaves_gaps(move)
+
+    def _in_stages(self) -> list[list[Move]]:
+        stages: list[list[Move]] = [[] for _ in _STAGES]
+        for move in self.model.moves:
+            is_success = move.kind is Kind.ANSWER and move.is_loops_own
+            stage = _SUCCESSES if is_success else next(at for at, kinds in enumerate(_STAGES) if move.kind in kinds)
+            if move.is_question or (self.is_everyday and move.kind in _RARE):
+                continue
+            if self.model.change(move).bits(self.space, self.free):
+                stages[stage].append(move)
+        return stages
+
+    def search(self, goal: Truth | None = None) -> bool:
+        """Goes on from where it stopped, until it meets the goal or has reached all that it can."""
+        while not (goal is not None and self.space.meet(self.reached, goal)):
+            if not self._pass(self.moves) and not self._widen():
+                return False
+        return True
+
+    def searching(self) -> Iterator[None]:
+        """Pauses at the end, and each time before then that loop's own moves lead to nothing new."""
+        while True:
+            while self._pass(self.moves):
+                pass
+            if len(self._stages) < len(_STAGES) - _SUCCESSES:
+                yield
+            if not self._widen():
+                return
+
+    def _widen(self) -> bool:
+        """False if it has every move already."""
+        if not self._stages:
+            return False
+        self.moves += self._stages.pop(0)
+        return True
+
+    def _pass(self, moves: list[Move]) -> bool:
+        """True if it reached something new."""
+        before = self.reached
+        for move in moves:
+            if self._taken_from.get(move) != self.reached:
+                self._taken_from[move] = self.reached
+                self.reached |= self.forward(move, self.reached)
+        return self.reached != before

@@ -1,0 +1,120 @@
+"""Proves a rulebook's promises, or finds a history that breaks one."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+from typing import Any, NamedTuple
+
+from oxidd.util import DDMemoryError
+
+from loop_machines.check import vacuity
+from loop_machines.check.counterexamples import as_story
+from loop_machines.check.diagrams import MAX_NODES, Budget, TooLarge
+from loop_machines.check.layout import CORE, counters_of
+from loop_machines.check.model import Model
+from loop_machines.check.promises import ITEM, Invariant, Promises, narrowed, promises_of
+from loop_machines.check.search import Found, Search, first_outline
+from loop_machines.check.walk import Unhandled
+from loop_machines.core.model import Rule
+from loop_machines.core.problems import Invalid
+from loop_machines.lifecycle import names
+from loop_machines.lifecycle.rules import Rulebook
+
+MOST_WORK = {1: 100_000_000, 2: 1_000_000_000, 3: 10_000_000_000}  # by depth, in nodes made
+
+
+class Violation(NamedTuple):
+    promise: str
+    where: str
+    story: dict[str, Any] | None  # None for a `sometimes`, which no history shows
+
+
+class Proof(NamedTuple):
+    promises: int
+    waiting: int  # comments at once
+    unfired: list[Rule]
+    idle: list[Invariant]  # whose condition never arises
+
+
+def prove(rulebook: Rulebook, depth: int = 1, promises: Promises | None = None) -> Proof | Violation:
+    """Raises Invalid when the machines are too large to prove."""
+    promises = promises or promises_of(rulebook)
+    progress = [each for each in promises.invariants if each.at_rest and each.never]
+    safety = [each for each in promises.invariants if each not in progress]
+    waiting, budget = depth + 1, Budget(MOST_WORK[depth], Event())
+
+    def model_of(invariants: list[Invariant]) -> Model:
+        return Model(rulebook, narrowed(promises, invariants), waiting, budget)
+
+    with ThreadPoolExecutor(1) as beside:  # the solver lets go of Python's lock, so this takes a second core
+        try:
+            later = beside.submit(lambda: _prove_progress(model_of(progress)) if progress else [])
+            safe = _prove_safety(model_of(safety))
+            if isinstance(safe, Violation):
+                return safe
+            idle = later.result()
+        except (TooLarge, DDMemoryError) as limit:
+            why = limit if isinstance(limit, TooLarge) else f"the search needs more than {MAX_NODES:,} nodes at once"
+            where = rulebook.program.machines[names.ITEM].where
+            raise Invalid(f"{where}: not proved: {why}; use fewer machines, flags, counters or facts") from None
+        finally:
+            budget.is_withdrawn.set()
+    if isinstance(idle, Violation):
+        return idle
+    return safe._replace(promises=len(promises.invariants), idle=safe.idle + idle)
+
+
+def _prove_safety(model: Model) -> Proof | Violation:
+    search, invariants = Search(first_outline(model)), model.promises.invariants
+    found = search.everyday().find(model.hazards) or search.find(model.hazards)
+    if found:
+        return _violation(model, found)
+    unfired = vacuity.unfired(search)
+    idle = [each for each in invariants if each.never and vacuity.is_idle(search, each)]
+    for invariant, witnesses in model.witnesses.items():
+        if not (search.everyday().find(witnesses) or search.find(witnesses)):
+            return Violation(invariant.name, invariant.where, None)
+    return Proof(len(invariants), len(model.layout.queue), unfired, idle)
+
+
+def _prove_progress(model: Model) -> list[Invariant] | Violation:
+    """If it holds, the promises whose condition never arises."""
+    first, searches, idle = first_outline(model), dict[frozenset[str], Search](), []
+    needs = {each: frozenset(_likely_needed(model, each)) for each in model.promises.invariants}
+    for invariant in sorted(needs, key=lambda each: len(needs[each])):
+        part = next((part for part in first.parts if Search(part).suspects(invariant) is None), None)
+        search = (
+            Search(part) if part else searches.setdefault(needs[invariant], Search(first.keeping(*needs[invariant])))
+        )
+        found = search.find_stuck(invariant)
+        if found:
+            return _violation(model, search.everyday().find_stuck(invariant) or found)
+        if vacuity.is_idle(search, invariant):
+            idle.append(invariant)
+    return idle
+
+
+def _likely_needed(model: Model, invariant: Invariant) -> Iterator[str]:
+    """The machines that its memories follow or, if the first outline has those, the budgets that end a wait."""
+    program = model.layout.program
+    homes = {model.layout.homes[each.name] for each in narrowed(model.promises, [invariant]).memories[ITEM]}
+    if homes.difference(CORE):
+        yield from homes
+        return
+    core = [machine for machine in program.machines.values() if machine.name in CORE or machine.per_member]
+    tested = {each.fact.partition(".")[0] for machine in core for rule in machine.rules() for each in rule.when}
+    for name in tested & program.counters.keys():
+        yield from (program.counters[name].machine, counters_of(program.counters[name].machine))
+
+
+def _violation(model: Model, found: Found) -> Violation:
+    broken = found.target.about
+    if isinstance(broken, Unhandled):
+        promise = f"every event is handled ({broken.machine}.{broken.state} has no rule for {broken.event!r})"
+        where = model.layout.program.machines[broken.machine].states[broken.state].where
+    else:
+        promise, where = broken.name, broken.where
+    is_stuck = found.target.move is None
+    return Violation(
+        promise, where, as_story(f"Counterexample: {promise}", model.layout, found.history, found.first, is_stuck)
+    )

@@ -1,0 +1,53 @@
+"""Brings an invariants.yaml of 0.1.0 up to date, now that most of its promises and memories are gone."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from loop_machines.core.document import Document
+from loop_machines.rulebook.upgrading import upgraded
+
+RETIRED = Path(__file__).with_name("retired.yaml")
+
+
+def upgraded_promises(own: Document, released: Document, current: Document, retired: Document) -> Document:
+    """A promise that is gone needs no `unless`. A memory that is gone stays for as long as something names it."""
+    amended = {spec["name"]: spec for spec in own.data["invariants"]}
+    still_made = {spec["name"] for spec in current.data["invariants"]}
+
+    def as_base(spec: dict[str, Any]) -> dict[str, Any]:
+        edited = amended.get(spec["name"], spec)
+        is_only_amended = edited | {"unless": None} == spec | {"unless": None}
+        return edited if is_only_amended and spec["name"] not in still_made else spec
+
+    base = released._replace(data=released.data | {"invariants": list(map(as_base, released.data["invariants"]))})
+    gone = retired.data["memory"]
+    memory = {about: memories | gone[about] for about, memories in current.data["memory"].items()}
+    merged = upgraded(own, base, current._replace(data=current.data | {"memory": memory}))
+    needed = _named_in(merged.data, {name for memories in gone.values() for name in memories})
+    for about, memories in merged.data.get("memory", {}).items():
+        order = dict.fromkeys([*own.data.get("memory", {}).get(about, {}), *memories])  # each sees those above it
+        merged.data["memory"][about] = {name: memories[name] for name in order if name in needed & memories.keys()}
+    return merged
+
+
+def _named_in(data: dict[str, Any], optional: set[str]) -> set[str]:
+    """Every memory but the optional ones that nothing needs."""
+    memories = {name: spec for about in data.get("memory", {}).values() for name, spec in about.items()}
+    needed = memories.keys() - optional
+    specs = [*data["invariants"], *(memories[name] for name in needed)]
+    while specs:
+        named = (set(_last_words(specs.pop())) & memories.keys()) - needed
+        needed |= named
+        specs += [memories[name] for name in named]
+    return needed
+
+
+def _last_words(spec: dict[str, Any]) -> Iterator[str]:
+    """Of its observations, such as `held` in `not was held`."""
+    for key in ("never", "unless", "sometimes", "from", "until"):
+        for case in spec.get(key, ()):
+            observations = case if isinstance(case, list) else [case]
+            yield from (
+                each.rpartition(" ")[2] for each in observations if not {"on", "did", "told"} & set(each.split())
+            )
