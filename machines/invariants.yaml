@@ -132,7 +132,7 @@ memory:
   item:
     session:
       means: A session has begun, and not ended.
-      from: [[did emit control.command, command.start], [did emit session.spawned]]
+      from: [[did emit control.command, command.start], [did emit session.spawned], [did emit session.paused]]
       until: [did emit session.closed]
     suspended:
       means: The session is paused.

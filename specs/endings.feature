@@ -165,3 +165,30 @@ Feature: Endings
     Then the agent never got "owed"
     When the operator runs loop retry
     Then the agent got "owed" once
+
+  Scenario Outline: An imported command that was given up is never forwarded
+    Given a labelled issue by maintainer
+    And maintainer comments "the-loop start now"
+    And a record is imported with the command start and the comments so far, "the-loop start now" given up
+    And loop runs
+    When <revival>
+    And maintainer says "task"
+    Then the agent got "task" once
+    And the agent never got "the-loop start now"
+
+    Examples:
+      | revival                      |
+      | loop is upgraded             |
+      | the operator runs loop retry |
+
+  Scenario: An item that is reopened and started in one read is released at its next merge
+    Given a live session
+    And loop has opened a pull request for the issue
+    And the pull request is merged
+    And the issue is closed
+    And maintainer comments "the-loop start"
+    And the issue is reopened
+    And loop has opened a pull request for the issue
+    When the pull request is merged
+    And the issue is closed
+    Then the workspace was released 2 times

@@ -272,7 +272,7 @@ invariants:
       - [did post gave-up, was shelved]
       - [did post gave-up, not did emit poll.comment_failed]
       - [did post gave-up, not did react confused]
-      - [was shelved, not givenUp, not did emit poll.rearmed, not revoked]
+      - [was shelved, not givenUp, not did emit poll.rearmed, not revoked, not forLoop]
   - name: a comment's progress is shown and logged
     about: comment
     never:

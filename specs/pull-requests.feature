@@ -85,3 +85,29 @@ Feature: Pull requests
     And loop has opened a pull request for the issue
     When the pull request is closed
     Then the session is in state live
+
+  Scenario: A start links an outsider's pull request even in the read that finds it closed and unlabelled
+    Given a live session
+    And a labelled pull request by outsider that says "Fixes #1"
+    And loop runs
+    When the pull request is started, closed and unlabelled between two reads
+    Then the link is in state linked
+    And no session has opened on the pull request
+
+  Scenario: A session that an upgrade revives has a whole budget for failed checks
+    Given a live session
+    And loop has opened a pull request for the issue
+    And the agent fails
+    And maintainer says "lost"
+    And 10m pass
+    And the agent answers
+    And checks fail on 2 new commits
+    And the agent is busy
+    And checks fail on a new commit
+    And the turn ends as vanished
+    And the turn ends as spent
+    And the agent answers
+    When loop is upgraded
+    And checks fail on a new commit
+    Then "lost" is delivered
+    And the checks is in state trying

@@ -59,6 +59,18 @@ Feature: Setbacks
     When the operator detaches
     Then the agent got "meanwhile" once
 
+  Scenario: A detach after a pause and a resume finds nothing waiting, and later comments go on
+    Given the agent answers
+    And the operator attaches
+    And maintainer says "meanwhile"
+    And maintainer comments "the-loop pause"
+    And maintainer says "the-loop resume"
+    When the operator detaches
+    Then "meanwhile" settled as session-paused
+    And the turn is in state idle
+    When maintainer says "later"
+    Then the agent got "later" once
+
   Scenario: When the conversation is gone, a new one opens and the thread is told
     Given maintainer says "task"
     When the turn ends as vanished

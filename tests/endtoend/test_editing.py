@@ -1,6 +1,8 @@
 """Edits to the machines and the config, going live."""
 
 import json
+import subprocess
+import sys
 
 from loop_machines.daemon.activation import proven_rulebook
 from loop_machines.rulebook.bundled import MACHINES
@@ -15,6 +17,18 @@ def test_each_content_is_proved_once_and_the_bundled_one_never(rehearsal, tmp_pa
         (tmp_path / "prompts.yaml").write_text((MACHINES / "prompts.yaml").read_text().replace("commented at", wording))
         proven_rulebook(rehearsal.ledger, read_sources(tmp_path), proved.append)
     assert len(proved) == 2
+
+
+def test_a_run_after_a_check_does_not_import_the_solver(bot):
+    def imports():
+        argv = [sys.executable, "-X", "importtime", "-m", "loop_machines", "run", "--once"]
+        return subprocess.run(argv, cwd=bot.workdir, env=bot.env, capture_output=True, text=True).stderr
+
+    assert "oxidd" not in imports()
+    edit(bot.workdir, "prompts.yaml", "commented at", "remarked at")
+    assert bot.cli("check").returncode == 0 and "oxidd" not in imports()
+    edit(bot.workdir, "comment.yaml", "[not authorized]", "[not authorized, byItemAuthor]")
+    assert "oxidd" in imports() and "oxidd" not in imports()
 
 
 def test_a_bad_edit_is_refused_each_time_before_anything_runs(bot, github):

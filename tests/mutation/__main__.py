@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -43,10 +44,8 @@ def specs_pass(mutant):
 def search(rulebook):
     for seed in range(STORIES):
         wanderer = Wanderer(rulebook, seed)
-        try:
+        with suppress(Failure):  # the machines never come to rest, which ends this story alone
             wanderer.wander(STEPS)
-        except Failure:  # the machines never come to rest, which ends this story alone
-            pass
         if wanderer.faults():
             return wanderer.faults()
     return []

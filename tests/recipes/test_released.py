@@ -18,7 +18,9 @@ def copied(released, tmp_path):
 
 def contents(folder):
     documents = load_rulebook(read_sources(folder)).documents
-    return {name: document.data | {"format": 2} for name, document in documents.items()}
+    found = {name: document.data | {"format": 2} for name, document in documents.items()}
+    found["invariants.yaml"]["invariants"].sort(key=lambda spec: spec["name"])
+    return found
 
 
 def test_unedited_copies_are_todays_machines(copied):
@@ -50,3 +52,24 @@ def test_an_edit_and_a_bundled_change_of_one_rule_both_hold_and_each_rule_says_w
     assert [action.name for action in start.do] == ["brief", "pin", "note"]
     assert start.where == f"{copied}/item.yaml:80" and hampered.where.startswith("bundled item.yaml:")
     assert "publish" not in [action.name for rule in rules if rule.machine == "turn" for action in rule.do]
+
+
+def test_an_unless_keeps_its_meaning_when_its_promise_or_the_memory_that_it_names_is_gone(copied, tmp_path):
+    def amend(promise, unless):
+        edit(tmp_path, "invariants.yaml", f"  - name: {promise}\n", f"  - name: {promise}\n    unless: [{unless}]\n")
+
+    edit(
+        tmp_path,
+        "delivery.yaml",
+        "      refuse:\n",
+        "      refuse:\n        - {when: [session.paused], why: It is held.}\n",
+    )
+    amend("nothing stays pending", "suspended, not abandoned")
+    amend("an answer is posted", "hourSpent")
+    code, output = loop(tmp_path, "check")
+    assert code == 1 and "broken promise: a paused session refuses comments" in output
+    amend("a paused session refuses comments", "not resolved")
+    promises = contents(copied)["invariants.yaml"]
+    assert "abandoned" in promises["memory"]["item"] and "hourSpent" not in promises["memory"]["item"]
+    code, output = loop(tmp_path, "check")
+    assert code == 0 and "All 22 promises hold" in output, output

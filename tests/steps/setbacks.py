@@ -13,6 +13,7 @@ from loop_machines.story.embedded import EmbeddedWorkspaces
 from loop_machines.views import status
 from tests.steps.happenings import phrase
 from tests.steps.outcomes import claim
+from tests.support.driver import LABEL
 
 STEP = r"(?P<step>push|openPull|compare)"
 TROUBLE = r"(?P<trouble>meets an outage|is not permitted|is barred|conflicts in|is refused with)"
@@ -173,6 +174,14 @@ def answer_lost(world, duration):
 
     world.github.fail(r"POST .*/issues/\d+/comments", 502, after_effect=True)
     world.loop.around_request = hide_first
+
+
+@phrase("the pull request is started, closed and unlabelled between two reads")
+def started_and_closed(world):
+    world.github.comment(world.pull, "maintainer", "the-loop start")
+    world.github.close(world.pull, "outsider")
+    world.github.unlabel(world.pull, LABEL, "maintainer")
+    world.loop.cycle()
 
 
 @phrase("the pull request is merged")

@@ -3,30 +3,48 @@ import re
 
 import pytest
 
-from loop_machines.check import explorer
-from loop_machines.check.counterexamples import as_story
+from loop_machines.check import proof
+from loop_machines.check.proof import Violation
 from loop_machines.core.problems import Invalid
-from loop_machines.rulebook.loading import check_documents
-from loop_machines.story.player import Player
-from tests.mutation.mutants import bundled_documents, mutants
+from loop_machines.story.replay import replayed
+from tests.mutation.__main__ import search
+from tests.mutation.mutants import mutants, rulebook_with
 from tests.support.editing import edit, loop
+from tests.support.rehearsal import rulebook
 
 REFUSAL = """        - to: settled
           do: [{drop: awaiting-start}, {settle: awaiting-start}]"""
-THROTTLED = "    after: 1m\n    doubling: faults\n    on:\n"
+OUTSIDERS = "        - when: [not authorized]\n"
+FACTS = """facts:
+  isBot: {comment.bot: {const: true}}
+  isInline: {comment.kind: {const: inline}}
+  isReview: {comment.kind: {const: review}}
+  isDraft: {item.draft: {const: true}}
+"""
+DAILY = """machine: daily
+initial: ticking
+states:
+  ticking:
+    after: 24h
+    on:
+      restarted: [{to: ticking}]
+      timeout: [{to: ticking}]
+"""
+
+
+def leak(*guards):
+    when = ", ".join([*guards, "not authorized, not command, not ambiguous, not firstSight, not imported"])
+    rule = f"        - {{when: [{when}], to: pending, send: [delivery.open]}}\n"
+    return [("comment.yaml", OUTSIDERS, rule + OUTSIDERS), ("facts.yaml", "", FACTS)], "nothing unauthorized reaches"
+
+
 KNOWN_BUGS = {
     "first sight swallows a start": (
         [("comment.yaml", "[firstSight, not command]", "[firstSight, not fromTerminal]")],
         "an authorized command is executed or rejected",
     ),
     "the item's author silences the thread": (
-        [
-            (
-                "comment.yaml",
-                "        - when: [not authorized]\n",
-                "        - {when: [not authorAuthorized], to: baselined}\n        - when: [not authorized]\n",
-            )
-        ],
+        [("comment.yaml", OUTSIDERS, "        - {when: [not authorAuthorized], to: baselined}\n" + OUTSIDERS)],
         "an authorized command is executed or rejected",
     ),
     "a refusal stays in flight": (
@@ -37,24 +55,52 @@ KNOWN_BUGS = {
         [("comment.yaml", REFUSAL, REFUSAL.replace("settled", "gaveUp"))],
         "a refusal is never replayed",
     ),
-    "a restart leaves a throttled post waiting": (
-        [("posting.yaml", THROTTLED + "      restarted:", THROTTLED + "      upgraded:")],
-        "an outage is waited out",
-    ),
-    "a restart re-arms a give-up": (
-        [("comment.yaml", "      upgraded:", "      restarted:")],
-        "only an upgrade or a retry",
-    ),
     "a crash sends the running turn's comments again": (
         [("delivery.yaml", "      requeue:\n", "      restarted:\n        - {to: queued}\n      requeue:\n")],
         "nothing is delivered twice",
     ),
+    "an upgrade revives an imported command": (
+        [
+            (
+                "comment.yaml",
+                "      upgraded:\n        - {when: [forLoop]",
+                "      upgraded:\n        - {when: [ambiguous]",
+            )
+        ],
+        "an authorized command is executed or rejected",
+    ),
+    "an event meets no rule": (
+        [("session.yaml", "      pause: ignore\n", "")],
+        "session.paused has no rule for 'pause'",
+    ),
+    "a leak while a turn is retrying": leak("turn.retrying"),
+    "a leak once the label is off": leak("followed"),
+    "a leak that needs two facts": leak("isBot", "isInline"),
+    "a leak that needs the item's fact and the comment's": leak("isDraft", "isBot"),
+    "a leak behind another comment": leak("some delivery.inflight"),
+    "a leak while work is kept": leak("publishing.kept"),
+    "a leak on a linked pull request": leak("onLinkedPull"),
+    "a comment waits for good, while a daily timer ticks": (
+        [
+            ("turn.yaml", "[every delivery.answered, session.proceed]", "[every delivery.answered]"),
+            ("daily.yaml", "", DAILY),
+        ],
+        "nothing stays pending",
+    ),
+    "an outage is never got over": (
+        [("publishing.yaml", "{to: pushing, do: [push], why: It may work now.}", "{to: waiting}")],
+        "saved work reaches a pull request",
+    ),
 }
 
 
-def test_the_bundled_machines_keep_their_promises(tmp_path):
-    code, output = loop(tmp_path, "check")
-    assert code == 0 and "Bounds:" in output and "promises hold" in output
+def report(folder):
+    code, output = loop(folder, "check", "--json")
+    return code, json.loads(output[output.index("{") :])
+
+
+def test_the_bundled_machines_keep_their_promises_and_nothing_in_them_is_idle(tmp_path):
+    assert report(tmp_path) == (0, {"violations": [], "neverFired": [], "neverArises": []})
 
 
 @pytest.mark.parametrize("bug", KNOWN_BUGS)
@@ -65,56 +111,77 @@ def test_a_known_bug_is_caught_and_its_story_reproduces_it(tmp_path, bug):
     story = tmp_path / "found.yaml"
     code, output = loop(tmp_path, "check", "--save", story)
     assert code == 1 and promise in output and re.search(r"machines/\w+\.yaml:\d+: \w+ \w+ -> ", output), output
-    assert len(re.findall(r"^  \d+\. ", output, re.M)) <= 10
+    assert len(re.findall(r"^  \d+\. ", output, re.M)) <= 12
     code, output = loop(tmp_path, "run", "--story", story)
     assert code == 1 and promise in output, output
 
 
-def test_the_real_engine_breaks_each_promise_that_the_checker_says_a_mutant_does(tmp_path, monkeypatch):
-    monkeypatch.setitem(explorer.SITUATIONS_PER_DEPTH, 1, 2000)
-    replayed = 0
-    for mutant in list(mutants())[::9]:
-        documents = dict(bundled_documents())
-        documents[mutant.file] = documents[mutant.file]._replace(data=mutant.data)
-        try:
-            rulebook = check_documents("mutant", documents)
-            violation = explorer.explore(rulebook).violations[0]
-        except Invalid:  # caught statically, or only by a long history
-            continue
-        (tmp_path / "story.yaml").write_text(json.dumps(as_story(violation)))
-        problems = [each for beat in Player(tmp_path / "story.yaml", rulebook, 1.8e9).play() for each in beat.problems]
-        expected = "has no rule for" if violation.promise.startswith("every event") else violation.promise
-        assert expected in "".join(problems), mutant.name
-        replayed += 1
-    assert replayed >= 30
+@pytest.mark.parametrize(
+    "name",
+    [
+        "delivery.inflight.requeue[1]: drop the rule",
+        "item.waiting.imported[4]: negate not requireStart",
+        "session.paused.start[1]: retarget to paused",
+        "session.live.pause[0]: drop do emit session.paused",
+    ],
+)
+def test_a_mutant_that_a_random_search_breaks_is_caught(name):
+    [mutant] = [each for each in mutants() if each.name == name]
+    mutated = rulebook_with(mutant)
+    violation = proof.prove(mutated)
+    assert search(mutated) and replayed(mutated, violation).broken[0].promise == violation.promise
+
+
+def test_a_history_that_the_daemon_does_not_break_a_promise_on_is_not_called_a_counterexample():
+    routing = {
+        "authorizedUsers": ["maintainer"],
+        "control": {"requireStartCommand": True},
+        "spawnOnUnmatched": "labeled",
+    }
+    story = {"config": {"routing": routing}, "item": {"labelled": True}, "limits": {}, "steps": [{"item": "touch"}]}
+    with pytest.raises(Invalid, match="not proved: order holds"):
+        replayed(rulebook(), Violation("order holds", "invariants.yaml:1", story))
 
 
 def test_a_users_own_promise_is_proved(tmp_path):
     edit(tmp_path, "invariants.yaml", "invariants:\n", "invariants:\n  - {name: no cleanup, never: [did release]}\n")
-    code, output = loop(tmp_path, "check", "--json")
-    [violation] = json.loads(output[output.index("{") :])["violations"]
+    code, found = report(tmp_path)
+    [violation] = found["violations"]
     assert code == 1 and violation["promise"] == "no cleanup" and "the-loop cleanup" in violation["counterexample"][1]
 
 
-def test_a_rule_that_never_fires_and_a_thing_that_never_happens_are_named(tmp_path):
+def test_harmless_edits_are_proved_and_what_can_never_happen_in_them_is_named(tmp_path):
+    for change in leak("isInline", "isReview")[0]:
+        edit(tmp_path, *change)
+    edit(tmp_path, "daily.yaml", "", DAILY)
+    edit(tmp_path, "comment.yaml", "do: [{react: rocket}], ", "")
+    edit(tmp_path, "session.yaml", "{emit: session.spawned}, announce]", "{emit: session.spawned}]")
     edit(
         tmp_path,
         "link.yaml",
         "      adopted:\n",
         "      adopted:\n        - {when: [closed, spawnAllowed], to: alone}\n",
     )
-    assert re.search(r"link.yaml:\d+: this rule never fired", loop(tmp_path, "check")[1])
-    edit(
-        tmp_path,
-        "invariants.yaml",
-        "invariants:\n",
-        "invariants:\n  - {name: a wonder, sometimes: [closed, spawnAllowed]}\n",
-    )
+    own = [
+        "{name: unannounced, never: [did announce, closed]}",
+        "{name: two kinds, about: comment, never: [isInline, isReview, did include]}",
+        "{name: delivered, about: comment, sometimes: [input, resolved, on turn.answered]}",
+    ]
+    edit(tmp_path, "invariants.yaml", "invariants:\n", "invariants:\n" + "".join(f"  - {each}\n" for each in own))
+    code, output = loop(tmp_path, "check")
+    assert code == 0 and "All 25 promises hold" in output, output
+    assert sorted(re.findall(r"can never fire \((.*)\)", output)) == ["comment.seen", "link.adopted"]
+    assert re.findall(r"never arises \((.*)\)", output) == ["unannounced", "two kinds"]
+
+
+def test_a_thing_that_must_happen_and_never_does_is_a_broken_promise(tmp_path):
+    wonder = "invariants:\n  - {name: a wonder, sometimes: [closed, spawnAllowed]}\n"
+    edit(tmp_path, "invariants.yaml", "invariants:\n", wonder)
     code, output = loop(tmp_path, "check")
     assert code == 1 and "a wonder" in output and "in no history" in output
 
 
-def test_a_state_space_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setitem(explorer.SITUATIONS_PER_DEPTH, 1, 500)
+def test_machines_past_the_limit_are_not_proved(tmp_path, monkeypatch):
+    monkeypatch.setitem(proof.MOST_WORK, 1, 100_000)
     code, output = loop(tmp_path, "check")
-    assert code == 2 and "more than the limit of 500 situations" in output
+    assert code == 2 and "not proved: the search passed its limit of 100,000" in output

@@ -1,6 +1,6 @@
 """Puts a rulebook in force: proved once for each content, and only if every stored record has a place in it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from loop_machines import __version__
 from loop_machines.core.document import Document
@@ -32,17 +32,23 @@ def proven_rulebook(ledger: Store, sources: Sources, prover: Prover) -> Rulebook
     digest = digest_of(sources)
     if ledger.get("digest") == digest and (current := rulebook_in_force(ledger)):
         return current
-    rulebook, proofs = load_rulebook(sources), ledger.get("proofs", {})
-    if digest not in proofs and digest != digest_of(read_sources(None)):
+    rulebook, problems = load_rulebook(sources), ledger.get("proofs", {}).get(digest)
+    if problems is None and digest != digest_of(read_sources(None)):
         try:
             prover(sources)
-            proofs[digest] = []
+            problems = []
         except Invalid as invalid:
-            proofs[digest] = invalid.problems
-        ledger.put("proofs", dict(list(proofs.items())[-_PROOFS_KEPT:]))
-    if proofs.get(digest):
-        raise Invalid(*proofs[digest])
+            problems = invalid.problems
+        note_proof(ledger, digest, problems)
+    if problems:
+        raise Invalid(*problems)
     return rulebook
+
+
+def note_proof(ledger: Store, digest: str, problems: Sequence[str] = ()) -> None:
+    with ledger.transaction():
+        proofs = ledger.get("proofs", {}) | {digest: problems}
+        ledger.put("proofs", dict(list(proofs.items())[-_PROOFS_KEPT:]))
 
 
 def activate(writer: Writer, policy: Policy) -> None:

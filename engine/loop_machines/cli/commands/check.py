@@ -31,20 +31,23 @@ if TYPE_CHECKING:
 @click.pass_obj
 def check(context: Context, depth: int, save: Path | None, as_json: bool) -> None:
     """Validate the machines, then prove their promises over every history."""
+    from loop_machines.daemon.activation import note_proof
     from loop_machines.daemon.stranding import stranded
     from loop_machines.story import replay
 
     began = time.monotonic()
     rulebook = context.rulebook()
-    if context.config_path.exists():
-        problems = list(stranded(context.ledger(), rulebook))
-        if problems:
-            raise Invalid(*problems)
+    ledger = context.ledger() if context.config_path.exists() else None
+    problems = list(stranded(ledger, rulebook)) if ledger else []
+    if problems:
+        raise Invalid(*problems)
     with progress("Proving"):
         verdict = replay.check(rulebook, depth)
     if isinstance(verdict, replay.Counterexample):
         _report_counterexample(verdict, save, as_json)
         sys.exit(1)
+    if ledger:
+        note_proof(ledger, rulebook.digest)
     _report_proof(verdict, time.monotonic() - began, as_json)
 
 
