@@ -28,7 +28,6 @@ class Follower:
         self.whole = Outline(model, model.layout.aspects)
         self.moves = [move for move in model.moves if not move.is_question]
         self.silent = [move for move in self.moves if not move.told]
-        self.closing_up = Relation(self.space, model.closing_up, set(), self.space.yes)
 
     def moments(self, steps):
         """As far as the first that has more comments waiting than the model has places for."""
@@ -93,7 +92,7 @@ class Follower:
             where &= truth if rule in fired else ~truth
         guard, values = self.model.change(move)
         after = Relation(self.space, Change(guard & where, values), set(), self.space.yes).forward(self.space.yes)
-        return self.closing_up.forward(after) & self._situation(moments[-1])
+        return self.whole.queue.forward(after) & self._situation(moments[-1])
 
     def _situation(self, moment):
         layout, program, snapshot = self.layout, self.program, moment.after

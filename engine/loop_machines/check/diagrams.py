@@ -11,7 +11,7 @@ from oxidd.bcdd import BCDDFunction, BCDDManager
 from oxidd.util import BooleanOperator
 
 MAX_NODES = 12_000_000  # at once; two such spaces stay within 1 GB
-_CACHE_ENTRIES = 1 << 20
+_CACHE_ENTRIES = 1 << 21
 _NODES_BETWEEN_COLLECTIONS = 3_000_000
 
 Truth = BCDDFunction  # the situations, and the choices of the world, in which something holds

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from itertools import product
 from typing import NamedTuple
 
 from loop_machines.check import samples
@@ -47,10 +46,10 @@ class Slot:
 
     place: int  # from 1
     present: Variable
-    stale: Variable = field(init=False)
-    cells: dict[str, Variable] = field(default_factory=dict)
-    memories: dict[str, Variable] = field(default_factory=dict)
-    traits: dict[Traits, Variable] = field(default_factory=dict)
+    stale: Variable
+    cells: dict[str, Variable]
+    memories: dict[str, Variable]
+    traits: dict[Traits, Variable]
 
     def variables(self) -> list[Variable]:
         return [self.present, self.stale, *self.cells.values(), *self.memories.values(), *self.traits.values()]
@@ -169,24 +168,28 @@ class Layout:
             self.limits[name] = self._limit_settings[limit].spread
 
     def _declare_slots(self, waiting: int) -> None:
-        """Field by field, so that moving a comment up the queue is a small relation."""
-        part = partial(self._part, COMMENTS)
+        """One for each comment that may wait, and one for the comment that arrives."""
         machines = [machine for machine in self.program.machines.values() if machine.per_member]
         for machine in machines:
             self._declare_limits(machine)
-        self.slots = [Slot(place, part(f"present {place}")) for place in range(1, waiting + 2)]
-        *self.queue, self.arriving = self.slots
-        for cell, slot in product([cell for machine in machines for cell in self._cells_of(machine)], self.slots):
-            slot.cells[cell.name] = self._part(cell.aspect, f"{cell.name} {slot.place}", cell.values)
-        for memory, slot in product(self.promises.memories[COMMENT], self.slots):
-            slot.memories[memory.name] = part(f"memory {memory.name} {slot.place}", _counts(memory))
+        cells = [cell for machine in machines for cell in self._cells_of(machine)]
         facts = self.program.vocabulary.facts
         guarded = [each.fact for rule in self.program.rules() for each in rule.when if each.fact in facts]
         tested = [(Literal(name, True),) for name in guarded if facts[name].per_member]
-        for traits, slot in product(dict.fromkeys([*self.promises.traits(), *tested]), self.slots):
-            slot.traits[traits] = part(f"{traits} {slot.place}")
-        for slot in self.slots:
-            slot.stale = part(f"stale {slot.place}")
+        traits = list(dict.fromkeys([*self.promises.traits(), *tested]))
+        self.slots = [self._slot(place, cells, traits) for place in range(1, waiting + 2)]
+        *self.queue, self.arriving = self.slots
+
+    def _slot(self, place: int, cells: list[_Cell], traits: list[Traits]) -> Slot:
+        part, memories = partial(self._part, COMMENTS), self.promises.memories[COMMENT]
+        return Slot(
+            place,
+            present=part("present"),
+            stale=part("stale"),
+            cells={cell.name: self._part(*cell) for cell in cells},
+            memories={memory.name: part(f"memory {memory.name}", _counts(memory)) for memory in memories},
+            traits={each: part(str(each)) for each in traits},
+        )
 
 
 def counters_of(machine: str) -> str:

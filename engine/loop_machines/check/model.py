@@ -1,10 +1,9 @@
 """The world's moves as changes of the situation, and where each of them would break a promise."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
-from loop_machines.check.diagrams import Budget, Truth, Valuation, Variable
+from loop_machines.check.diagrams import Budget, Truth, Variable
 from loop_machines.check.layout import Layout
 from loop_machines.check.move import Kind, Move
 from loop_machines.check.promises import Invariant, Promises
@@ -41,7 +40,6 @@ class Model:
         self.beginnings = world.beginnings(self.variables)
         self.everyday_beginnings = self.beginnings & world.everyday_beginning()
         self.everyday_choices = world.everyday_choices()
-        self.closing_up = self._close_up()
 
     def _hazards(self, move: Move) -> Iterator[Target]:
         for unhandled, where in move.walk.unhandled.items():
@@ -71,31 +69,12 @@ class Model:
         return cells | facts.difference(*(move.consulted for move in moves))
 
     def change(self, move: Move) -> Change:
-        return self._change(move.guard & move.fits, move.now)
-
-    def _change(self, guard: Truth, now: Valuation) -> Change:
-        return Change(guard, {each: spread for each, spread in now.changed.items() if each not in self._forgotten})
+        values = {each: spread for each, spread in move.now.changed.items() if each not in self._forgotten}
+        return Change(move.guard & move.fits, values)
 
     def leaves_gaps(self, move: Move) -> bool:
-        """A comment may have come or gone, so `closing_up` follows it."""
+        """A comment may have come or gone, so the queue must close up after it."""
         arriving = self.layout.arriving.present
         return arriving in move.now.changed or any(
             move.now.of(slot.present) != slot.present.spread for slot in self.layout.queue
         )
-
-    def _close_up(self) -> Change:
-        """Comments move up into the places that are free. A history in which one finds no place goes no further."""
-        slots, now = self.layout.slots, Valuation(self.space)
-        for _ in slots:
-            for slot, behind in pairwise(slots):
-                is_free = now.has(slot.present, False)
-                for variable, source in zip(slot.variables(), behind.variables(), strict=True):
-                    if variable not in self._forgotten:
-                        now.put_spread(variable, now.of(source), is_free)
-                now.put(behind.present, False, is_free)
-        fits = now.has(self.layout.arriving.present, False)
-        for slot in slots:
-            is_free = now.has(slot.present, False) if slot in self.layout.queue else self.space.yes
-            for variable in slot.variables():
-                now.put(variable, variable.first, is_free)
-        return self._change(fits, now)

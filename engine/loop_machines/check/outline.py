@@ -13,17 +13,10 @@ from loop_machines.check.diagrams import Point, Truth
 from loop_machines.check.layout import COMMENTS
 from loop_machines.check.model import Model
 from loop_machines.check.move import Kind, Move
+from loop_machines.check.queue import Queue
 from loop_machines.check.relations import Change, Relation
+from loop_machines.check.stages import Stage, stages
 
-# Closing the set under a few kinds of move before adding more keeps its diagram small.
-_STAGES = (
-    (Kind.CONFIG, Kind.READ, Kind.PULL_READ, Kind.EARLY, Kind.CAUGHT_UP),
-    (Kind.COMMENT, Kind.TERMINAL),
-    (Kind.TIMER,),  # and jobs that succeed
-    (Kind.ANSWER, Kind.SETBACK),
-    (Kind.BROADCAST, Kind.EVENT, Kind.RELOAD),
-)
-_SUCCESSES = 2
 _RARE = (Kind.CONFIG, Kind.PULL_READ, Kind.EARLY, Kind.TERMINAL, Kind.RELOAD)
 
 
@@ -54,7 +47,16 @@ class Outline:
         self._relations: dict[Move, Relation] = {}
         self._plain: dict[Move, _Plain] = {}
         self._taken_from: dict[Move, Truth] = {}
-        self._stages = self._in_stages()
+        self._stage = Stage([], self.space.yes, has_loops_own=False)
+
+    @cached_property
+    def _stages(self) -> list[Stage]:
+        """Those that are still to come."""
+        moves = [
+            move for move in self.model.moves if not (move.is_question or (self.is_everyday and move.kind in _RARE))
+        ]
+        changing = [move for move in moves if self.model.change(move).bits(self.space, self.free)]
+        return list(stages(changing, self.model.layout, counts_comments=COMMENTS in self.kept))
 
     def keeping(self, *aspects: str) -> "Outline":
         return Outline(self.model, self.kept.union(aspects), self.parts, self.is_everyday)
@@ -64,8 +66,8 @@ class Outline:
         return truth.apply_exists(BooleanOperator.AND, self.possible, self.hidden & self.space.chosen)
 
     @cached_property
-    def _closing_up(self) -> Relation:
-        return Relation(self.space, self.model.closing_up, self.free, self.space.yes)
+    def queue(self) -> Queue:
+        return Queue(self.space, self.model.layout.slots, set(self.model.variables) - self.free)
 
     def _relation(self, move: Move) -> Relation:
         if move not in self._relations:
@@ -84,19 +86,19 @@ class Outline:
     def _forward(self, move: Move, relation: Relation, situations: Truth) -> Truth:
         after = relation.forward(situations)
         self.space.tidy()
-        return self._closing_up.forward(after) if self._closes_up(move) else after
+        return self.queue.forward(after) if self._closes_up(move) else after
 
     def backward(self, move: Move, situations: Truth) -> Truth:
         return self._backward(move, self._relation(move), situations)
 
     def _backward(self, move: Move, relation: Relation, situations: Truth) -> Truth:
-        after = self._closing_up.backward(situations) if self._closes_up(move) else situations
+        after = self.queue.backward(situations) if self._closes_up(move) else situations
         self.space.tidy()
         return relation.backward(after)
 
     def choices_to(self, move: Move, situation: Truth, ahead: Truth) -> Truth:
         """Those with which the move leads there from one situation."""
-        after = self._closing_up.backward(ahead) if self._closes_up(move) else ahead
+        after = self.queue.backward(ahead) if self._closes_up(move) else ahead
         after &= self._relation(move).forward(situation)
         return self.model.change(move).within(situation & self.allowed).leading_to(self.space, after)
 
@@ -105,7 +107,7 @@ class Outline:
         exactly = self.space.exactly
         variables = reversed(self.model.variables)
         after = self.space.all_of(exactly(each, [point.value_in(values.get(each, each.spread))]) for each in variables)
-        return self._closing_up.forward(after) if self._closes_up(move) else after
+        return self.queue.forward(after) if self._closes_up(move) else after
 
     def surely_leaving(self, move: Move, situations: Truth) -> Truth:
         """Where the move can happen and ends outside them, with the plainest choices and whatever is free."""
@@ -121,46 +123,37 @@ class Outline:
     def _closes_up(self, move: Move) -> bool:
         return COMMENTS in self.kept and self.model.leaves_gaps(move)
 
-    def _in_stages(self) -> list[list[Move]]:
-        stages: list[list[Move]] = [[] for _ in _STAGES]
-        for move in self.model.moves:
-            is_success = move.kind is Kind.ANSWER and move.is_loops_own
-            stage = _SUCCESSES if is_success else next(at for at, kinds in enumerate(_STAGES) if move.kind in kinds)
-            if move.is_question or (self.is_everyday and move.kind in _RARE):
-                continue
-            if self.model.change(move).bits(self.space, self.free):
-                stages[stage].append(move)
-        return stages
-
     def search(self, goal: Truth | None = None) -> bool:
         """Goes on from where it stopped, until it meets the goal or has reached all that it can."""
         while not (goal is not None and self.space.meet(self.reached, goal)):
-            if not self._pass(self.moves) and not self._widen():
+            if not self._pass() and not self._widen():
                 return False
         return True
 
     def searching(self) -> Iterator[None]:
         """Pauses at the end, and each time before then that loop's own moves lead to nothing new."""
         while True:
-            while self._pass(self.moves):
+            while self._pass():
                 pass
-            if len(self._stages) < len(_STAGES) - _SUCCESSES:
+            if self._stage.has_loops_own:
                 yield
             if not self._widen():
                 return
 
     def _widen(self) -> bool:
-        """False if it has every move already."""
+        """False after the last stage."""
         if not self._stages:
             return False
-        self.moves += self._stages.pop(0)
+        self._stage = self._stages.pop(0)
+        self._taken_from.clear()
+        self.moves += [move for move in self._stage.moves if move not in self.moves]
         return True
 
-    def _pass(self, moves: list[Move]) -> bool:
+    def _pass(self) -> bool:
         """True if it reached something new."""
         before = self.reached
-        for move in moves:
+        for move in self._stage.moves:
             if self._taken_from.get(move) != self.reached:
                 self._taken_from[move] = self.reached
-                self.reached |= self.forward(move, self.reached)
+                self.reached |= self.forward(move, self.reached) & self._stage.within
         return self.reached != before

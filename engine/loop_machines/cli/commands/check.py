@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     type=click.IntRange(1, 3),
     default=1,
     show_default=True,
-    help="Each step above 1 lets one more comment wait. 3 takes minutes.",
+    help="Each step above 1 lets one more comment wait. 3 takes a minute or two.",
 )
 @click.option(
     "--save", type=click.Path(path_type=Path, dir_okay=False), help="Write a counterexample here, as a story."
