@@ -38,6 +38,9 @@ invariants:
       - [answeredBefore, not imported]
       - [on comment.seen, beforeRecovery, not imported]
       - [on item.imported, did prepare]
+  - name: an outsider's text stays as it was at the start
+    means: A later edit of their title or body does not reach the agent.
+    never: [on item.edited, not authorAuthorized, did pin]
   - name: a pull request is linked once, and only on an authorized person's word
     means: An outsider's pull request gets into an issue's session only when an authorized person says so.
     never:
@@ -52,11 +55,12 @@ invariants:
     about: comment
     never: [[did include, held], [did include, was inTurn], [was inTurn, on turn.answered, not resolved]]
   - name: nothing is lost
-    means: A comment for the agent ends only by being answered, refused, withdrawn or given up.
+    means: A comment for the agent ends only by being answered, withdrawn, given up, or refused with no live session.
     about: comment
     never:
       - [input, resolved, not refused, not givenUp, not revoked, not was inTurn]
       - [input, resolved, not refused, not givenUp, not revoked, not on turn.answered]
+      - [refused, session, not suspended]
       - [did mention, not held]
       - [inTurn, not working]
       - [was inTurn, on turn.answered, givenUp]
@@ -73,7 +77,7 @@ invariants:
     about: comment
     never: [waiting, suspended]
   - name: a refusal is never replayed, counted or reported as a failure
-    means: A comment that was refused is finished with, and a live session refuses none.
+    means: A comment that was refused is finished with.
     about: comment
     never: [[refused, not resolved], [refused, givenUp], [refused, did include]]
 
@@ -87,9 +91,11 @@ invariants:
       - [did record, not on comment.seen]
       - [command, not resolved]
   - name: the last authorized command is honoured
-    means: A stop ends the session, a pause suspends it, and no older command undoes a newer.
+    means: A stop ends the session, a pause suspends it, and neither is rejected unless a newer command came.
     never:
       - [halted, session]
+      - [did reject, command.stop, not late]
+      - [did reject, command.pause, not late]
       - [did record, command.pause, session, not suspended]
       - [did record, command.start, suspended]
       - [did record, command.resume, suspended]
@@ -99,11 +105,11 @@ invariants:
     never: [[session, not was session, not spawnAllowed], [did emit session.spawned, not was wanted]]
     unless: [not requireStart, authorAuthorized, spawnAllowed, not was begun, not joined]
   - name: no agent runs without a live session
-    means: A turn ends with its session, and none begins during a pause.
-    never: [[working, not session], [working, not was working, suspended]]
-  - name: at most one session per item, and one turn at a time
-    means: An item has one conversation, and one agent in it.
+    means: An item has one conversation and one turn at a time. A turn ends with its session, and none begins in a pause.
     never:
+      - [working, not session]
+      - [working, not was working, suspended]
+      - [did release, session]
       - [did openConversation, was conversing]
       - [did runTurn, not conversing]
       - [did prepare, working]
@@ -120,7 +126,7 @@ invariants:
     at: rest
     never: [session, not suspended, not opened]
   - name: saved work reaches a pull request, or is kept for the operator
-    means: No turn's work is forgotten on the way.
+    means: What `publish` has saved is not forgotten on the way.
     at: rest
     never: [[unpushed], [unlanded]]
   - name: no post stalls for good

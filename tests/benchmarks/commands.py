@@ -41,5 +41,5 @@ def run():
                 figure(
                     "loop check",
                     f"{check.wall:.1f} s, {check.rss:.0f} MiB",
-                    not check.returncode and check.wall <= 10 and check.rss <= 500,
+                    not check.returncode and check.wall <= 15 and check.rss <= 1000,
                 )

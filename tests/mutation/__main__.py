@@ -21,7 +21,7 @@ from loop_machines.story.replay import Counterexample, check
 from tests.mutation.mutants import Mutant, bundled_documents, mutants, rulebook_with
 from tests.support.wandering import Wanderer
 
-STORIES, STEPS = 25, 120
+STORIES, STEPS = 50, 80
 
 
 class Verdict(NamedTuple):

@@ -73,3 +73,14 @@ def test_an_unless_keeps_its_meaning_when_its_promise_or_the_memory_that_it_name
     assert "abandoned" in promises["memory"]["item"] and "hourSpent" not in promises["memory"]["item"]
     code, output = loop(tmp_path, "check")
     assert code == 0 and "All 22 promises hold" in output, output
+
+
+def test_an_unless_follows_its_case_into_the_promise_that_took_it_over(copied, tmp_path):
+    promise = "  - name: a workspace is never released under a session\n"
+    edit(tmp_path, "session.yaml", "do: [{emit: session.paused}]", "do: [{emit: session.paused}, release]")
+    edit(tmp_path, "invariants.yaml", promise, f"{promise}    unless: [suspended, fromTerminal]\n")
+    code, output = loop(tmp_path, "check")
+    assert code == 1 and "comments 'the-loop pause'" in output
+    edit(tmp_path, "invariants.yaml", "[suspended, fromTerminal]", "[[suspended], [fromTerminal]]")
+    code, output = loop(tmp_path, "check")
+    assert code == 0, output

@@ -43,7 +43,9 @@ def _base_config():
 @cache
 def expectations():
     """The promises, and all else that the bundled machines are known to do."""
-    return promises_of(rulebook(), read_yaml(RETIRED), read_yaml(Path(__file__).parents[2] / "specs/expectations.yaml"))
+    retired = read_yaml(RETIRED)
+    memories = retired._replace(data=retired.data | {"invariants": []})
+    return promises_of(rulebook(), memories, read_yaml(Path(__file__).parents[2] / "specs/expectations.yaml"))
 
 
 def config_with(settings):

@@ -17,11 +17,10 @@ class Wanderer:
         self.chance = chance = random.Random(seed)
         self.most_waiting = most_waiting
         self.trouble = chance.choice([0.1, 0.4, 0.7])  # how often a job fails
-        limit = chance.choice([1, 2, 2])
-        counters = rulebook.program.counters
         story = {
-            "config": self._settings() if chance.random() < 0.4 else {},
-            "limits": {name: limit if isinstance(each.limit, str) else 2 for name, each in counters.items()},
+            "config": self._settings()
+            if chance.random() < 0.5
+            else {"polling": {"maxRetries": 2}, "agent": {"turnsPerHour": 2}},
             "item": {"author": chance.choice(["maintainer", "reporter"]), "labelled": chance.random() < 0.9},
             "steps": [],
         }
@@ -115,4 +114,5 @@ class Wanderer:
             "spawnOnUnmatched": chance.choice(["labeled", "labeled", "always", "never"]),
             "control": {"requireStartCommand": chance.random() < 0.5},
         }
-        return {"routing": routing}
+        retries, turns = chance.choice([1, 2]), chance.choice([1, 2])
+        return {"routing": routing, "polling": {"maxRetries": retries}, "agent": {"turnsPerHour": turns}}

@@ -15,6 +15,7 @@ from tests.support.rehearsal import rulebook
 REFUSAL = """        - to: settled
           do: [{drop: awaiting-start}, {settle: awaiting-start}]"""
 OUTSIDERS = "        - when: [not authorized]\n"
+SPENT_IS_DROPPED = "{when: [attempts.spent], to: settled, send: [comment.ignored]}"
 FACTS = """facts:
   isBot: {comment.bot: {const: true}}
   isInline: {comment.kind: {const: inline}}
@@ -73,6 +74,24 @@ KNOWN_BUGS = {
         [("session.yaml", "      pause: ignore\n", "")],
         "session.paused has no rule for 'pause'",
     ),
+    "a live session refuses comments during a turn": (
+        [
+            (
+                "session.yaml",
+                "{do: [{react: eyes}], why: The",
+                "{when: [turn.running], send: [delivery.refuse]}\n        - {why: The",
+            )
+        ],
+        "nothing is lost",
+    ),
+    "a stop is rejected during a turn": (
+        [("item.yaml", "    - when: [stale]\n", "    - when: [command.stop, turn.running]\n")],
+        "the last authorized command is honoured",
+    ),
+    "an outsider's edit is pinned": (
+        [("item.yaml", "{when: [authorAuthorized], do: [pin], ", "{do: [pin], ")],
+        "an outsider's text stays as it was",
+    ),
     "a leak while a turn is retrying": leak("turn.retrying"),
     "a leak once the label is off": leak("followed"),
     "a leak that needs two facts": leak("isBot", "isInline"),
@@ -86,6 +105,33 @@ KNOWN_BUGS = {
             ("daily.yaml", "", DAILY),
         ],
         "nothing stays pending",
+    ),
+    "a post stalls for good, while a timer asks for job after job": (
+        [
+            ("posting.yaml", "{to: flowing, do: [resendPost], why: It may work now.}", "{to: flowing}"),
+            ("daily.yaml", "", DAILY.replace("timeout: [{to: ticking}]", "timeout: [{to: ticking, do: [publish]}]")),
+        ],
+        "no post stalls for good",
+    ),
+    "a lower limit in the config loses a comment": (
+        [("delivery.yaml", "      dispatch:\n", f"      dispatch:\n        - {SPENT_IS_DROPPED}\n")],
+        "nothing is lost",
+    ),
+    "work waits for a person to reopen a pull request": (
+        [("publishing.yaml", "      pushed:\n", "      pushed:\n        - {when: [pullRejected], to: waiting}\n")],
+        "saved work reaches a pull request",
+    ),
+    "one counter is spent before another": (
+        [
+            ("checks.yaml", "counters:\n", "counters:\n  early: {limit: 2}\n"),
+            (
+                "checks.yaml",
+                "        - {do: [{count: fixes}],",
+                "        - {when: [early.spent], send: [turn.launch]}\n"
+                "        - {do: [{count: fixes}, {count: early}],",
+            ),
+        ],
+        "has no rule for 'launch'",
     ),
     "an outage is never got over": (
         [("publishing.yaml", "{to: pushing, do: [push], why: It may work now.}", "{to: waiting}")],
@@ -120,7 +166,7 @@ def test_a_known_bug_is_caught_and_its_story_reproduces_it(tmp_path, bug):
     "name",
     [
         "delivery.inflight.requeue[1]: drop the rule",
-        "item.waiting.imported[4]: negate not requireStart",
+        "item.*.command[2]: drop the rule",
         "session.paused.start[1]: retarget to paused",
         "session.live.pause[0]: drop do emit session.paused",
     ],
@@ -165,13 +211,17 @@ def test_harmless_edits_are_proved_and_what_can_never_happen_in_them_is_named(tm
     own = [
         "{name: unannounced, never: [did announce, closed]}",
         "{name: two kinds, about: comment, never: [isInline, isReview, did include]}",
+        "{name: excused, never: [did release, session], unless: [session]}",
         "{name: delivered, about: comment, sometimes: [input, resolved, on turn.answered]}",
     ]
     edit(tmp_path, "invariants.yaml", "invariants:\n", "invariants:\n" + "".join(f"  - {each}\n" for each in own))
     code, output = loop(tmp_path, "check")
-    assert code == 0 and "All 25 promises hold" in output, output
-    assert sorted(re.findall(r"can never fire \((.*)\)", output)) == ["comment.seen", "link.adopted"]
-    assert re.findall(r"never arises \((.*)\)", output) == ["unannounced", "two kinds"]
+    assert code == 0 and "All 26 promises hold" in output, output
+    assert sorted(re.findall(r"can never fire within those bounds \((.*)\)", output)) == [
+        "comment.seen",
+        "link.adopted",
+    ]
+    assert re.findall(r"never arises \((.*)\)", output) == ["unannounced", "two kinds", "excused"]
 
 
 def test_a_thing_that_must_happen_and_never_does_is_a_broken_promise(tmp_path):
@@ -185,3 +235,35 @@ def test_machines_past_the_limit_are_not_proved(tmp_path, monkeypatch):
     monkeypatch.setitem(proof.MOST_WORK, 1, 100_000)
     code, output = loop(tmp_path, "check")
     assert code == 2 and "not proved: the search passed its limit of 100,000" in output
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("invariants:\n", "invariants:\n  - {name: x, never: [waiting]}\n", "'waiting' is seen only by a comment"),
+        ("invariants:\n", "invariants:\n  - {name: x, never: [givenUp]}\n", "'givenUp' is seen only by a comment"),
+        ("invariants:\n", "invariants:\n  - {name: x, about: comment, never: [some held]}\n", "is for the item"),
+        ("  item:\n", "  item:\n    early: {from: [working]}\n", "cannot see 'working'"),
+    ],
+)
+def test_an_observation_that_could_never_hold_there_is_refused(tmp_path, old, new, message):
+    edit(tmp_path, "invariants.yaml", old, new)
+    code, output = loop(tmp_path, "check")
+    assert code == 2 and message in output, output
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        ({"raise": "item.imported", "command": "nope"}, "unknown command 'nope'"),
+        ({"comment": "x", "assume": ["authorized", "not authorized"]}, "both true and false"),
+        ({"comment": "x", "assume": ["session.live"]}, "unknown fact to assume"),
+        ({"raise": "delivery.authorRemoved"}, "say which with `for`"),
+        ({"raise": "posting.sent", "for": 1}, "`for` goes only with"),
+        ({"item": "touch", "pull": True}, "`pull` goes only with"),
+    ],
+)
+def test_a_step_that_means_nothing_is_refused(tmp_path, step, message):
+    (tmp_path / "story.yaml").write_text(json.dumps({"steps": [step]}))
+    code, output = loop(tmp_path, "run", "--story", tmp_path / "story.yaml")
+    assert code == 2 and message in output, output

@@ -61,7 +61,7 @@ def test_a_simulated_history_with_the_github_adapter_is_a_history_of_the_model(f
     history = History(seed)
     harness = history.loop.harness
     history.calm = True
-    harness.reconfigure(Policy(harness.policy.config, rulebook(), dict.fromkeys(harness.policy.limits, 2)))
+    harness.reconfigure(Policy(harness.policy.config, rulebook(), follower.layout.highest))
     history.calm = False
     history.play()
     assert followed(follower, steps) >= 20

@@ -134,7 +134,7 @@ FACT = "facts:\n  mine:\n    {}\n"
         ("notices.yaml", "{{ keywords.stop }}", "{{ keywords.stop }", "of this template"),
         (
             "invariants.yaml",
-            "[on turn.answered, not did reply]",
+            "[waiting, suspended]",
             "[session.live]",
             "unknown observation 'session.live'",
         ),

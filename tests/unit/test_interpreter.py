@@ -134,6 +134,12 @@ def test_a_newcomer_joins_only_through_its_own_machine():
     assert shop.keys() == ["a"]
 
 
+def test_a_newcomer_that_has_not_joined_does_not_retire():
+    order = machine("order", {"new": {"close": [{"to": "done"}]}, "done": {"final": True}}, per="order")
+    shop = Shop(order, machine("till", {"open": {"ring": [{"send": ["order.close"]}]}}))
+    assert shop.take(event("till.ring", shop.order("a"))).retired == []
+
+
 def test_a_member_retires_after_its_inputs_sends_and_before_the_next_input():
     shop = Shop(THANKING, ORDER)
     shop.take(event("order.place", shop.order("a", "paid")))

@@ -6,7 +6,7 @@ from typing import Any
 from loop_machines.check import facts
 from loop_machines.check.diagrams import Point, Valuation
 from loop_machines.check.histories import Played
-from loop_machines.check.layout import FIRST, KEEP, Layout
+from loop_machines.check.layout import FIRST, Layout
 from loop_machines.check.move import Kind, Move, Told
 from loop_machines.check.promises import LATE
 from loop_machines.check.samples import REPORTER
@@ -22,8 +22,10 @@ _BROADCASTS: dict[str, Step] = {
 }
 
 
-def as_story(title: str, layout: Layout, history: Sequence[Played], first: Point, ends_at_rest: bool) -> dict[str, Any]:
-    """`first` is the situation that it begins in."""
+def as_story(
+    title: str, layout: Layout, history: Sequence[Played], first: Point, stuck: Point | None
+) -> dict[str, Any]:
+    """`first` is the situation that it begins in, and `stuck` any in which it is then left alone."""
     teller = _Teller(layout)
     for played in history:
         teller.play(played)
@@ -35,14 +37,15 @@ def as_story(title: str, layout: Layout, history: Sequence[Played], first: Point
         "known": first.value_in(layout.known.spread),
         "assume": _own_facts(layout, first, Valuation(layout.space)),
     }
-    settings = {name: first.value_in(variable.spread) for name, variable in layout.settings.items()}
+    settings = {name: first.value_in(each.spread) for name, each in (layout.settings | layout.limit_settings).items()}
+    counters = layout.program.counters
     waiting = [{"agent": "waits"}, {"remote": "waits"}, {"forge": "waits"}]
     return {
         "title": title,
         "config": _nested(settings),
-        "limits": {name: first.value_in(limit) for name, limit in layout.limits.items()},
+        "limits": {name: count for name, count in layout.highest.items() if isinstance(counters[name].limit, int)},
         "item": {key: value for key, value in item.items() if value or key == "labelled"},
-        "steps": [*waiting, *teller.steps, *([{"loop": "rest"}] if ends_at_rest else [])],
+        "steps": [*waiting, *teller.steps, *([_rest(layout, stuck)] if stuck else [])],
     }
 
 
@@ -80,8 +83,7 @@ class _Teller:
             case Kind.EARLY | Kind.EVENT:
                 into.append(self._raising(move, point, told[0]))
             case Kind.CONFIG:
-                changes = {each.variable.name: point.value_in(each.change.spread) for each in self.layout.of_config}
-                into.append({"configure": _nested({name: new for name, new in changes.items() if new != KEEP})})
+                into += self._configuring(move, point)
             case Kind.RELOAD:
                 into.append({"loop": "reload"})
 
@@ -107,6 +109,12 @@ class _Teller:
             steps.append({"set": {"assume": own}})
         assuming = self._assuming(move, point, told)
         return [*steps, {"item": "touch"} | assuming] if assuming or not steps else steps
+
+    def _configuring(self, move: Move, point: Point) -> list[Step]:
+        settings = self.layout.settings | self.layout.limit_settings
+        values = {name: point.value_in(move.now.of(each)) for name, each in settings.items()}
+        changed = {name: value for name, value in values.items() if value != point.value_in(settings[name].spread)}
+        return [{"configure": _nested(changed)}] if changed else []
 
     def _sample(self, point: Point) -> Comment:
         number = point.value_in(self.layout.sample.spread)
@@ -154,6 +162,11 @@ class _Teller:
                 elif name in layout.free_facts and name not in natural and point.holds(truth):
                     assumed.append(name)
         return {"assume": assumed} if assumed else {}
+
+
+def _rest(layout: Layout, stuck: Point) -> Step:
+    lasting = [name for name, variable in layout.lasting.items() if stuck.holds(variable.spread[True])]
+    return {"loop": "rest"} | ({"assume": lasting} if lasting else {})
 
 
 def _aimed(told: Told) -> Step:

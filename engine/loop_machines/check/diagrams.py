@@ -99,11 +99,6 @@ class Space:
         return self.cube(bit for variable in self.choices for bit in variable.bits)
 
     @cached_property
-    def plainest(self) -> Truth:
-        """Each choice has its first value."""
-        return self.all_of(self.exactly(variable, [variable.first]) for variable in reversed(self.choices))
-
-    @cached_property
     def _everything(self) -> Truth:
         return self.cube(range(self.manager.num_vars()))
 
@@ -184,10 +179,15 @@ class Valuation:
                 value: when.ite(spread.get(value, no), old) for value, old in self.of(variable).items()
             }
 
-    def count(self, variable: Variable, is_full: Truth, when: Truth) -> None:
+    def count(self, variable: Variable, limit: Spread, when: Truth) -> None:
         """Its values are 0, 1 and so on."""
-        raised: Spread = {number + 1: truth for number, truth in enumerate(self.of(variable).values())}
-        self.put_spread(variable, raised, when & ~is_full)
+        counted: dict[Value, Truth] = {}
+        for highest, where in limit.items():
+            assert isinstance(highest, int)
+            for number, truth in enumerate(self.of(variable).values()):
+                after = min(number + 1, highest)
+                counted[after] = counted.get(after, self.space.no) | where & truth
+        self.put_spread(variable, counted, when)
 
     def at_least(self, variable: Variable, limit: Spread, margin: int = 0) -> Truth:
         """The count, with `margin` more, reaches the limit."""

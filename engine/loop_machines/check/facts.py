@@ -33,7 +33,9 @@ def free(layout: Layout, chosen: Iterable[str], beside: Mapping[str, Truth]) -> 
     facts = Facts()
     for name in chosen:
         needs = map(literal, layout.program.vocabulary.facts[name].needs)
-        facts[name] = layout.free_facts[name].spread[True] & all_hold(layout, {**beside, **facts}, needs)
+        facts[name] = (layout.free_facts | layout.lasting)[name].spread[True] & all_hold(
+            layout, {**beside, **facts}, needs
+        )
     return facts
 
 

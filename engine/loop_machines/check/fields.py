@@ -7,7 +7,7 @@ from loop_machines.check.diagrams import Space, Spread, Truth, Value, Variable
 from loop_machines.lifecycle.userfacts import FIELDS, UserFact
 
 KIND = "comment.kind"
-CONSTANT = ("item.repository", "item.number", "item.author", "item.pull")
+CONSTANT = ("item.number", "item.pull")
 Schema = dict[str, Any]
 Declare = Callable[[str, str, Sequence[Value]], Variable]  # given the field, a name and the values
 

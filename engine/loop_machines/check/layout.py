@@ -15,8 +15,8 @@ from loop_machines.lifecycle import names
 from loop_machines.lifecycle.comments import WRITTEN
 from loop_machines.lifecycle.rules import Rulebook
 
-COUNTER_LIMIT = 2
-LANE_LENGTH = 3
+COUNTER_LIMIT = 2  # of one that a setting limits
+JOBS_OF_A_KIND = 2
 
 IDLE, EARLY, JUDGING = "idle", "early", "judging"  # where a read is: not begun, before its comments, among them
 UNHEARD, FIRST, LATER = "unheard", "first", "later"  # which read of the item's own thread this is
@@ -65,11 +65,12 @@ class Layout:
         self.memories: dict[str, Variable] = {}
         self.lanes: dict[str, list[Variable]] = {}  # the jobs whose answers are owed, first in line first
         self.limits: dict[str, Spread] = {}  # by counter
-        self._limit_settings: dict[str, Variable] = {}
+        self.limit_settings: dict[str, Variable] = {}
         self.of_item: list[Changeable] = []
         self.of_config: list[Changeable] = []
         self.open_at_first: list[Variable] = []  # may begin with any value
         self.jobs = _jobs(rulebook)
+        self.highest = _highest_counts(rulebook, promises)
 
         self._declare_choices(waiting)
         self.homes = _homes(rulebook, promises)
@@ -98,6 +99,7 @@ class Layout:
         self.sample = choice("comment", range(len(self.samples.comments)))
         self.written_kind = choice("kind", WRITTEN)
         own = {*self.rulebook.facts, *self.rulebook.definitions, *self.samples.facts}
+        own.update(name for name, term in vocabulary.facts.items() if term.lasts)
         self.free_facts = {name: choice(name) for name in vocabulary.facts if name not in own}
 
     def _declare_surroundings(self) -> None:
@@ -111,6 +113,8 @@ class Layout:
         self.settings = {
             name: self._changeable(CONFIG, name, values, self.of_config) for name, values in samples.CONFIGS.items()
         }
+        lasting = [name for name, term in self.program.vocabulary.facts.items() if term.lasts]
+        self.lasting = {name: self._changeable(CONFIG, name, (False, True), self.of_config) for name in lasting}
         self.labelled = self._changeable(SURROUNDINGS, "labelled", (True, False), self.of_item)
         self.closed = self._changeable(SURROUNDINGS, "closed", (False, True), self.of_item)
         self.fields = Fields(self.space, list(self.rulebook.facts.values()), self._field)
@@ -138,20 +142,21 @@ class Layout:
                 yield _Cell(aspect, name, (False, True))
         for name, counter in self.program.counters.items():
             if counter.machine == machine.name:
-                yield _Cell(counters_of(machine.name), name, range(COUNTER_LIMIT + 1))
+                yield _Cell(counters_of(machine.name), name, range(self.highest[name] + 1))
 
     def _declare_machine(self, machine: Machine) -> None:
         self._declare_limits(machine)
         self.cells |= {cell.name: self._part(*cell) for cell in self._cells_of(machine)}
         for memory in self.promises.memories[ITEM]:
             if self.homes[memory.name] == machine.name:
-                self.memories[memory.name] = self._part(machine.name, f"memory {memory.name}", _counts(memory))
+                self.memories[memory.name] = self._part(machine.name, f"memory {memory.name}", self._counts(memory))
         verbs = self.program.vocabulary.actions
         for job in self.jobs.values():
             lane = verbs[job].lane
             if lane not in self.lanes and verbs[job].answers[0].startswith(f"{machine.name}."):
                 kinds = [None, *dict.fromkeys(each for each in self.jobs.values() if verbs[each].lane == lane)]
-                self.lanes[lane] = [self._part(machine.name, f"{lane} {at}", kinds) for at in range(LANE_LENGTH)]
+                places = range(JOBS_OF_A_KIND * len(kinds[1:]))
+                self.lanes[lane] = [self._part(machine.name, f"{lane} {at}", kinds) for at in places]
 
     def _declare_limits(self, machine: Machine) -> None:
         """A setting may put a limit at any number up to the one where counters stop."""
@@ -160,12 +165,16 @@ class Layout:
             if counter.machine != machine.name:
                 continue
             if isinstance(limit, int):
-                self.limits[name] = {min(limit, COUNTER_LIMIT): self.space.yes}
+                self.limits[name] = {self.highest[name]: self.space.yes}
                 continue
-            if limit not in self._limit_settings:
-                self._limit_settings[limit] = self._part(aspect, limit, range(COUNTER_LIMIT, 0, -1))
-                self.open_at_first.append(self._limit_settings[limit])
-            self.limits[name] = self._limit_settings[limit].spread
+            if limit not in self.limit_settings:
+                self.limit_settings[limit] = self._changeable(
+                    aspect, limit, range(COUNTER_LIMIT, 0, -1), self.of_config
+                )
+            self.limits[name] = self.limit_settings[limit].spread
+
+    def _counts(self, memory: Memory) -> range:
+        return range((self.highest[memory.times] if memory.times else 1) + 1)
 
     def _declare_slots(self, waiting: int) -> None:
         """One for each comment that may wait, and one for the comment that arrives."""
@@ -187,7 +196,7 @@ class Layout:
             present=part("present"),
             stale=part("stale"),
             cells={cell.name: self._part(*cell) for cell in cells},
-            memories={memory.name: part(f"memory {memory.name}", _counts(memory)) for memory in memories},
+            memories={memory.name: part(f"memory {memory.name}", self._counts(memory)) for memory in memories},
             traits={each: part(str(each)) for each in traits},
         )
 
@@ -200,8 +209,14 @@ def timer_of(machine: Machine) -> str:
     return f"{machine.name}.timer"
 
 
-def _counts(memory: Memory) -> range:
-    return range((COUNTER_LIMIT if memory.times else 1) + 1)
+def _highest_counts(rulebook: Rulebook, promises: Promises) -> dict[str, int]:
+    """Fixed limits are lowered as far as keeps them in order, so that the same counter is spent first."""
+    counters = rulebook.program.counters
+    tested = {each.fact.partition(".")[0] for rule in rulebook.program.rules() for each in rule.when}
+    tested |= {memory.times for memories in promises.memories.values() for memory in memories}
+    fixed = {name: each.limit for name, each in counters.items() if name in tested and isinstance(each.limit, int)}
+    ordered = sorted({*range(1, COUNTER_LIMIT + 1), *fixed.values()})
+    return {name: ordered.index(fixed[name]) + 1 if name in fixed else COUNTER_LIMIT for name in counters}
 
 
 def _jobs(rulebook: Rulebook) -> dict[str, str]:

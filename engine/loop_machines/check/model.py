@@ -39,6 +39,7 @@ class Model:
         self.variables = [each for each in self.space.parts if each not in self._forgotten]
         self.beginnings = world.beginnings(self.variables)
         self.everyday_beginnings = self.beginnings & world.everyday_beginning()
+        self.without_mishaps = world.without_mishaps()
         self.everyday_choices = world.everyday_choices()
 
     def _hazards(self, move: Move) -> Iterator[Target]:
@@ -70,7 +71,7 @@ class Model:
 
     def change(self, move: Move) -> Change:
         values = {each: spread for each, spread in move.now.changed.items() if each not in self._forgotten}
-        return Change(move.guard & move.fits, values)
+        return Change(move.guard, values)
 
     def leaves_gaps(self, move: Move) -> bool:
         """A comment may have come or gone, so the queue must close up after it."""

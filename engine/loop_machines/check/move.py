@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from loop_machines.check import facts
 from loop_machines.check.diagrams import Spread, Truth, Valuation, Variable
 from loop_machines.check.facts import Facts
 from loop_machines.check.judging import Followed, Judge, View
-from loop_machines.check.layout import Layout, Slot
+from loop_machines.check.layout import JOBS_OF_A_KIND, Layout, Slot
 from loop_machines.check.observer import listing_in
 from loop_machines.check.promises import LATE, PROMPTING, READING, Memory, Traits, doing, raising
 from loop_machines.check.walk import Walk
@@ -59,7 +59,7 @@ class _Memories:
     def update(self, memory: Memory, ends: Truth, counts: Truth) -> None:
         variable = self.variables[memory.name]
         self.now.put(variable, 0, self.when & ends)
-        self.now.count(variable, self.holds(memory), self.when & counts)
+        self.now.count(variable, {len(variable.spread) - 1: self.now.space.yes}, self.when & counts)
 
 
 class Move:
@@ -67,7 +67,6 @@ class Move:
         self.layout, self.kind, self.event = layout, kind, event
         self.space, self.now = layout.space, now or Valuation(layout.space)
         self.guard = guard  # where it can happen
-        self.fits = self.space.yes  # where it stays within the lanes' bound
         self.is_loops_own = False  # it needs nobody, and is no failure
         self.is_question = False
         self.told: list[Told] = []
@@ -187,11 +186,13 @@ class Move:
                 self.now.put_spread(slot.stale, is_older.spread, when)
 
     def _queue(self, lane: list[Variable], job: str, when: Truth) -> None:
+        """Like a counter, it stops: one more of a kind is merged with those that wait."""
+        waiting = [self.now.has(place, job) for place in lane]
+        when &= ~self.space.any_of(map(self.space.all_of, combinations(waiting, JOBS_OF_A_KIND)))
         for place in lane:
             is_free = self.now.has(place, None)
             self.now.put(place, job, when & is_free)
             when &= ~is_free
-        self.fits &= ~when
 
     def _cancel(self, lane: list[Variable], job: str, when: Truth) -> None:
         for at in reversed(range(len(lane))):

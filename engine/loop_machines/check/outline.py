@@ -110,11 +110,13 @@ class Outline:
         return self.queue.forward(after) if self._closes_up(move) else after
 
     def surely_leaving(self, move: Move, situations: Truth) -> Truth:
-        """Where the move can happen and ends outside them, with the plainest choices and whatever is free."""
+        """Where the move can happen and ends outside them, with no mishap and whatever is free."""
         if move not in self._plain:
             guard, values = self.model.change(move)
-            relation = Relation(self.space, Change(guard & self.space.plainest, values), self.free, self.possible)
-            self._plain[move] = _Plain(~self.seen(self.space.plainest & ~move.guard), relation)
+            relation = Relation(
+                self.space, Change(guard & self.model.without_mishaps, values), self.free, self.possible
+            )
+            self._plain[move] = _Plain(~self.seen(self.model.without_mishaps & ~guard), relation)
         is_sure, relation = self._plain[move]
         if not self.space.meet(is_sure, situations):
             return self.space.no

@@ -13,6 +13,7 @@ from loop_machines.rulebook.loading import INVARIANTS
 ITEM, COMMENT = "item", "comment"  # what a promise or a memory is about
 LATE, READING, RESOLVED, GIVEN_UP = "late", "reading", "resolved", "givenUp"
 PROMPTING = ("runTurn", "openConversation")  # the actions that `told` looks at
+_OF_A_COMMENT = "is seen only by a comment; write `about: comment`, or `some` before a memory"
 Traits = tuple[Literal, ...]  # facts of one comment, which never change
 
 
@@ -108,17 +109,28 @@ class _Compiler:
         self.known = set(_observations(rulebook))
         self.traits = {LATE} | {name for name, term in rulebook.program.vocabulary.facts.items() if term.per_member}
         self.problems: list[str] = []
+        self.unset: set[str] = set()  # the memory being compiled, and those below it
         self.memories: dict[str, list[Memory]] = {ITEM: [], COMMENT: []}
+        self.unseen: dict[str, dict[str, str]] = {ITEM: dict.fromkeys((RESOLVED, GIVEN_UP), _OF_A_COMMENT), COMMENT: {}}
         for document, about, name in _memories_in(documents):
             if name in self.known:
                 self.problems.append(f"{document.where('memory', about, name)}: {name!r} is already taken")
-            prefixes = ("", "was ", "some ", "earlier ") if about == COMMENT else ("", "was ")
-            self.known |= {prefix + name for prefix in prefixes}
-        for document, about, name in _memories_in(documents):
+            self._declare(about, name)
+        declared = [name for _, _, name in _memories_in(documents)]
+        for at, (document, about, name) in enumerate(_memories_in(documents)):
+            self.unset = set(declared[at:])
             self.memories[about].append(self._memory(document, about, name))
+        self.unset = set()
         self.invariants = [
             self._invariant(document, at) for document in documents for at in range(len(document.data["invariants"]))
         ]
+
+    def _declare(self, about: str, name: str) -> None:
+        self.known |= {name, f"was {name}"}
+        if about == COMMENT:
+            self.known |= {f"some {name}", f"earlier {name}"}
+            self.unseen[ITEM] |= dict.fromkeys((name, f"was {name}", f"earlier {name}"), _OF_A_COMMENT)
+            self.unseen[COMMENT][f"some {name}"] = "is for the item; a comment sees its own memory, and `earlier` ones"
 
     def _memory(self, document: Document, about: str, name: str) -> Memory:
         trail, spec = ("memory", about, name), document.data["memory"][about][name]
@@ -154,6 +166,10 @@ class _Compiler:
         for each in literals:
             if each.fact not in self.known:
                 self.problems.append(f"{where}: {unknown('observation', each.fact, self.known)}")
+            elif each.fact in self.unseen[about]:
+                self.problems.append(f"{where}: {each.fact!r} {self.unseen[about][each.fact]}")
+            elif each.fact in self.unset or (self.unset and each.fact.startswith("some ")):
+                self.problems.append(f"{where}: a memory cannot see {each.fact!r}, which is worked out after it")
         traits = sorted(each for each in literals if about == COMMENT and each.fact in self.traits)
         changing = [each for each in literals if each not in traits]
         changing.sort(key=lambda each: not (each.wanted and each.fact.startswith(("on ", "did "))))  # the rarest first
@@ -161,8 +177,8 @@ class _Compiler:
 
 
 def _memories_in(documents: list[Document]) -> Iterator[tuple[Document, str, str]]:
-    for document in documents:
-        for about in (ITEM, COMMENT):
+    for about in (ITEM, COMMENT):
+        for document in documents:
             for name in document.data.get("memory", {}).get(about, {}):
                 yield document, about, name
 

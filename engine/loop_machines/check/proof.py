@@ -32,6 +32,7 @@ class Violation(NamedTuple):
 class Proof(NamedTuple):
     promises: int
     waiting: int  # comments at once
+    highest: dict[str, int]  # where each counter stops
     unfired: list[Rule]
     idle: list[Invariant]  # whose condition never arises
 
@@ -74,7 +75,7 @@ def _prove_safety(model: Model) -> Proof | Violation:
     for invariant, witnesses in model.witnesses.items():
         if not (search.everyday().find(witnesses) or search.find(witnesses)):
             return Violation(invariant.name, invariant.where, None)
-    return Proof(len(invariants), len(model.layout.queue), unfired, idle)
+    return Proof(len(invariants), len(model.layout.queue), model.layout.highest, unfired, idle)
 
 
 def _prove_progress(model: Model) -> list[Invariant] | Violation:
@@ -114,7 +115,7 @@ def _violation(model: Model, found: Found) -> Violation:
         where = model.layout.program.machines[broken.machine].states[broken.state].where
     else:
         promise, where = broken.name, broken.where
-    is_stuck = found.target.move is None
+    stuck = None if found.target.move else found.last
     return Violation(
-        promise, where, as_story(f"Counterexample: {promise}", model.layout, found.history, found.first, is_stuck)
+        promise, where, as_story(f"Counterexample: {promise}", model.layout, found.history, found.first, stuck)
     )

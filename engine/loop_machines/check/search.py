@@ -19,6 +19,7 @@ class Found(NamedTuple):
     target: Target
     history: list[Played]
     first: Point
+    last: Point
 
 
 def first_outline(model: Model) -> Outline:
@@ -60,7 +61,7 @@ class Search:
     def _found(self, target: Target, path: list[Move]) -> Found:
         history, end = histories.told_plainly(self.whole, path, target.where)
         first = history[0].point if history else end
-        return Found(target, [*history, Played(target.move, end)] if target.move else history, first)
+        return Found(target, [*history, Played(target.move, end)] if target.move else history, first, end)
 
     def _refine(self, path: list[Move], goals: list[Truth]) -> None:
         """Keeps one more aspect that rules the path out, or else as many as it takes."""

@@ -23,6 +23,8 @@ def is_idle(search: Search, invariant: Invariant) -> bool:
 
 def _may_arise(search: Search, invariant: Invariant, case: Case) -> bool:
     """A case reads "when these, never the last". Its condition is the others, and that the last means something."""
+    if any({*excuse.changing, *excuse.traits} <= {*case.changing, *case.traits} for excuse in invariant.unless):
+        return False
     condition = [each for each in case.changing if each != case.last]
     if case.traits and not _some_comment_has(search, case.traits):
         return False
@@ -35,7 +37,9 @@ def _may_hold(search: Search, invariant: Invariant, literals: Sequence[Literal])
     model = search.model
     for move in [model.resting] if invariant.at_rest else model.moves:
         for when, view in move.views:
-            truth = move.guard & when & view.all_of(literals) if view.about == invariant.about else model.space.no
+            if view.about != invariant.about:
+                continue
+            truth = move.guard & when & view.all_of(literals) & ~view.any_of(invariant.unless)
             if truth.satisfiable() and search.may_hold(truth):
                 return True
     return False

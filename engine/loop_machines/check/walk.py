@@ -115,7 +115,7 @@ class Walk:
         if not cell:
             return
         if action.name == "count":
-            self.now.count(cell, self.now.at_least(cell, self.layout.limits[action.argument]), when)
+            self.now.count(cell, self.layout.limits[action.argument], when)
         else:
             self.now.put(cell, True if action.name == "set" else cell.first, when)
 

@@ -59,6 +59,11 @@ class World:
         has_early_checks = layout.own_read.spread[FIRST] & facts.is_sample_of(layout, [CHECKS])
         return self.space.all_of(each.spread[False] for each in rare) & ~has_early_checks
 
+    def without_mishaps(self) -> Truth:
+        """The choices of a job that simply succeeds."""
+        mishaps = [*self.layout.preludes.values(), *self.layout.free_facts.values()]
+        return self.space.all_of(each.spread[False] for each in mishaps)
+
     def moves(self) -> Iterator[Move]:
         yield self._read()
         yield self._pull_read()

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sqlite3
 import sys
 from io import TextIOWrapper
@@ -24,6 +25,8 @@ class Loop(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except KeyboardInterrupt:
+            sys.exit(128 + signal.SIGINT)  # 1 would pass for a verdict
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(1)

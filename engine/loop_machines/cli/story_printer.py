@@ -57,7 +57,7 @@ def _show(player: Player, beat: Beat, everything: bool) -> None:
         which = f"({comment.author}: {one_line(comment.body, 24)}) " if comment and several else ""
         where = f" {last.place}" if everything else ""
         say(
-            f"      {machine:<9}{which}{path}",
+            f"      {machine:<8} {which}{path}",
             Styled(last.target, _ENDINGS.get(last.target, "")),
             Styled(f"  {last.why}{where}", "dim"),
         )

@@ -184,7 +184,7 @@ class Run:
             target = machine.states[rule.to]
             cells[machine.slot] = rule.to
             cells[machine.timer_slot] = deadline(target.after, self.given, self.cells, cells) if target.after else None
-            if key and target.final and machine.name == self.program.vocabulary.member:
+            if key in self.members and target.final and machine.name == self.program.vocabulary.member:
                 self.finished.append(key)
         for send in rule.send:
             self.send(send, member)

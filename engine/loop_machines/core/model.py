@@ -145,6 +145,7 @@ class Term(NamedTuple):
     per_member: bool = False
     test: Fact | None = None
     needs: tuple[str, ...] = ()  # what is so whenever it holds, as in a guard
+    lasts: bool = False  # it comes with an event, but only people change it
 
 
 class Verb(NamedTuple):

@@ -1,6 +1,18 @@
 # The memories of 0.1.0's invariants.yaml that today's lacks, as they are defined for today's machines.
 # A copy from 0.1.0 gets those that its own promises and `unless` lines name.
-invariants: []
+invariants:  # promises of 0.1.0, and those of their cases that one of today's has taken over
+  - name: a comment is refused only for those reasons
+    never: [[refused, session, not suspended]]
+  - name: a command is rejected only for cause
+    never: [[did reject, command.stop, not late], [did reject, command.pause, not late]]
+  - name: a workspace is never released under a session
+    never: [[did release, session]]
+  - name: at most one session per item, and one turn at a time
+    never:
+      - [did openConversation, was conversing]
+      - [did runTurn, not conversing]
+      - [did prepare, working]
+      - [did runTurn, not on turn.ready]
 memory:
   item:
     introduced: {from: [did emit session.spawned], until: [not session]}

@@ -1,9 +1,11 @@
 """Brings an invariants.yaml of 0.1.0 up to date, now that most of its promises and memories are gone."""
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
+from loop_machines.core.compiler import literal
 from loop_machines.core.document import Document
 from loop_machines.rulebook.upgrading import upgraded
 
@@ -23,12 +25,36 @@ def upgraded_promises(own: Document, released: Document, current: Document, reti
     base = released._replace(data=released.data | {"invariants": list(map(as_base, released.data["invariants"]))})
     gone = retired.data["memory"]
     memory = {about: memories | gone[about] for about, memories in current.data["memory"].items()}
-    merged = upgraded(own, base, current._replace(data=current.data | {"memory": memory}))
+    excuses = {
+        tuple(case): _cases(amended.get(spec["name"], {}).get("unless", []))
+        for spec in retired.data["invariants"]
+        for case in spec["never"]
+    }
+    invariants = [_excused(spec, excuses) for spec in current.data["invariants"]]
+    merged = upgraded(own, base, current._replace(data=current.data | {"memory": memory, "invariants": invariants}))
     needed = _named_in(merged.data, {name for memories in gone.values() for name in memories})
     for about, memories in merged.data.get("memory", {}).items():
         order = dict.fromkeys([*own.data.get("memory", {}).get(about, {}), *memories])  # each sees those above it
         merged.data["memory"][about] = {name: memories[name] for name in order if name in needed & memories.keys()}
     return merged
+
+
+def _cases(spec: list[Any]) -> list[list[str]]:
+    return spec if all(isinstance(case, list) for case in spec) else [spec]
+
+
+def _excused(spec: dict[str, Any], excuses: dict[tuple[str, ...], list[list[str]]]) -> dict[str, Any]:
+    """A case that came from another promise keeps that one's `unless`: it holds only where each excuse fails."""
+    cases = _cases(spec["never"])
+    narrowed = [
+        [*map(_negated, failing), *case] for case in cases for failing in product(*excuses.get(tuple(case), ()))
+    ]
+    return spec if narrowed == cases else spec | {"never": narrowed}
+
+
+def _negated(observation: str) -> str:
+    name, wanted = literal(observation)
+    return f"not {name}" if wanted else name
 
 
 def _named_in(data: dict[str, Any], optional: set[str]) -> set[str]:
@@ -46,8 +72,7 @@ def _named_in(data: dict[str, Any], optional: set[str]) -> set[str]:
 def _last_words(spec: dict[str, Any]) -> Iterator[str]:
     """Of its observations, such as `held` in `not was held`."""
     for key in ("never", "unless", "sometimes", "from", "until"):
-        for case in spec.get(key, ()):
-            observations = case if isinstance(case, list) else [case]
+        for observations in _cases(spec.get(key, [])):
             yield from (
                 each.rpartition(" ")[2] for each in observations if not {"on", "did", "told"} & set(each.split())
             )

@@ -41,6 +41,8 @@ def _merge(released: Any, own: Node, current: Node) -> Merged:
         return Merged(own)
     if kinds == {dict}:
         return Merged(own, _merge_keys(released, own, current))
+    if kinds == {list} and own.value == released and not any(isinstance(each, dict) for each in released):
+        return Merged(current)
     if kinds == {list} and len({type(each) is list for each in (*own.value, *current.value)}) == 1:
         return Merged(own, _merge_lists(released, own, current))
     return Merged(current if own.value == released else own)

@@ -115,7 +115,9 @@ FACTS = {
     "pullsOpen": Term("In `item.merged`: one of the item's linked pull requests is open."),
     "laterPull": Term("In `item.merged`: the item's newest linked pull request is not merged."),
     "remoteUnread": Term("In `turn.ready`: the git host could not be read, so the workspace has what it had before."),
-    "pullRejected": Term("In `publishing.pushed`: the item's newest linked pull request was closed unmerged."),
+    "pullRejected": Term(
+        "In `publishing.pushed`: the item's newest linked pull request was closed unmerged.", lasts=True
+    ),
     "searchFailed": Term("In `item.actionFailed`: the action was `findPulls`."),
     "retractFailed": Term("In `item.actionFailed`: the action was `retract`.", needs=("not searchFailed",)),
     "authorized": Term("The comment's author is in `routing.authorizedUsers`, or is the operator.", True),

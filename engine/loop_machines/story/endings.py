@@ -1,6 +1,6 @@
 """Ends the jobs that a story has kept waiting."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from loop_machines.lifecycle import inputs
@@ -50,12 +50,13 @@ def finish_publishing(harness: Harness, outcome: str, is_saving: bool) -> Iterat
         yield f"nothing is waiting that could be {outcome}"
 
 
-def leave_alone(harness: Harness, entry: Entry) -> None:
+def leave_alone(harness: Harness, entry: Entry, assume: Callable[[], None]) -> None:
     """Each job succeeds and each timer runs out. A promise `at: rest` that is unmet throughout is broken."""
     unmet = harness.unmet(entry.id)
     for _ in range(_STEPS_LEFT_ALONE):
         if not unmet:
             return
+        assume()
         if not _succeed(harness):
             harness.writer.tell(entry.id, TimersDue(float("inf")))
         harness.cycle()

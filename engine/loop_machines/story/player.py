@@ -133,7 +133,7 @@ class Player:
                 forge.write(thread, None, "tests: failure." * (verdict == "failed"), kind=CHECKS, assumed=assumed)
             case {"item": change}:
                 self._change(change)
-                self._writer.assumed += assumed
+                self._assume(step)
             case {"set": fields}:
                 self._set(fields)
             case {"import": command}:
@@ -151,10 +151,10 @@ class Player:
             case {"forge": manner}:
                 harness.posting_waits = manner == "waits"
             case {"finish": outcome}:
-                self._writer.assumed = assumed
+                self._assume(step)
                 yield from endings.finish_turn(harness, outcome, step.get("received", False))
             case {"saving": outcome} | {"publishing": outcome}:
-                self._writer.assumed = assumed
+                self._assume(step)
                 yield from endings.finish_publishing(harness, outcome, is_saving="saving" in step)
             case {"wait": duration}:
                 harness.wait(seconds(duration) or 0)
@@ -183,7 +183,7 @@ class Player:
             case {"terminal": name} | {"loop": name} if name in _BROADCASTS:
                 self._writer.tell(entry.id, Broadcast(_BROADCASTS[name]))
             case {"terminal": command}:
-                self._writer.assumed = tuple(listed(step.get("assume")))
+                self._assume(step)
                 self.harness.intake.command(REF, command, "operator", self.clock.now())
             case {"expire": machine, "for": _}:
                 yield from self._raise(f"{machine}.{TIMEOUT}", step)
@@ -194,9 +194,13 @@ class Player:
             case {"loop": "reload"}:
                 self._writer.tell(entry.id, RulesChanged())
             case {"loop": "rest"}:
-                endings.leave_alone(self.harness, entry)
+                endings.leave_alone(self.harness, entry, lambda: self._assume(step))
             case {"raise": event}:
                 yield from self._raise(event, step)
+
+    def _assume(self, step: Step) -> None:
+        """For the next happening."""
+        self._writer.assumed += tuple(listed(step.get("assume")))
 
     def _raise(self, event: str, step: Step) -> Iterator[str]:
         entry, assumed = self.ledger.items.find(REF), tuple(listed(step.get("assume")))

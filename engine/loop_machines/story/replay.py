@@ -69,7 +69,7 @@ def _sentences(story: dict[str, Any], beats: list[Beat]) -> Iterator[str]:
         said = "; ".join([first, *(text[0].lower() + text[1:] for text in others)])
         is_past = number == 1 and " comments " in said and not story["item"].get("known")
         yield f"  {number}. {said}{', before first sight' if is_past else ''}."
-        rules = beat.decisions[:_RULES_AT_REST] if story["steps"][-1] == {"loop": "rest"} else beat.decisions
+        rules = beat.decisions[:_RULES_AT_REST] if story["steps"][-1].get("loop") == "rest" else beat.decisions
         if number > len(beats) - _STEPS_IN_FULL:
             yield from (f"       {r.place}: {r.machine} {r.source} -> {r.target}. {r.why}".rstrip() for r in rules)
         elif rules:
@@ -85,4 +85,7 @@ def _setting(story: dict[str, Any]) -> Iterator[str]:
     yield from (f"{name} holds" for name in holding(item.get("assume")))
     yield from [] if routing["control"]["requireStartCommand"] else ["requireStartCommand is off"]
     yield from (f"spawnOnUnmatched is {policy}" for policy in [routing["spawnOnUnmatched"]] if policy != "labeled")
-    yield from (f"the limit of {name} is 1" for name, limit in story["limits"].items() if limit == 1)
+    limits = {
+        key: value for section in story["config"].values() for key, value in section.items() if type(value) is int
+    }
+    yield from (f"{key} is {limit}" for key, limit in limits.items())

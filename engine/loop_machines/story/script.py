@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from loop_machines.check.samples import GONE_COMMAND
 from loop_machines.core.compiler import literal
 from loop_machines.core.document import Document, Trail, listed
+from loop_machines.core.model import Program
 from loop_machines.core.parsing import validate
 from loop_machines.core.problems import Invalid, unknown
 from loop_machines.lifecycle import inputs, names
@@ -35,9 +37,27 @@ def checked_story(story: Document, rulebook: Rulebook) -> Document:
 
 
 def _unknown_facts(where: str, assuming: Step, rulebook: Rulebook) -> Iterator[str]:
-    for each in map(literal, listed(assuming.get("assume"))):
-        if each.fact not in rulebook.program.facts:
-            yield f"{where}: {unknown('assume', each.fact, rulebook.program.facts)}"
+    """A machine's state cannot be assumed."""
+    assumed, facts = list(map(literal, listed(assuming.get("assume")))), rulebook.program.vocabulary.facts
+    for each in assumed:
+        if each.fact not in facts:
+            yield f"{where}: {unknown('fact to assume', each.fact, facts)}"
+        elif each.wanted and each._replace(wanted=False) in assumed:
+            yield f"{where}: {each.fact!r} is assumed both true and false"
+
+
+def _misaimed(where: str, step: Step, program: Program) -> Iterator[str]:
+    signal, machine = program.vocabulary.events.get(step.get("raise", "")), program.machines.get(step.get("expire", ""))
+    is_import = step.get("raise") == inputs.IMPORTED.send.name
+    needs_comment = signal and signal.per_member and not is_import
+    if needs_comment and "for" not in step:
+        yield f"{where}: {step['raise']} concerns one comment; say which with `for`"
+    if "for" in step and not (needs_comment or (machine and machine.per_member)):
+        yield f"{where}: `for` goes only with an event or a timer of one comment"
+    if "command" in step and not is_import:
+        yield f"{where}: `command` goes only with `raise: item.imported`"
+    if "pull" in step and not step.keys() & {"comment", "checks"}:
+        yield f"{where}: `pull` goes only with `comment` or `checks`"
 
 
 def _misnamed(story: Document, rulebook: Rulebook, trail: Trail, steps: list[dict[str, Any]]) -> Iterator[str]:
@@ -48,6 +68,7 @@ def _misnamed(story: Document, rulebook: Rulebook, trail: Trail, steps: list[dic
     choices = {
         "terminal": [*rulebook.commands, "retry", "dismiss"],
         "raise": [event for event in program.vocabulary.events if event != inputs.SEEN.send.name],
+        "command": [*rulebook.commands, GONE_COMMAND],
         "import": list(rulebook.commands),
         "expire": list(program.machines),
     }
@@ -57,6 +78,7 @@ def _misnamed(story: Document, rulebook: Rulebook, trail: Trail, steps: list[dic
             yield f"{where}: a step does exactly one of: {', '.join(_VERBS)}"
         for assuming in (step, step.get("set", {})):
             yield from _unknown_facts(where, assuming, rulebook)
+        yield from _misaimed(where, step, program)
         expected = step.get("expect", {})
         named = [(key, name, known) for key, known in choices.items() for name in listed(step.get(key))]
         for machine, state in expected.get("states", {}).items():

@@ -64,13 +64,15 @@ def _report_counterexample(found: "Counterexample", save: Path | None, as_json: 
     say(Styled(heading, "red"), "\n", history)
     for other in found.broken[1:]:
         say(Styled(f"{other.where}: also broken: {other.promise}", "red"))
-    say("\nFix the rule or, if you mean it, give the promise an `unless` in invariants.yaml.")
     if found.story:
+        say("\nFix the rule or, if you mean it, give the promise an `unless` in invariants.yaml.")
         say(f"Replay it with `loop run --story {save}`." if save else "`--save FILE` keeps this history as a story.")
+    else:
+        say("\nFix the rules or, if you mean it, take the promise out of invariants.yaml. There is no story to save.")
 
 
 def _report_proof(proof: "Proof", seconds: float, as_json: bool) -> None:
-    from loop_machines.check.layout import COUNTER_LIMIT, LANE_LENGTH
+    from loop_machines.check.layout import JOBS_OF_A_KIND
 
     if as_json:
         never = {
@@ -79,12 +81,10 @@ def _report_proof(proof: "Proof", seconds: float, as_json: bool) -> None:
         }
         say_json({"violations": [], **never})
         return
-    say(
-        f"Bounds: {proof.waiting} comments unresolved at once; {LANE_LENGTH} jobs in line; "
-        f"counters stop at {COUNTER_LIMIT}."
-    )
+    say(f"Bounds: {proof.waiting} comments unresolved at once, and {JOBS_OF_A_KIND} jobs of a kind.")
+    say("Counters stop at: ", ", ".join(f"{name} {count}" for name, count in proof.highest.items()), ".")
     for rule in proof.unfired:
-        warn(f"{rule.where}: this rule can never fire ({rule.machine}.{rule.event})")
+        warn(f"{rule.where}: this rule can never fire within those bounds ({rule.machine}.{rule.event})")
     for invariant in proof.idle:
         warn(f"{invariant.where}: this promise's condition never arises ({invariant.name})")
     say(Styled(f"All {proof.promises} promises hold, in every history within those bounds ({seconds:.1f} s).", "green"))
