@@ -1,5 +1,4 @@
-# The memories of 0.1.0's invariants.yaml that today's lacks, as they are defined for today's machines.
-# A copy from 0.1.0 gets those that its own promises and `unless` lines name.
+# What a copy of invariants.yaml from 0.1.0 may rely on, and today's lacks.
 invariants:  # promises of 0.1.0, and those of their cases that one of today's has taken over
   - name: a comment is refused only for those reasons
     never: [[refused, session, not suspended]]
@@ -13,7 +12,7 @@ invariants:  # promises of 0.1.0, and those of their cases that one of today's h
       - [did runTurn, not conversing]
       - [did prepare, working]
       - [did runTurn, not on turn.ready]
-memory:
+memory:  # as defined for today's machines. A copy gets those that its own promises and `unless` lines name
   item:
     introduced: {from: [did emit session.spawned], until: [not session]}
     abandoned: {from: [did emit poll.spawn_failed], until: [[session], [not wanted]]}

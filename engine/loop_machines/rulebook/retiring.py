@@ -25,8 +25,9 @@ def upgraded_promises(own: Document, released: Document, current: Document, reti
     base = released._replace(data=released.data | {"invariants": list(map(as_base, released.data["invariants"]))})
     gone = retired.data["memory"]
     memory = {about: memories | gone[about] for about, memories in current.data["memory"].items()}
+    own_excuses, released_excuses = _excuses_in(own), _excuses_in(released)
     excuses = {
-        tuple(case): _cases(amended.get(spec["name"], {}).get("unless", []))
+        tuple(case): [each for each in own_excuses.get(spec["name"], ()) if each not in released_excuses[spec["name"]]]
         for spec in retired.data["invariants"]
         for case in spec["never"]
     }
@@ -37,6 +38,10 @@ def upgraded_promises(own: Document, released: Document, current: Document, reti
         order = dict.fromkeys([*own.data.get("memory", {}).get(about, {}), *memories])  # each sees those above it
         merged.data["memory"][about] = {name: memories[name] for name in order if name in needed & memories.keys()}
     return merged
+
+
+def _excuses_in(document: Document) -> dict[str, list[list[str]]]:
+    return {spec["name"]: _cases(spec.get("unless", [])) for spec in document.data["invariants"]}
 
 
 def _cases(spec: list[Any]) -> list[list[str]]:
