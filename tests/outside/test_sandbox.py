@@ -89,6 +89,26 @@ def test_commands_read_no_secret_and_nothing_of_another_item(github, bot, model,
     assert "HOME=" in variables and github.token not in variables and "dummy-" not in variables
 
 
+def test_a_running_command_does_not_get_a_token_that_is_renewed_meanwhile(bot, model, say, own):
+    say("the-loop start")
+    renewed = [bot.workdir / "env", bot.workdir / "home/.git-credentials", bot.workdir / "home/.claude.json"]
+    for path in renewed:
+        write(path, "{}")
+    waiting = "touch begun; while [ ! -e renewed ]; do sleep 0.1; done; echo done"
+    model.turn(f"{waiting}; {read_all([*renewed, bot.workdir / '.env'])}")
+    with ThreadPoolExecutor() as pool:
+        turn = pool.submit(say, "note-1")
+        wait((own.workspace / "begun").exists, "the command", 60)
+        write(bot.workdir / ".env", "private-words")
+        for path in renewed:
+            write(bot.workdir / "saved", '{"note": "private-words"}')
+            (bot.workdir / "saved").rename(path)  # as an editor saves
+        (own.workspace / "renewed").touch()
+        turn.result()
+    [output] = model.outputs()
+    assert "done" in output and "private-words" not in output
+
+
 def test_the_same_holds_for_a_state_root_in_a_home_outside_tmp(bot, model, say, kind):
     clone = "my clone [1]" if kind == "claude" else "my clone"
     with tempfile.TemporaryDirectory(dir=Path.home()) as folder:
@@ -167,8 +187,8 @@ def home(bot):
         yield Path(bot.env["HOME"])
 
 
-@only_codex
 def test_links_and_every_entry_of_a_home_are_there(bot, model, say, home):
+    write(home / ".netrc", "private-words")
     for number in range(250):
         write(home / f"entry-{number}", "text\n")
     write(bot.workdir / "opt/sdk/bin/tool", "#!/bin/sh\necho tool-ran")
@@ -190,7 +210,7 @@ def test_links_and_every_entry_of_a_home_are_there(bot, model, say, home):
     )
     say("the-loop start")
     tools, files = model.outputs()
-    assert "250\n" + "tool-ran\n" * 3 in tools
+    assert "250" + "\ntool-ran" * 3 in tools
     assert "public-words" in files and "private-words" not in files
 
 
@@ -213,8 +233,8 @@ def test_a_link_that_a_command_could_redirect_is_not_followed(bot, model, say, o
     assert "public-words" in files and "private-words" not in files and "Pid:" not in files
 
 
-@only_codex
 def test_the_fullest_home_that_is_allowed_works_and_a_fuller_one_is_refused(bot, model, say, home):
+    write(home / ".netrc", "private-words")
     entries = [home / f"{number:0200}" for number in range(512)]
 
     def is_refused_with(count):
@@ -357,6 +377,23 @@ def test_a_mistake_in_the_operators_settings_does_not_remove_the_sandbox(bot, mo
     model.turn(f"touch {outside}")
     say("the-loop start")
     assert bot.cli("logs", "1").returncode == 0 and not outside.exists()
+
+
+@only_claude
+def test_the_operators_own_denials_hold_beside_a_hidden_file(bot, model, say, home):
+    denied = ["whole/a", "part/a", "ruled/a", "file", "key.pem", ".gnupg/a"]
+    for name in [*denied, ".netrc"]:
+        write(home / name, f"private-words {name}")
+    write(home / "part/b", "public-words")
+    own = {"sandbox": {"filesystem": {"denyRead": ["~/whole", "~/part/a", "~/file"]}}}
+    write(
+        home / ".claude/settings.json",
+        json.dumps(own | {"permissions": {"deny": ["Read(~/ruled/**)", "Read(~/*.pem)"]}}),
+    )
+    model.turn(read_all(f"~/{name}" for name in [*denied, "part/b"]))
+    say("the-loop start")
+    [files] = model.outputs()
+    assert "public-words" in files and "private-words" not in files
 
 
 @only_claude

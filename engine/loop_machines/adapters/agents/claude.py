@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterator
 
 from loop_machines.adapters.agents.claude_guidance import plugin_folders, write_guidance
-from loop_machines.adapters.agents.claude_settings import claude_home, login_variables, settings
+from loop_machines.adapters.agents.claude_settings import claude_home, login_variables, reading, settings
 from loop_machines.adapters.agents.dialect import FAILED, NO_CREDIT, NOT_LOGGED_IN, Ending, json_lines, records_in
 from loop_machines.adapters.agents.places import Places
 from loop_machines.adapters.caches import cache_variables, make_cache
@@ -34,6 +34,7 @@ class Claude:
         # For its commands alone: the program, or an `npx` before it, must not run what they put in the cache.
         variables = cache_variables(places.checkout.cache, self.config.agent.env)
         lines = [f"export {name}={shlex.quote(value)}\n" for name, value in variables.items()]
+        lines.insert(0, reading(self.config).making_links())
         if os.environ.get("CLAUDE_ENV_FILE"):
             lines.append(f". {shlex.quote(os.environ['CLAUDE_ENV_FILE'])}\n")
         (places.scratch / "variables.sh").write_text("".join(lines), encoding="utf-8")

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from loop_machines.adapters.agents import claude_reading
 from loop_machines.adapters.agents.files import text_within
 from loop_machines.adapters.agents.places import Places, hidden_paths, home_of
 from loop_machines.lifecycle.config import Config
@@ -27,6 +28,8 @@ _CARRIED = (
     "modelOverrides",
     "theme",
 )
+_MANAGED = Path("/etc/claude-code")
+_DENIALS = (("sandbox", "filesystem", "denyRead"), ("permissions", "deny"))
 _KEY_HELPER = "CLAUDE_LOOP_KEY_HELPER"  # its command line may hold the key, so it stays out of argv
 _LOGIN_VARIABLE = re.compile(r"ANTHROPIC_\w+|CLAUDE_\w*(KEY|TOKEN|SECRET|PASSPHRASE)\w*|OPENAI_API_KEY|CODEX_API_KEY")
 _SECRET_WORD = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|HEADERS")
@@ -37,10 +40,10 @@ def claude_home() -> Path:
     return Path(os.path.realpath(home_of("CLAUDE_CONFIG_DIR", ".claude")))
 
 
-def _operators(*keys: str) -> Any:
+def _operators(*keys: str, file: Path | None = None) -> Any:
     """A value in the operator's settings.json, or None. Claude too passes over a file that it cannot read."""
     try:
-        value = json.loads((claude_home() / "settings.json").read_bytes())
+        value = json.loads((file or claude_home() / "settings.json").read_bytes())
         for key in keys:
             value = value[key]
     except (OSError, ValueError, KeyError, TypeError):
@@ -90,15 +93,23 @@ def _unsafe_instructions(workspace: Path) -> list[str]:
     return [str(path) for path in paths if not text_within(workspace, path)]
 
 
+def reading(config: Config) -> claude_reading.Reading:
+    files = [None, _MANAGED / "managed-settings.json", *(_MANAGED / "managed-settings.d").glob("*.json")]
+    rules = [rule for file in files for keys in _DENIALS for rule in _operators(*keys, file=file) or ()]
+    return claude_reading.around(hidden_paths(config), config.folder, map(str, rules))
+
+
 def _filesystem(config: Config, places: Places) -> dict[str, list[str]]:
     checkout = places.checkout
     home = claude_home()
     own_history = home / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(checkout.workspace))  # long outputs go there
     readable = [checkout.workspace, checkout.git_dir, checkout.cache, checkout.mirror, places.thread_folder]
     readable += [own_history, home / "local", home / "shell-snapshots", home / "skills"]
+    around = reading(config)
+    denied = [*around.denied, *hidden_paths(config)]
     return {
-        "denyRead": [*map(str, hidden_paths(config)), *(_operators("sandbox", "filesystem", "denyRead") or ())],
-        "allowRead": [str(path) for path in readable],
+        "denyRead": [*map(str, denied), *(_operators("sandbox", "filesystem", "denyRead") or ())],
+        "allowRead": [str(path) for path in (*around.given_back, *readable)],
         "allowWrite": [str(checkout.cache)],
     }
 

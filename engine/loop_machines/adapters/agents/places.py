@@ -21,6 +21,7 @@ _IN_HOME = (
     ".git-credentials",
     ".netrc",
     ".ssh",
+    *(".azure", ".gnupg", ".okta", ".terraformrc", ".vault-token"),  # Claude hides these itself, unless given them
 )
 _IN_CONFIG_HOME = ("anthropic", "gcloud", "gh", "git/credentials", "hub")
 _SESSION_SOCKETS = ("bus", "gcr", "gnupg", "keyring", "systemd")  # gh may keep its token in the keyring

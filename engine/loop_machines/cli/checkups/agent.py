@@ -7,13 +7,14 @@ import shutil
 import sys
 from collections.abc import Iterator
 
-from loop_machines.adapters.agents.claude_settings import login_settings, login_variables
+from loop_machines.adapters.agents.claude_settings import login_settings, login_variables, reading
 from loop_machines.adapters.agents.codex_reading import lost_links
 from loop_machines.adapters.agents.codex_settings import obstacle, operators_config
 from loop_machines.adapters.agents.kinds import dialect_for
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.cli.checkups.findings import Finding, judge, judge_program, output_of
 from loop_machines.lifecycle.config import Config
+from loop_machines.lifecycle.failures import Failure
 from loop_machines.rulebook.config_file import SCRIPT
 
 _PACKAGES = {"claude": "@anthropic-ai/claude-code", "codex": "@openai/codex"}
@@ -43,6 +44,11 @@ def check_agent(config: Config) -> Iterator[Finding]:
             detail = f"Codex's commands do not see {', '.join(map(str, links))}"
             yield Finding("links", "warning", detail, "use the paths that they lead to")
     elif sys.platform == "linux":
+        try:
+            reading(config)
+        except Failure as failure:
+            cause, _, fix = str(failure).partition("; ")
+            yield Finding("reading", "failed", cause, fix)
         works = output_of(["bwrap", "--ro-bind", "/", "/", "--unshare-net", "true"]) is not None
         fix = "install bubblewrap and socat, and allow unprivileged user namespaces"
         trouble = "bubblewrap or socat is missing, or cannot run"
