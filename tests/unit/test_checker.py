@@ -224,6 +224,15 @@ def test_harmless_edits_are_proved_and_what_can_never_happen_in_them_is_named(tm
     assert re.findall(r"never arises \((.*)\)", output) == ["unannounced", "two kinds", "excused"]
 
 
+def test_a_rule_that_two_machines_rule_out_together_is_named(tmp_path):
+    rules = "[{when: [brake.counting, item.waiting], do: [{note: never}]}, {when: [brake.counting, item.armed]}]"
+    edit(
+        tmp_path, "watch.yaml", "", f"machine: watch\ninitial: idle\nstates:\n  idle:\n    on:\n      retry: {rules}\n"
+    )
+    code, output = loop(tmp_path, "check")
+    assert code == 0 and re.findall(r"can never fire within those bounds \((.*)\)", output) == ["watch.retry"]
+
+
 def test_a_thing_that_must_happen_and_never_does_is_a_broken_promise(tmp_path):
     wonder = "invariants:\n  - {name: a wonder, sometimes: [closed, spawnAllowed]}\n"
     edit(tmp_path, "invariants.yaml", "invariants:\n", wonder)

@@ -114,6 +114,11 @@ class Space:
             ones |= {bit for at, bit in enumerate(variable.bits) if number >> at & 1}
         return Point(self, frozenset(ones))
 
+    def allow_only(self, nodes: int) -> None:
+        """From now on."""
+        so_far = self._work + self.manager.approx_num_inner_nodes() - self._live_nodes
+        self._budget = self._budget._replace(nodes=so_far + nodes)
+
     def tidy(self) -> None:
         """Raises TooLarge once the work is past its limit, which counts nodes and so is the same on any machine."""
         if self._budget.is_withdrawn.is_set():

@@ -70,12 +70,11 @@ def _prove_safety(model: Model) -> Proof | Violation:
     found = search.everyday().find(model.hazards) or search.find(model.hazards)
     if found:
         return _violation(model, found)
-    unfired = vacuity.unfired(search)
     idle = [each for each in invariants if each.never and vacuity.is_idle(search, each)]
     for invariant, witnesses in model.witnesses.items():
         if not (search.everyday().find(witnesses) or search.find(witnesses)):
             return Violation(invariant.name, invariant.where, None)
-    return Proof(len(invariants), len(model.layout.queue), model.layout.highest, unfired, idle)
+    return Proof(len(invariants), len(model.layout.queue), model.layout.highest, vacuity.unfired(search), idle)
 
 
 def _prove_progress(model: Model) -> list[Invariant] | Violation:

@@ -42,8 +42,7 @@ class Search:
 
     def may_hold(self, truth: Truth) -> bool:
         """False only if it holds in no history."""
-        self.outline.search()
-        return self.space.meet(self.outline.reached, self.outline.seen(truth))
+        return self.outline.search(self.outline.seen(truth))
 
     def find(self, targets: Sequence[Target]) -> Found | None:
         while True:
