@@ -147,6 +147,14 @@ def test_a_set_ups_edit_that_somebody_pushes_is_not_undone(remote, coder, issue)
     assert remote.files(BRANCH) == {"README.md": "built", "a.txt": "two"}
 
 
+def test_a_set_ups_edit_that_the_agent_merges_from_main_is_not_undone(remote, coder, issue):
+    coder.configure(workspace={"setup": ["sh", "-ec", "echo built > README.md"]})
+    coder.work(issue, "echo one > a.txt", START)
+    remote.commit("main", {"README.md": "built\n"})
+    coder.work(issue, "git checkout README.md; git merge -q --no-edit origin/main")
+    assert remote.files(BRANCH) == {"README.md": "built", "a.txt": "one"}
+
+
 def test_a_set_up_that_outlives_a_killed_daemon_is_waited_for(github, coder, issue):
     log = coder.workdir / "set-ups"
     coder.configure(workspace={"setup": ["sh", "-c", f"echo begins >> {log}; sleep 3; echo ends >> {log}"]})

@@ -1,5 +1,6 @@
 """What the set-up command changed in tracked files, such as a lock file. The agent has it, and it is not published."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from loop_machines.adapters.workspaces.files import overwrite
@@ -26,9 +27,22 @@ class Overlay:
 
     def lift(self) -> None:
         """Where the agent has changed the same lines, the file is its work and stays as it is."""
-        for patch in list(self.folder.glob(f"*{_LAID}")):
-            self.git.attempt(*_APPLY, "--reverse", patch)
+        laid = list(self.folder.glob(f"*{_LAID}"))
+        published = self._published(laid) if laid else set()
+        for patch in laid:
+            if patch not in published:
+                self.git.attempt(*_APPLY, "--reverse", patch)
             patch.rename(patch.with_suffix(_LIFTED))
+
+    def _published(self, patches: list[Path]) -> set[Path]:
+        """Those whose change has since come from the remote, as when the agent merged the base."""
+        own = self.git.attempt("rev-list", "--boundary", "HEAD", "--not", "--remotes").output.split()
+        theirs = [commit.removeprefix("-") for commit in own if commit.startswith("-")] or ["HEAD"]
+        apart, found = replace(self.git, variables={"GIT_INDEX_FILE": str(self.folder / "index")}), set()
+        for commit in theirs:
+            apart.attempt("read-tree", commit)
+            found |= {each for each in patches if not apart.attempt(*_APPLY, "--cached", "--check", "-R", each).code}
+        return found
 
     def lay(self) -> None:
         """A patch that no longer fits stays lifted, or the next lift would undo a commit that made the same change."""
