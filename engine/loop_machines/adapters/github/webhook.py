@@ -107,6 +107,7 @@ def serve(app: Flask, host: str, port: int) -> Any:
             max_request_body_size=MAX_BODY + 1,
             channel_timeout=10,
             cleanup_interval=2,
+            threads=1,  # deliveries are stored one at a time, so more would only contend
             connection_limit=800,
             asyncore_use_poll=True,
             ident="loop",

@@ -44,7 +44,7 @@ class Preparer:
 
     def _check_out(self, queued: Queued) -> None:
         tools, record = self.tools, self.tools.record_of(queued)
-        waiting = questions.next_comments(tools.writer.policy, record)
+        waiting = questions.next_comments(tools.writer.policy, record) if record.pulls else []
         for pull in record.pulls:
             if pull.separate is None and any(comment.thread == pull.ref.number for comment in waiting):
                 found = BranchFound(pull.ref.number, tools.workspaces.is_separate(record.own.item, pull.item))
