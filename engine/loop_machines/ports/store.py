@@ -8,7 +8,7 @@ from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.events import Event, RuleFired
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.lifecycle.jobs import Amendment, Hold, Job
-from loop_machines.lifecycle.record import Entry, Listing, Reason, Record
+from loop_machines.lifecycle.record import Cells, Entry, Listing, Reason, Record
 
 LIVE, DISCOVERY, SWEEP = 0, 1, 2  # the priorities of arrivals
 LogLine = dict[str, Any]  # as `loop events --json` prints it
@@ -40,7 +40,13 @@ class StoredComment(NamedTuple):
 class Summary(NamedTuple):
     """An item's line in a list."""
 
-    entry: Entry
+    ref: Ref
+    title: str
+    watched: bool
+    cells: Cells
+    under_way: tuple[str, ...]
+    turns: int
+    cost: float
     linked_to: int | None  # the issue's number
     queue: int
 

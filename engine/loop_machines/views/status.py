@@ -64,17 +64,16 @@ def items(ledger: Store, limit: int = -1, offset: int = 0) -> list[dict[str, Any
 
 
 def _line(summary: Summary) -> dict[str, Any]:
-    entry = summary.entry
     return {
-        "ref": str(entry.ref),
-        "title": entry.item.title,
-        "watched": entry.watched,
-        "item": entry.cells.get(names.ITEM),
-        "session": entry.cells.get(names.SESSION),
-        "turn": entry.cells.get(names.TURN),
-        "underWay": entry.under_way,
+        "ref": str(summary.ref),
+        "title": summary.title,
+        "watched": summary.watched,
+        "item": summary.cells.get(names.ITEM),
+        "session": summary.cells.get(names.SESSION),
+        "turn": summary.cells.get(names.TURN),
+        "underWay": summary.under_way,
         "linkedTo": summary.linked_to,
         "queue": summary.queue,
-        "turns": entry.turns,
-        "cost": entry.cost,
+        "turns": summary.turns,
+        "cost": summary.cost,
     }

@@ -9,7 +9,7 @@ import msgspec
 from loop_machines.adapters.sqlite.database import Database, pack
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.plain import item_from, plain
-from loop_machines.lifecycle.record import OPEN, Entry, Machines
+from loop_machines.lifecycle.record import OPEN, Cells, Entry, Machines
 from loop_machines.ports.store import Summary
 
 _COLUMNS = "id, repo, number, parent, watched, active, wake, touched, state, notes, fields"
@@ -19,6 +19,19 @@ _HAS_MEMBERS = "json_array_length(state, '$.members')"
 _NEEDS_OPERATOR = "instr(notes, '\"needsOperator\":true')"
 _HAS_JOBS = "id IN (SELECT item FROM outbox)"
 _decode_machines = msgspec.json.Decoder(Machines).decode
+
+
+class _Summed(msgspec.Struct, rename="camel"):
+    """The little of an item's `notes`, `fields` and `state` that a long list shows."""
+
+    title: str = ""
+    under_way: tuple[str, ...] = ()
+    turns: int = 0
+    cost: float = 0
+    cells: Cells = {}
+
+
+_decode_summed = msgspec.json.Decoder(_Summed).decode
 
 
 def _cell(name: str) -> str:
@@ -77,12 +90,19 @@ class Items:
         family = "SELECT items.id UNION SELECT id FROM items AS pull WHERE pull.parent = items.id"
         waiting = f"SELECT count(*) FROM comments WHERE listing = '{OPEN}' AND item IN ({family})"
         rows = self.database.rows(
-            f"SELECT {linked_to}, CASE WHEN {_HAS_MEMBERS} THEN ({waiting}) ELSE 0 END, {_COLUMNS} FROM items "
+            f"SELECT repo, number, watched, fields, state, notes, {linked_to}, "
+            f"CASE WHEN {_HAS_MEMBERS} THEN ({waiting}) ELSE 0 END FROM items "
             "ORDER BY active DESC, touched DESC LIMIT ? OFFSET ?",
             limit,
             offset,
         )
-        return [Summary(self._entry(columns), issue, queue) for issue, queue, *columns in rows]
+        return list(map(self._summary, rows))
+
+    def _summary(self, row: Sequence[Any]) -> Summary:
+        repo, number, watched, fields, state, notes, issue, queue = row
+        ref, noted = Ref(self.database.forge, repo, number), _decode_summed(notes)
+        title, cells = _decode_summed(fields).title, _decode_summed(state).cells
+        return Summary(ref, title, bool(watched), cells, noted.under_way, noted.turns, noted.cost, issue, queue)
 
     def watched(self, repo: str) -> list[int]:
         rows = self.database.rows("SELECT number FROM items WHERE repo = ? AND watched = 1 ORDER BY active DESC", repo)
