@@ -307,13 +307,22 @@ def test_a_conflict_that_a_merge_driver_resolves_is_committed(remote, coder, iss
     assert remote.files(BRANCH)["README.md"] == "hello\nours\ntheirs" and remote.merges_cleanly(BRANCH)
 
 
-def test_a_rebase_that_would_undo_commits_of_main_is_not_pushed(github, remote, coder, issue):
+def test_a_rebase_off_main_is_published_and_undoes_none_of_its_commits(github, remote, coder, issue):
     git(remote.bare, "branch", "release", "main")
     remote.commit("main", {"feature.txt": "x"})
     coder.work(issue, "echo one > a.txt", START)
-    pulls(github)[0].base, before = "release", git(remote.bare, "rev-parse", BRANCH)
-    coder.work(issue, "git rebase -q --onto origin/release origin/main")
-    assert git(remote.bare, "rev-parse", BRANCH) == before and "would undo them" in said(github, issue)[0]
+    pulls(github)[0].base = "release"
+    coder.work(issue, "git rebase -q --onto origin/release origin/main; echo two > a.txt")
+    assert remote.files(BRANCH) == {"README.md": "hello", "a.txt": "two", "feature.txt": "x"}
+
+
+def test_a_reset_that_conflicts_with_the_commits_that_it_dropped_is_mended_and_published(remote, coder, issue):
+    remote.commit("main", {"README.md": "theirs\n"})
+    coder.work(issue, "echo one > a.txt", START)
+    before = git(remote.bare, "rev-parse", BRANCH)
+    coder.work(issue, "git reset -q --hard origin/main~1; echo ours > README.md", repair=RESOLVE.format("README.md"))
+    assert remote.files(BRANCH) == {"README.md": "both"} and remote.merges_cleanly(BRANCH)
+    assert git(remote.bare, "merge-base", before, BRANCH) == before and problems(coder) == []
 
 
 def test_a_reset_past_commits_of_main_is_published_and_undoes_none_of_them(remote, coder, issue):

@@ -15,16 +15,13 @@ from loop_machines.adapters.workspaces.remote import Remote
 from loop_machines.adapters.workspaces.screening import listing, screen
 from loop_machines.adapters.workspaces.standing import Standing, StandingFile
 from loop_machines.lifecycle.branches import own_name, round_of
-from loop_machines.lifecycle.comments import CONFLICT, REFUSAL
+from loop_machines.lifecycle.comments import CONFLICT
 from loop_machines.lifecycle.failures import Barred, Failure, Setback, Unavailable
 from loop_machines.lifecycle.items import Item
 from loop_machines.ports.forge import Origin
 
 _LFS_AT_ONCE = 500
-_UNMERGING = (
-    "its rewritten history drops commits that came from another branch, "
-    "and without a force-push that would undo them on that branch once it is merged"
-)
+_DROPPED = "its rewritten history drops commits of another branch, which must stay, and conflicts with them here"
 
 
 class Host(NamedTuple):
@@ -153,13 +150,11 @@ class Branch:
         origin, work = survey.origin, lines.work
         try:
             commit = lines.combined()
+        except combining.Dropped as dropped:
+            raise Setback(CONFLICT, _DROPPED, listing(dropped.merge.conflicts)) from None
         except combining.Conflict as conflict:
             theirs = origin.branch if conflict.theirs == survey.tip else origin.base
             raise _conflict(theirs, conflict.merge) from None
-        except combining.Unmerging:
-            raise Setback(
-                REFUSAL, _UNMERGING, f"Go back to origin/{origin.branch}, and make the change there."
-            ) from None
         if commit == survey.tip or self.clone.contains(survey.base, commit):
             self._note_settled(work, survey.tip, survey.standing)
             return False

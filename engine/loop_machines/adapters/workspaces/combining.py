@@ -22,8 +22,8 @@ class Conflict(Exception):
         self.dropped = dropped  # a commit that the remote has got rid of, and must not get back
 
 
-class Unmerging(Exception):
-    """The work has dropped commits of another branch. Pushed without force, it would later revert them there."""
+class Dropped(Conflict):
+    """With commits of another branch that a rewrite dropped, and not with the remote's branch."""
 
 
 def merge(git: Git, ours: str, theirs: str) -> Merge:
@@ -51,7 +51,7 @@ class Lines:
     folds_tainted: bool = False  # even when nothing has been added to it
 
     def combined(self) -> str:
-        """The commit that both sides should now be at. Raises Conflict or Unmerging."""
+        """The commit that both sides should now be at. Raises Conflict."""
         git = self.git
         if self.landed:
             return self._replayed(self.landed, self.base)
@@ -59,7 +59,7 @@ class Lines:
             return self.base if git.contains(self.base, self.work) else self._untainted(self.work, "")
         shared = self.pushed if git.contains(self.work, self.pushed) else self.shared
         if shared and not git.contains(self.work, shared):
-            return self._with_base_kept(shared)._replayed(shared, self.tip)
+            return self._with_others_kept(shared)._replayed(shared, self.tip)
         if shared and not git.contains(self.tip, shared):
             return self._replayed(shared, self.tip)
         if git.contains(self.tip, self.work):
@@ -72,18 +72,16 @@ class Lines:
         joined = git.new_commit(merged.files, "Merge commits pushed meanwhile", self.work, self.tip, dated_as=self.work)
         return self._untainted(joined, self.tip)
 
-    def _with_base_kept(self, shared: str) -> "Lines":
-        """A rewrite that dropped commits of the base gets them back, as merging it after a force-push would."""
+    def _with_others_kept(self, shared: str) -> "Lines":
+        """A rewrite gets back what it dropped of other branches. Pushed without force, it would undo that there."""
         git, work = self.git, self.work
-        from_base = git.merge_base(shared, self.base)
-        if from_base and not git.contains(work, from_base):
-            merged = merge(git, work, from_base)
-            if merged.unmerged:
-                raise Unmerging
-            work = git.new_commit(merged.files, self.message, work, from_base, dated_as=work)
-        from_default = git.merge_base(shared, self.default) if self.default else ""
-        if from_default and not git.contains(work, from_default):
-            raise Unmerging
+        for other in filter(None, (self.base, self.default)):
+            taken = git.merge_base(shared, other)
+            if taken and not git.contains(work, taken):
+                merged = merge(git, work, taken)
+                if merged.unmerged:
+                    raise Dropped(merged, taken)
+                work = git.new_commit(merged.files, self.message, work, taken, dated_as=work)
         return replace(self, work=work)
 
     def _replayed(self, since: str, onto: str) -> str:

@@ -139,11 +139,12 @@ class Worktree:
         try:
             # A tainted commit is folded away only when it is pushed, so that the agent's history stays as it knows it.
             combined = replace(self.branch.lines(self.git, work, survey), tainted="").combined()
+        except combining.Dropped as dropped:
+            self._begin_merge(dropped.merge, dropped.theirs)
+            return
         except combining.Conflict as conflict:
             self._begin_merge(conflict.merge, conflict.theirs)
             self.standing.change(merging=conflict.theirs, merging_from=work, merging_drops=conflict.dropped)
-            return
-        except combining.Unmerging:  # the push says so
             return
         if combined != work:
             self.store()
