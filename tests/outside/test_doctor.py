@@ -4,8 +4,6 @@ import json
 
 import pytest
 
-from loop_machines.adapters.agents.codex_reading import lost_links
-
 pytestmark = pytest.mark.outside
 
 
@@ -46,10 +44,14 @@ def test_it_fails_a_state_root_that_codex_takes_for_a_pattern(agent_bot, model, 
     assert model.requests == [] and verdicts(agent_bot)["sandbox"] == "failed"
 
 
-def test_only_the_operators_own_links_to_folders_count_as_lost(tmp_path):
-    for name, target in {"data": "/var", "lib32": "/usr/lib", "kernel": "/etc/passwd"}.items():
-        (tmp_path / name).symlink_to(target)
-    assert lost_links(tmp_path) == [tmp_path / "data"]
+@pytest.mark.parametrize("kind", ["codex"])
+def test_what_codex_cannot_be_given_is_named(agent_bot, issue):
+    home = agent_bot.workdir / "home"
+    (home / "notes [old]").touch()
+    (home / "plain").touch()
+    (home / "device").symlink_to("/proc/version")
+    [found] = [each for each in json.loads(agent_bot.cli("doctor", "--json").stdout) if each["subject"] == "reading"]
+    assert f"{home}/device, {home}/notes [old]" in found["detail"] and "plain" not in found["detail"]
 
 
 @pytest.mark.parametrize("kind", ["codex"])

@@ -89,24 +89,47 @@ def test_commands_read_no_secret_and_nothing_of_another_item(github, bot, model,
     assert "HOME=" in variables and github.token not in variables and "dummy-" not in variables
 
 
-def test_a_running_command_does_not_get_a_token_that_is_renewed_meanwhile(bot, model, say, own):
-    say("the-loop start")
-    renewed = [bot.workdir / "env", bot.workdir / "home/.git-credentials", bot.workdir / "home/.claude.json"]
+def read_while_renewed(model, say, workspace, renewed, also=()):
     for path in renewed:
         write(path, "{}")
     waiting = "touch begun; while [ ! -e renewed ]; do sleep 0.1; done; echo done"
-    model.turn(f"{waiting}; {read_all([*renewed, bot.workdir / '.env'])}")
+    model.turn(f"{waiting}; {read_all([*renewed, *also])}")
     with ThreadPoolExecutor() as pool:
         turn = pool.submit(say, "note-1")
-        wait((own.workspace / "begun").exists, "the command", 60)
-        write(bot.workdir / ".env", "private-words")
-        for path in renewed:
-            write(bot.workdir / "saved", '{"note": "private-words"}')
-            (bot.workdir / "saved").rename(path)  # as an editor saves
-        (own.workspace / "renewed").touch()
+        wait((workspace / "begun").exists, "the command", 60)
+        for path in (*renewed, *(path for path in also if not path.exists())):
+            write(path.with_name("saved"), '{"note": "private-words"}')
+            path.with_name("saved").rename(path)  # as an editor saves
+        (workspace / "renewed").touch()
         turn.result()
     [output] = model.outputs()
+    return output
+
+
+def test_a_running_command_does_not_get_a_token_that_is_renewed_meanwhile(bot, model, say, own):
+    say("the-loop start")
+    renewed = [bot.workdir / "env", bot.workdir / "home/.git-credentials", bot.workdir / "home/.claude.json"]
+    output = read_while_renewed(model, say, own.workspace, renewed, also=[bot.workdir / ".env"])
     assert "done" in output and "private-words" not in output
+
+
+@pytest.mark.parametrize("system_folder", ["/etc"], indirect=True)
+def test_nor_one_that_is_kept_below_a_system_or_a_temporary_folder(bot, model, say, own, system_folder):
+    renewed = [system_folder / "key.json", Path(bot.env["TMPDIR"], "logins/aws")]
+    bot.env |= {"GOOGLE_APPLICATION_CREDENTIALS": str(renewed[0]), "AWS_SHARED_CREDENTIALS_FILE": str(renewed[1])}
+    write(system_folder / "notes", "public-words")
+    say("the-loop start")
+    output = read_while_renewed(model, say, own.workspace, renewed, also=[system_folder / "notes"])
+    assert "public-words" in output and "private-words" not in output
+
+
+def test_a_secret_that_cannot_stay_hidden_is_refused(bot, model, say):
+    shared = bot.workdir / "shared"
+    write(shared / "key.json", "private-words")
+    shared.chmod(0o1777)
+    bot.env["GOOGLE_APPLICATION_CREDENTIALS"] = str(shared / "key.json")
+    assert "into a folder of its own" in say("the-loop start").output and model.requests == []
+    assert "key.json cannot stay hidden" in bot.cli("doctor").stdout
 
 
 def test_the_same_holds_for_a_state_root_in_a_home_outside_tmp(bot, model, say, kind):
@@ -175,7 +198,7 @@ def test_a_state_root_that_bubblewrap_cannot_hide_is_refused(bot, model, say, sy
     (bot.workdir / "bin/bwrap").unlink(missing_ok=True)
     (bot.workdir / "bin/bwrap").symlink_to(shutil.which("false"))
     done = say("the-loop start")
-    assert model.requests == [] and "outside /etc and /usr" in done.output
+    assert model.requests == [] and "out of /etc and /usr" in done.output
     assert "outside /etc and /usr" in bot.cli("doctor").stdout
 
 

@@ -12,6 +12,7 @@ from loop_machines.adapters.agents.dialect import FAILED, NO_CREDIT, NOT_LOGGED_
 from loop_machines.adapters.agents.places import Places
 from loop_machines.adapters.caches import cache_variables, make_cache
 from loop_machines.lifecycle.config import Config
+from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.results import Result
 from loop_machines.ports.agent import Turn
 
@@ -29,12 +30,15 @@ class Claude:
         self.program = list(config.agent.command or ["claude"])
 
     def prepare(self, places: Places) -> None:
+        around = reading(self.config)
+        if obstacle := around.obstacle():
+            raise Failure(str(obstacle))
         make_cache(places.checkout.cache)
         write_guidance(places)
         # For its commands alone: the program, or an `npx` before it, must not run what they put in the cache.
         variables = cache_variables(places.checkout.cache, self.config.agent.env)
         lines = [f"export {name}={shlex.quote(value)}\n" for name, value in variables.items()]
-        lines.insert(0, reading(self.config).making_links())
+        lines.insert(0, around.making_links())
         if os.environ.get("CLAUDE_ENV_FILE"):
             lines.append(f". {shlex.quote(os.environ['CLAUDE_ENV_FILE'])}\n")
         (places.scratch / "variables.sh").write_text("".join(lines), encoding="utf-8")

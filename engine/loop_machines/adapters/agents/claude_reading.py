@@ -1,30 +1,40 @@
-"""On Linux, a denied file shows to a running command as soon as an editor replaces it, or git renews a login.
-
-So the folder that holds it is denied, and its other entries are given back.
-"""
+"""What Claude's commands may read: a folder that holds a secret is denied, and its other entries are given back."""
 
 import glob
 import os
 import re
 import shlex
-import stat
 import sys
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from loop_machines.lifecycle.failures import Failure
+from loop_machines.adapters.agents.places import (
+    Obstacle,
+    exposed_secret,
+    folders_of_secrets,
+    hidden_paths,
+    is_common,
+    too_many_entries,
+)
+from loop_machines.lifecycle.config import Config
 
-_SYSTEM_FOLDERS = (Path("/"), Path("/etc"))
 _MOST_BYTES = 100_000  # Claude starts each command's sandbox from one argument, which Linux limits to 128 KiB
 _BYTES_AROUND_A_PATH = 20
 
 
 class Reading(NamedTuple):
-    denied: list[Path]
+    hidden: list[Path]
+    folders: list[Path]  # that hold one of those
     given_back: list[Path]
     links: list[Path]  # Claude gives none back
+
+    def obstacle(self) -> Obstacle | None:
+        entries = [*self.given_back, *self.links]
+        if sum(2 * len(os.fsencode(each)) + _BYTES_AROUND_A_PATH for each in entries) <= _MOST_BYTES:
+            return exposed_secret(self.hidden)
+        return too_many_entries("Claude", entries)
 
     def making_links(self) -> str:
         """For a shell in the sandbox, where a denied folder is an empty one of its own."""
@@ -32,25 +42,16 @@ class Reading(NamedTuple):
         return "".join(f"ln -sT -- {pair} 2>/dev/null\n" for pair in pairs)
 
 
-def around(hidden: list[Path], beside_config: Path, operators_rules: Iterable[str]) -> Reading:
+def around(config: Config, operators_rules: Iterable[str]) -> Reading:
+    hidden = hidden_paths(config)
     if sys.platform != "linux":
-        return Reading([], [], [])
-    parents = {Path(os.path.realpath(beside_config)), *(path.parent for path in hidden if os.path.isfile(path))}
+        return Reading(hidden, [], [], [])
     closed = [*(glob.escape(str(path)) for path in hidden), *map(_pattern, operators_rules)]
-    folders = sorted(each for each in parents if _is_own(each) and not _is_in(each, closed))
-    entries = [entry for folder in folders for entry in sorted(folder.iterdir())]
+    folders = {each for each in folders_of_secrets(config, hidden) if not is_common(each) and not _is_in(each, closed)}
+    entries = sorted(entry for folder in folders if os.access(folder, os.R_OK) for entry in folder.iterdir())
     links = [entry for entry in entries if entry.is_symlink()]
-    given_back = [each for each in entries if each not in {*folders, *links} and not _is_in(each, closed)]
-    if sum(2 * len(os.fsencode(each)) + _BYTES_AROUND_A_PATH for each in (*given_back, *links)) > _MOST_BYTES:
-        fullest = max(folders, key=lambda folder: sum(entry.parent == folder for entry in entries))
-        raise Failure(f"Claude must be given each entry of {fullest}, which are too many; move some into a subfolder")
-    return Reading(folders, given_back, links)
-
-
-def _is_own(folder: Path) -> bool:
-    """Not the system's, nor shared like /tmp."""
-    is_listable = os.access(folder, os.R_OK)
-    return is_listable and folder not in _SYSTEM_FOLDERS and not folder.stat().st_mode & stat.S_ISVTX
+    given_back = [each for each in entries if not (each in folders or each.is_symlink() or _is_in(each, closed))]
+    return Reading(hidden, sorted(folders), given_back, links)
 
 
 def _is_in(path: Path, patterns: list[str]) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from loop_machines.adapters.agents import claude_reading
 from loop_machines.adapters.agents.files import text_within
-from loop_machines.adapters.agents.places import Places, hidden_paths, home_of
+from loop_machines.adapters.agents.places import Places, home_of
 from loop_machines.lifecycle.config import Config
 
 # Of the operator's own settings, those that say how to log in and how to write. None opens the sandbox.
@@ -96,7 +96,7 @@ def _unsafe_instructions(workspace: Path) -> list[str]:
 def reading(config: Config) -> claude_reading.Reading:
     files = [None, _MANAGED / "managed-settings.json", *(_MANAGED / "managed-settings.d").glob("*.json")]
     rules = [rule for file in files for keys in _DENIALS for rule in _operators(*keys, file=file) or ()]
-    return claude_reading.around(hidden_paths(config), config.folder, map(str, rules))
+    return claude_reading.around(config, map(str, rules))
 
 
 def _filesystem(config: Config, places: Places) -> dict[str, list[str]]:
@@ -106,7 +106,7 @@ def _filesystem(config: Config, places: Places) -> dict[str, list[str]]:
     readable = [checkout.workspace, checkout.git_dir, checkout.cache, checkout.mirror, places.thread_folder]
     readable += [own_history, home / "local", home / "shell-snapshots", home / "skills"]
     around = reading(config)
-    denied = [*around.denied, *hidden_paths(config)]
+    denied = [*around.folders, *around.hidden]
     return {
         "denyRead": [*map(str, denied), *(_operators("sandbox", "filesystem", "denyRead") or ())],
         "allowRead": [str(path) for path in (*around.given_back, *readable)],

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from loop_machines.adapters.agents.codex_settings import codex_home, obstacle, options, shadow
+from loop_machines.adapters.agents.codex_settings import codex_home, launcher, obstacle, options
 from loop_machines.adapters.agents.dialect import FAILED, NO_CREDIT, NOT_LOGGED_IN, Ending, json_lines, records_in
 from loop_machines.adapters.agents.files import text_within
 from loop_machines.adapters.agents.places import Places
@@ -38,7 +38,7 @@ class Codex:
 
     def prepare(self, places: Places) -> None:
         if found := obstacle(self.config):
-            raise Failure(f"{found.cause}; {found.fix}")
+            raise Failure(str(found))
         make_cache(places.checkout.cache)
 
     def variables(self, places: Places) -> dict[str, str]:
@@ -53,7 +53,7 @@ class Codex:
 
     def argv(self, turn: Turn, places: Places) -> list[str]:
         return [
-            *shadow(self.config, places),
+            *launcher(self.config, places),
             *self.program,
             *("exec", "--json", "--skip-git-repo-check", "-c", 'approval_policy="never"'),
             *self._options(places),
@@ -63,7 +63,7 @@ class Codex:
         ]
 
     def interactive(self, conversation: str, places: Places) -> list[str]:
-        program = [*shadow(self.config, places), *self.program]
+        program = [*launcher(self.config, places), *self.program]
         return [*program, "resume", "--no-daemon", *self._options(places), conversation]
 
     def stdin(self, turn: Turn, places: Places, prompt: str) -> str:

@@ -6,11 +6,12 @@ and a denied file shows to a running command as soon as an editor replaces it.
 
 import os
 import shutil
-import stat
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from loop_machines.adapters.agents.places import is_shared
 from loop_machines.lifecycle.config import Config
 
 SYSTEM_FOLDERS = tuple(map(Path, ("/bin", "/etc", "/lib", "/lib64", "/sbin", "/usr")))  # ":minimal" opens them whole
@@ -29,48 +30,52 @@ def real(path: Path | str) -> Path:
     return Path(os.path.realpath(path))
 
 
-def all_but(hidden: list[Path], writable: list[Path], config: Config) -> list[Path]:
+@dataclass
+class Cover:
     """The fewest paths that cover everything but the system folders and what is hidden."""
+
+    given: list[Path] = field(default_factory=list)
+    lost: list[Path] = field(default_factory=list)  # neither hidden nor given
+
+
+def all_but(hidden: list[Path], writable: list[Path], config: Config) -> Cover:
     program = shutil.which((config.agent.command or ["codex"])[0]) or "/"
     ends = map(real, (os.path.expanduser("~"), program, *os.get_exec_path()))
     needed = {part for end in ends for part in (end, *end.parents)}
-    return list(_cover(_TOP, _Bounds(hidden, [*hidden, *writable, *_MOUNTED_BY_CODEX], needed)))
+    cover = Cover()
+    _extend(cover, _TOP, _Bounds(hidden, [*hidden, *writable, *_MOUNTED_BY_CODEX], needed))
+    return cover
 
 
-def lost_links(top: Path = _TOP) -> list[Path]:
-    """The links to folders that Codex cannot be given, but for the system's own, such as /lib32."""
-    links = [path for path in sorted(top.iterdir()) if path.is_symlink() and os.path.isdir(path)]
-    return [link for link in links if not real(link).is_relative_to("/usr")]
-
-
-def _cover(folder: Path, bounds: _Bounds) -> Iterator[Path]:
+def _extend(cover: Cover, folder: Path, bounds: _Bounds) -> None:
     behind_link = folder != real(folder)
     for path in _entries(folder, bounds.needed):
         target = real(path)
-        if path in SYSTEM_FOLDERS or target in _MOUNTED_BY_CODEX or target in bounds.hidden:
+        is_hidden = any(target.is_relative_to(each) for each in bounds.hidden)
+        if path in SYSTEM_FOLDERS or target in _MOUNTED_BY_CODEX or is_hidden:
             continue
         if not os.path.isdir(path) and not os.path.isfile(path):
             continue
-        if path.is_symlink() and (folder == _TOP or not _is_safe(path, bounds)):  # Codex mounts no link in "/"
-            continue
-        if not any(each.is_relative_to(target) for each in bounds.hidden):
-            yield path
+        if not _can_be_given(path, bounds):
+            cover.lost.append(path)
+        elif not any(each.is_relative_to(target) for each in bounds.hidden):
+            cover.given.append(path)
         elif not (behind_link and path.is_symlink()):  # a second such link may lead in a circle
-            yield from _cover(path, bounds)
+            _extend(cover, path, bounds)
+
+
+def _can_be_given(path: Path, bounds: _Bounds) -> bool:
+    if not (path.name.isprintable() and PATTERN_CHARACTERS.isdisjoint(path.name)):
+        return False
+    return not path.is_symlink() or (path.parent != _TOP and _is_safe(path, bounds))  # Codex mounts no link in "/"
 
 
 def _entries(folder: Path, needed: set[Path]) -> list[Path]:
     known = [folder / path.name for path in needed if path.parent == real(folder) and path != _TOP]
     try:
-        paths = known if _is_shared(folder) else list(folder.iterdir())
+        return sorted(known if is_shared(folder) else folder.iterdir())
     except OSError:  # it may still be passed through
-        paths = known
-    return sorted(path for path in paths if path.name.isprintable() and PATTERN_CHARACTERS.isdisjoint(path.name))
-
-
-def _is_shared(folder: Path) -> bool:
-    """Such as /tmp, where anyone can put a link in an entry's place."""
-    return bool(folder.stat().st_mode & stat.S_ISVTX)
+        return sorted(known)
 
 
 def _is_safe(link: Path, bounds: _Bounds) -> bool:
@@ -78,7 +83,7 @@ def _is_safe(link: Path, bounds: _Bounds) -> bool:
     for step in _steps(link):
         if any(step.is_relative_to(folder) for folder in bounds.closed):
             return False
-        if step not in bounds.needed and _is_shared(step.parent):
+        if step not in bounds.needed and is_shared(step.parent):
             return False
     return True
 

@@ -2,30 +2,27 @@
 
 import json
 import os
-import shutil
-import subprocess
-import sys
 import tomllib
-from collections import Counter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from loop_machines.adapters.agents.codex_reading import PATTERN_CHARACTERS, SYSTEM_FOLDERS, all_but, real
-from loop_machines.adapters.agents.places import Places, hidden_paths, home_of
+from loop_machines.adapters.agents.codex_shadow import Shadow
+from loop_machines.adapters.agents.places import (
+    Obstacle,
+    Places,
+    exposed_secret,
+    folders_of_secrets,
+    hidden_paths,
+    home_of,
+    too_many_entries,
+)
 from loop_machines.adapters.caches import cache_variables
 from loop_machines.lifecycle.config import Config
 
-_BUBBLEWRAP = ("bwrap", "--unshare-user", "--dev-bind", "/", "/")
 # Codex hands the whole profile to each command's sandbox as JSON in one argument, which Linux limits to 128 KiB.
 _MOST_BYTES = 120_000
 _BYTES_AROUND_A_PATH = 55
-
-
-class Obstacle(NamedTuple):
-    """Why Codex's commands could not work here."""
-
-    cause: str
-    fix: str
 
 
 def codex_home() -> Path:
@@ -79,8 +76,9 @@ def _temporary_folder() -> Path:
     return real(os.environ.get("TMPDIR") or "/tmp")
 
 
-def _writable_temporary_folders(config: Config) -> list[Path]:
-    own = (config.root, config.folder.resolve(), codex_home())
+def _writable_temporary_folders(config: Config, hidden: list[Path]) -> list[Path]:
+    """Codex is given each whole, so none that has a secret's folder in it."""
+    own = (config.root, codex_home(), *folders_of_secrets(config, hidden))
     folders = (real("/tmp"), _temporary_folder())
     return [folder for folder in folders if not any(path.is_relative_to(folder) for path in own)]
 
@@ -99,16 +97,31 @@ def _writable(places: Places) -> list[Path]:
     return [places.checkout.workspace, places.checkout.cache]
 
 
+def _hidden(config: Config) -> list[Path]:
+    return [path for path in hidden_paths(config) if os.path.exists(path)]
+
+
+def unseen(config: Config) -> list[Path]:
+    """What its commands lack though it is no secret. The system's own links, such as /lib32, do not count."""
+    hidden = _hidden(config)
+    lost = all_but(hidden, _writable_temporary_folders(config, hidden), config).lost
+    return [path for path in lost if path.parent != Path("/") or _is_operators_folder(real(path))]
+
+
+def _is_operators_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_relative_to("/usr")
+
+
 def _outside_the_root(config: Config) -> dict[str, str]:
     """The part of the profile that is the same for every item."""
-    hidden = [path for path in hidden_paths(config) if os.path.exists(path)]
-    writable = _writable_temporary_folders(config)
-    readable = all_but(hidden, writable, config)
+    hidden = _hidden(config)
+    writable = _writable_temporary_folders(config, hidden)
+    readable = all_but(hidden, writable, config).given
     readable += [codex_home() / "packages", codex_home() / "skills"]  # its own installer puts it in the first
     # While a profile denies anything, no rule of the operator's runs a command outside the sandbox.
     denied = [config.root / "ledger.sqlite"]
-    if _needs_shadow(config):
-        hidden = [path for path in hidden if path != config.root]
+    shadow = Shadow(config, hidden)
+    hidden = [path for path in hidden if not shadow.leaves_out(path)]
     for folder in (*SYSTEM_FOLDERS, *writable):  # where /lib is a link, what /usr/lib holds has two names
         denied += [folder / path.relative_to(real(folder)) for path in hidden if path.is_relative_to(real(folder))]
     access = {":minimal": "read"}  # for the links /bin and /lib
@@ -117,39 +130,17 @@ def _outside_the_root(config: Config) -> dict[str, str]:
     return access | {str(path): "deny" for path in denied}
 
 
-def _needs_shadow(config: Config) -> bool:
-    return sys.platform == "linux" and any(config.root.is_relative_to(folder) for folder in SYSTEM_FOLDERS)
-
-
-def shadow(config: Config, places: Places) -> list[str]:
-    """What to start Codex with, so that a state root that no list can leave out holds only the item's own places."""
-    if not _needs_shadow(config):
-        return []
-    argv = [*_BUBBLEWRAP, "--tmpfs", str(config.root)]
-    for path in _read_only(places):
-        argv += ["--ro-bind-try", str(path), str(path)]
-    for path in _writable(places):
-        argv += ["--bind", str(path), str(path)]
-    return [*argv, "--"]
+def launcher(config: Config, places: Places) -> list[str]:
+    return Shadow(config, hidden_paths(config)).argv(_read_only(places), _writable(places))
 
 
 def obstacle(config: Config) -> Obstacle | None:
     if not PATTERN_CHARACTERS.isdisjoint(str(config.root)):
         return Obstacle(f"Codex takes {config.root} for a pattern", "choose a state.root without *, ?, [ or ]")
-    if _needs_shadow(config) and not _bubblewrap_nests():
-        cause = f"Codex needs bubblewrap around its own sandbox to hide {config.root}, and that cannot run"
-        return Obstacle(cause, "install bubblewrap, or choose a state.root outside /etc and /usr")
-    paths = list(_outside_the_root(config))
+    hidden = hidden_paths(config)
+    if found := exposed_secret(hidden) or Shadow(config, hidden).obstacle():
+        return found
+    paths = list(map(Path, _outside_the_root(config)))
     if sum(len(os.fsencode(path)) + _BYTES_AROUND_A_PATH for path in paths) > _MOST_BYTES:
-        [(folder, count)] = Counter(map(os.path.dirname, paths)).most_common(1)
-        cause = f"Codex must be given each of the {count} entries of {folder}, which are too many"
-        return Obstacle(cause, "move some into a subfolder")
+        return too_many_entries("Codex", paths)
     return None
-
-
-def _bubblewrap_nests() -> bool:
-    """AppArmor may allow one sandbox, and not another inside it."""
-    if not shutil.which("bwrap"):
-        return False
-    argv = [*_BUBBLEWRAP, *_BUBBLEWRAP, "true"]
-    return subprocess.run(argv, env={"PATH": os.pathsep.join(os.get_exec_path())}, capture_output=True).returncode == 0

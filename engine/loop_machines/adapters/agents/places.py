@@ -3,13 +3,17 @@
 import os
 import re
 import shutil
+import stat
 import subprocess
+import sys
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from loop_machines.adapters.layout import Layout
 from loop_machines.lifecycle.config import Config
 
+_SYSTEM_FOLDERS = tuple(map(Path, ("/", "/etc", "/usr", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/sbin")))
 _BESIDE_CONFIG = ("env", ".env", ".envrc", ".git")  # a clone's remote URL may hold a token
 _IN_HOME = (
     ".aws",
@@ -40,6 +44,45 @@ class Places(NamedTuple):
     checkout: Layout
     thread_folder: Path
     scratch: Path  # for files that the agent's program reads and its commands cannot
+
+
+class Obstacle(NamedTuple):
+    """Why an agent's commands could not work here, or not safely."""
+
+    cause: str
+    fix: str
+
+    def __str__(self) -> str:
+        return f"{self.cause}; {self.fix}"
+
+
+def is_shared(folder: Path) -> bool:
+    """Such as /tmp, where anyone can put a link in an entry's place."""
+    return bool(folder.stat().st_mode & stat.S_ISVTX)
+
+
+def is_common(folder: Path) -> bool:
+    """Every command needs it, so it cannot be hidden."""
+    return folder in _SYSTEM_FOLDERS or is_shared(folder)
+
+
+def folders_of_secrets(config: Config, hidden: list[Path]) -> set[Path]:
+    """On Linux, a hidden file shows to a running command as soon as it is saved anew, unless its folder is hidden."""
+    return {Path(os.path.realpath(config.folder)), *(path.parent for path in hidden if os.path.isfile(path))}
+
+
+def exposed_secret(hidden: list[Path]) -> Obstacle | None:
+    for path in hidden if sys.platform == "linux" else ():
+        if os.path.isfile(path) and is_common(path.parent):
+            cause = f"{path} cannot stay hidden from the agent, since every command needs {path.parent}"
+            return Obstacle(cause, "move it into a folder of its own")
+    return None
+
+
+def too_many_entries(agent: str, entries: list[Path]) -> Obstacle:
+    [(folder, count)] = Counter(entry.parent for entry in entries).most_common(1)
+    cause = f"{agent} must be given each of the {count} entries of {folder}, which are too many"
+    return Obstacle(cause, "move some into a subfolder")
 
 
 def home_of(variable: str, default: str) -> Path:

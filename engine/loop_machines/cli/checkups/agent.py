@@ -8,13 +8,11 @@ import sys
 from collections.abc import Iterator
 
 from loop_machines.adapters.agents.claude_settings import login_settings, login_variables, reading
-from loop_machines.adapters.agents.codex_reading import lost_links
-from loop_machines.adapters.agents.codex_settings import obstacle, operators_config
+from loop_machines.adapters.agents.codex_settings import obstacle, operators_config, unseen
 from loop_machines.adapters.agents.kinds import dialect_for
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.cli.checkups.findings import Finding, judge, judge_program, output_of
 from loop_machines.lifecycle.config import Config
-from loop_machines.lifecycle.failures import Failure
 from loop_machines.rulebook.config_file import SCRIPT
 
 _PACKAGES = {"claude": "@anthropic-ai/claude-code", "codex": "@openai/codex"}
@@ -40,15 +38,12 @@ def check_agent(config: Config) -> Iterator[Finding]:
         works = output_of([*program, "sandbox", "--", "true"]) is not None
         fix = "allow unprivileged user namespaces"
         yield judge("sandbox", works, "Codex's own works", "`codex sandbox -- true` fails", fix)
-        if sys.platform == "linux" and (links := lost_links()):
-            detail = f"Codex's commands do not see {', '.join(map(str, links))}"
-            yield Finding("links", "warning", detail, "use the paths that they lead to")
+        if sys.platform == "linux" and (lost := unseen(config)):
+            detail = f"Codex's commands do not see {', '.join(map(str, lost))}"
+            yield Finding("reading", "warning", detail, "use a link's target, and rename what has *, ?, [ or ]")
     elif sys.platform == "linux":
-        try:
-            reading(config)
-        except Failure as failure:
-            cause, _, fix = str(failure).partition("; ")
-            yield Finding("reading", "failed", cause, fix)
+        if found := reading(config).obstacle():
+            yield Finding("reading", "failed", found.cause, found.fix)
         works = output_of(["bwrap", "--ro-bind", "/", "/", "--unshare-net", "true"]) is not None
         fix = "install bubblewrap and socat, and allow unprivileged user namespaces"
         trouble = "bubblewrap or socat is missing, or cannot run"
