@@ -5,7 +5,9 @@ means: What becomes of a reply, a notice or a label that GitHub does not take at
 initial: flowing
 counters:
   faults: {limit: 7, means: Tries in a row that had to wait.}
+  looks: {limit: 15, means: Looks for one post in a list that is behind.}
 flags:
+  lagging: At the last look, the item counted more comments than its thread listed.
   unposted: A post that GitHub refused is kept. This fails `loop status`.
 states:
   flowing:
@@ -37,7 +39,13 @@ states:
       restarted:
         - {do: [seekPost], why: 'The list may have caught up, but a restart does not make it so.'}
       unsure:
-        - {why: The wait goes on.}
+        - {when: [listBehind], do: [{set: lagging}], why: The list is behind.}
+        - {do: [{clear: lagging}], why: The wait goes on.}
+      timeout:
+        - when: [lagging, not looks.spent]
+          to: unsure
+          do: [{count: looks}, seekPost]
+          why: The post may be the one that the list lacks. A hidden comment counts too, so this wait has an end.
 
 on:
   sent:
@@ -47,7 +55,11 @@ on:
   throttled:
     - {to: throttled, do: [{count: faults}, {emit: thread.delayed}], why: That is a rate limit.}
   unsure:
-    - {to: unsure, do: [{emit: thread.delayed}], why: It may have arrived.}
+    - when: [listBehind]
+      to: unsure
+      do: [{set: lagging}, {reset: looks}, {emit: thread.delayed}]
+      why: It has probably arrived.
+    - {to: unsure, do: [{clear: lagging}, {reset: looks}, {emit: thread.delayed}], why: It may have arrived.}
   refused:
     - to: flowing
       do: [{reset: faults}, {set: unposted}, keepPost, {emit: thread.kept}]

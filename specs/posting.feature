@@ -76,7 +76,22 @@ Feature: Posting
     When 5m pass
     Then loop sent 1 replies
 
-  Scenario: After a longer lag, the second copy is deleted
+  Scenario: A post is not repeated for as long as the item's count shows that the list lags
+    Given the item's count of comments does not lag
+    And the next post's answer is lost, and lists hide it for 8m
+    When maintainer says "task"
+    And 30m pass
+    Then loop sent 1 replies
+    And "task" has the reactions "eyes rocket"
+
+  Scenario: A count that never agrees with the list holds no post for ever
+    Given the item's count of comments does not lag
+    And the next post's answer is lost, and lists hide it for 600m
+    When maintainer says "task"
+    And 30m pass
+    Then loop sent 2 replies
+
+  Scenario: After a longer lag that nothing shows, the second copy is deleted
     Given the next post's answer is lost, and lists hide it for 8m
     When maintainer says "task"
     And 30m pass

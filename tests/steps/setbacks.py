@@ -163,6 +163,11 @@ def github_mended(world):
     world.github.clear_faults()
 
 
+@phrase("the item's count of comments does not lag")
+def count_is_current(world):
+    world.github.counts_hidden = True
+
+
 @phrase(r"the next post's answer is lost, and lists hide it for (?P<duration>\w+)")
 def answer_lost(world, duration):
     known = len(world.github.posted(world.item))

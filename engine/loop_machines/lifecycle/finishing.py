@@ -77,7 +77,8 @@ def work_blocked(draft: Draft, blocked: WorkBlocked) -> None:
 def post_tried(draft: Draft, tried: PostTried) -> None:
     if tried.result.outcome == "sent" and tried.name:
         draft.log("thread.posted", name=tried.name)
-    tell(draft, [inputs.posting(tried.result.outcome)], Occasion(result=tried.result))
+    facts = holding(listBehind=tried.is_list_behind)
+    tell(draft, [inputs.posting(tried.result.outcome)], Occasion(facts, tried.result))
 
 
 def action_failed(draft: Draft, failed: ActionFailed) -> None:

@@ -129,6 +129,7 @@ class WorkBlocked(_Happening, frozen=True):
 class PostTried(_Happening, frozen=True):
     result: Result
     name: str = ""  # of the reply or notice; empty for a label
+    is_list_behind: bool = False
 
 
 class ActionFailed(_Happening, frozen=True):

@@ -82,6 +82,9 @@ class Forge(Protocol):
 
     def shows(self, post: Post) -> bool: ...
 
+    def is_list_behind(self, ref: Ref) -> bool:
+        """The item counts more comments than its thread lists."""
+
     def retract(self, repo: str, comment: CommentId) -> None:
         """Delete a post of loop's own."""
 

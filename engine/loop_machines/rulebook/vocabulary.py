@@ -92,7 +92,9 @@ EVENTS = {
     "posting.sent": Signal("The item's next post or label went out."),
     "posting.delayed": Signal("It met an outage or a bad token, and did not arrive. It stalls until a rule moves it."),
     "posting.throttled": Signal("GitHub answered that it came too quickly. It stalls likewise."),
-    "posting.unsure": Signal("It got no clear answer, and the thread does not show it. It stalls likewise."),
+    "posting.unsure": Signal(
+        "It got no clear answer, and the thread does not show it. It stalls likewise.", facts=("listBehind",)
+    ),
     "posting.refused": Signal("GitHub refused it. It stalls likewise."),
     "dismissed": Signal("`loop dismiss`, to every machine that handles it."),
     "retry": Signal("`loop retry`, to every machine that handles it."),
@@ -118,6 +120,7 @@ FACTS = {
     "pullRejected": Term(
         "In `publishing.pushed`: the item's newest linked pull request was closed unmerged.", lasts=True
     ),
+    "listBehind": Term("In `posting.unsure`: the item counts more comments than its thread lists."),
     "searchFailed": Term("In `item.actionFailed`: the action was `findPulls`."),
     "retractFailed": Term("In `item.actionFailed`: the action was `retract`.", needs=("not searchFailed",)),
     "authorized": Term("The comment's author is in `routing.authorizedUsers`, or is the operator.", True),

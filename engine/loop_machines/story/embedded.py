@@ -65,6 +65,9 @@ class EmbeddedForge:
     def recognize(self, repo: str) -> None:
         """A story's repository keeps its name."""
 
+    def is_list_behind(self, ref: Ref) -> bool:
+        return False
+
     def shows(self, post: Post) -> bool:
         return post.body in self.posted
 

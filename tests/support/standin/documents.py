@@ -157,7 +157,7 @@ class Documents(Site):
             "assignee": None,
             "assignees": [],
             "milestone": None,
-            "comments": len(self._visible(item, "comment")),
+            "comments": self._count(item),
             "closed_at": iso(item.closed_at),
             "closed_by": self._user(item.closed_by),
             "active_lock_reason": None,
@@ -211,7 +211,7 @@ class Documents(Site):
             row |= {
                 "merged": item.merged,
                 "merged_by": self._user(item.closed_by) if item.merged else None,
-                "comments": len(self._visible(item, "comment")),
+                "comments": self._count(item),
                 "review_comments": len(self._visible(item, "review_comment")),
             }
         return row

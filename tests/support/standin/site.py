@@ -51,6 +51,7 @@ class Site:
         self._items: dict[str, list[Item]] = defaultdict(list)
         self._nodes: dict[int, Item | Comment] = {}
         self._reactions: dict[int, list[str]] = {}
+        self.counts_hidden = False  # an item's count of comments has those that lists hide
         self._hidden: dict[Comment, float] = {}
         self._faults: list[Fault] = []
         self._listings: dict[Any, list[Any]] = {}  # repository-wide results, valid until the next write
@@ -278,6 +279,9 @@ class Site:
         comment.hidden = hidden
         comment.item.updated_at = max(at for at, cause in comment.item.bumps if not (cause and cause.hidden))
         self._listings.clear()
+
+    def _count(self, item: Item) -> int:
+        return sum(c.kind == "comment" and (self.counts_hidden or not c.hidden) for c in item.comments)
 
     def _visible(self, item: Item, kind: str) -> list[Comment]:
         if kind == "comment":

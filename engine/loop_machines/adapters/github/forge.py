@@ -167,6 +167,13 @@ class GitHub:
             walk = pages.walk(f"{self._issue(post.ref)}/comments", 100, lambda row: receipts.key_of(row["body"] or ""))
             return any(post.key in page.summary for page in walk)
 
+    def is_list_behind(self, ref: Ref) -> bool:
+        pages = Pages(self.client, self.ledger.inbox, ref.beside(-1))
+        with _well_formed():
+            counted: int = pages.one(self._issue(ref), lambda row: row["comments"])  # first, as the list only grows
+            walk = pages.walk(f"{self._issue(ref)}/comments", 100, lambda row: row["id"])
+            return counted > sum(len(page.summary) for page in walk)
+
     def retract(self, repo: str, comment: CommentId) -> None:
         self.client.request("DELETE", f"{self.repositories.path(repo)}/issues/comments/{comment.id}")
 

@@ -15,6 +15,10 @@ _RETRACT_AGAIN_SECONDS = 60
 class InDoubt(Failure):
     """The post may be on the thread."""
 
+    def __init__(self, doubt: str, is_list_behind: bool = False) -> None:
+        super().__init__(f"{doubt}, and the thread does not show the post yet")
+        self.is_list_behind = is_list_behind
+
 
 class Poster:
     def __init__(self, tools: Tools) -> None:
@@ -31,9 +35,10 @@ class Poster:
             self.ledger.outbox.postpone(queued, limited.until, str(limited))
         except Failure as failure:
             result = self.tools.result_of(_outcome(failure), failure)
+            is_list_behind = isinstance(failure, InDoubt) and failure.is_list_behind
             with self.ledger.transaction():
                 self.ledger.outbox.stall(queued, result.detail)
-                self.tools.writer.tell(queued.item, PostTried(result))
+                self.tools.writer.tell(queued.item, PostTried(result, is_list_behind=is_list_behind))
         else:
             self.tools.writer.finish(queued, PostTried(Result("sent"), job.name if isinstance(job, SendPost) else ""))
 
@@ -80,11 +85,12 @@ class Poster:
 
     def _confirm(self, post: Post, doubt: str) -> None:
         try:
+            is_list_behind = self.forge.is_list_behind(post.ref)
             is_shown = self.forge.shows(post)
         except Unavailable:
-            is_shown = False
+            raise InDoubt(doubt) from None
         if not is_shown:
-            raise InDoubt(f"{doubt}, and the thread does not show the post yet")
+            raise InDoubt(doubt, is_list_behind)
 
 
 def _outcome(failure: Failure) -> str:
