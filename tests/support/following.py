@@ -90,7 +90,7 @@ class Follower:
         for rule in fired.union(move.walk.fired):
             truth = move.walk.fired.get(rule, self.space.no)
             where &= truth if rule in fired else ~truth
-        guard, values = self.model.change(move)
+        guard, values = self.model.changes[move]
         after = Relation(self.space, Change(guard & where, values), set(), self.space.yes).forward(self.space.yes)
         return self.whole.queue.forward(after) & self._situation(moments[-1])
 

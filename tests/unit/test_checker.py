@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from loop_machines.check import proof
+from loop_machines.check import proof, vacuity
 from loop_machines.check.proof import Violation
 from loop_machines.core.problems import Invalid
 from loop_machines.story.replay import replayed
@@ -146,7 +146,7 @@ def report(folder):
 
 
 def test_the_bundled_machines_keep_their_promises_and_nothing_in_them_is_idle(tmp_path):
-    assert report(tmp_path) == (0, {"violations": [], "neverFired": [], "neverArises": []})
+    assert report(tmp_path) == (0, {"violations": [], "neverFired": [], "neverArises": [], "undecided": []})
 
 
 @pytest.mark.parametrize("bug", KNOWN_BUGS)
@@ -231,6 +231,32 @@ def test_a_rule_that_two_machines_rule_out_together_is_named(tmp_path):
     )
     code, output = loop(tmp_path, "check")
     assert code == 0 and re.findall(r"can never fire within those bounds \((.*)\)", output) == ["watch.retry"]
+
+
+def test_a_rule_that_a_machine_which_it_does_not_name_rules_out_is_named(tmp_path):
+    rules = "{calm: {on: {retry: [{when: [publishing.comparing, publishing.kept], to: alarmed}]}}, alarmed: {}}"
+    edit(tmp_path, "alarm.yaml", "", f"machine: alarm\ninitial: calm\nstates: {rules}\n")
+    edit(tmp_path, "checks.yaml", "  polled:\n", "  dismissed:\n    - {when: [alarm.alarmed], to: trying}\n  polled:\n")
+    code, output = loop(tmp_path, "check")
+    assert code == 0 and set(re.findall(r"can never fire .* \((.*)\)", output)) == {"alarm.retry", "checks.dismissed"}
+
+
+def test_a_bundled_rule_that_an_edit_elsewhere_has_killed_is_named(tmp_path):
+    edit(
+        tmp_path,
+        "turn.yaml",
+        "        - {when: [turns.spent], send: [brake.held], why: The hour's turns are spent.}\n",
+        "        - {when: [turns.spent, brake.rested], send: [brake.held]}\n",
+    )
+    code, found = report(tmp_path)
+    places = sorted(where.rpartition("/")[2].partition(":")[0] for where in found["neverFired"])
+    assert code == 0 and places == ["brake.yaml", "brake.yaml", "turn.yaml"] and found["undecided"] == []
+
+
+def test_what_the_search_for_idle_rules_cannot_settle_is_said(tmp_path, monkeypatch):
+    monkeypatch.setattr(vacuity, "WORK_FOR_EACH", 1000)
+    code, output = loop(tmp_path, "check")
+    assert code == 0 and "the search for one passed its limit" in output and "can never fire" not in output
 
 
 def test_a_thing_that_must_happen_and_never_does_is_a_broken_promise(tmp_path):

@@ -48,10 +48,7 @@ def shortest(outline: Outline, goal: Truth) -> list[Move]:
 
 def along(outline: Outline, path: Sequence[Move]) -> list[Truth]:
     """The situations before each move, and after the last."""
-    situations = [outline.beginnings]
-    for move in path:
-        situations.append(outline.forward_once(move, situations[-1]))
-    return situations
+    return [outline.at_the_end_of(tuple(path[:length])) for length in range(len(path) + 1)]
 
 
 def told_plainly(whole: Outline, path: Sequence[Move], goal: Truth) -> tuple[list[Played], Point]:

@@ -25,6 +25,7 @@ KEEP = "as it is"
 
 # The aspects of a situation, which a search may leave free: these, each of the item's machines, and its counters.
 SURROUNDINGS, CONFIG, FIELDS, COMMENTS = "the thread", "the config", "the fields", "the comments"
+_COUNTERS_OF = "the counters of "
 CORE = (names.LINK, names.ITEM, names.SESSION, names.TURN)
 _ABOVE, _BELOW = (names.POSTING, names.LINK), (names.CHECKS, names.PUBLISHING)  # found by measuring
 
@@ -70,7 +71,7 @@ class Layout:
         self.of_config: list[Changeable] = []
         self.open_at_first: list[Variable] = []  # may begin with any value
         self.jobs = _jobs(rulebook)
-        self.highest = _highest_counts(rulebook, promises)
+        self.highest = highest_counts(rulebook, promises)
 
         self._declare_choices(waiting)
         self.homes = _homes(rulebook, promises)
@@ -202,14 +203,19 @@ class Layout:
 
 
 def counters_of(machine: str) -> str:
-    return f"the counters of {machine}"
+    return _COUNTERS_OF + machine
+
+
+def machine_of(aspect: str) -> str:
+    """Any aspect but a machine's counters is its own."""
+    return aspect.removeprefix(_COUNTERS_OF)
 
 
 def timer_of(machine: Machine) -> str:
     return f"{machine.name}.timer"
 
 
-def _highest_counts(rulebook: Rulebook, promises: Promises) -> dict[str, int]:
+def highest_counts(rulebook: Rulebook, promises: Promises) -> dict[str, int]:
     """Fixed limits are lowered as far as keeps them in order, so that the same counter is spent first."""
     counters = rulebook.program.counters
     tested = {each.fact.partition(".")[0] for rule in rulebook.program.rules() for each in rule.when}

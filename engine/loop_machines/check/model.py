@@ -37,6 +37,8 @@ class Model:
 
         self._forgotten = self._never_consulted()  # only now is that known
         self.variables = [each for each in self.space.parts if each not in self._forgotten]
+        self.changes = {move: self._change(move) for move in self.moves}
+        self.leaving_gaps = set(filter(self._leaves_gaps, self.moves))  # a comment may have come or gone
         self.beginnings = world.beginnings(self.variables)
         self.everyday_beginnings = self.beginnings & world.everyday_beginning()
         self.without_mishaps = world.without_mishaps()
@@ -69,12 +71,11 @@ class Model:
         facts = {each for slot in layout.slots for each in (slot.stale, *slot.traits.values())}
         return cells | facts.difference(*(move.consulted for move in moves))
 
-    def change(self, move: Move) -> Change:
+    def _change(self, move: Move) -> Change:
         values = {each: spread for each, spread in move.now.changed.items() if each not in self._forgotten}
         return Change(move.guard, values)
 
-    def leaves_gaps(self, move: Move) -> bool:
-        """A comment may have come or gone, so the queue must close up after it."""
+    def _leaves_gaps(self, move: Move) -> bool:
         arriving = self.layout.arriving.present
         return arriving in move.now.changed or any(
             move.now.of(slot.present) != slot.present.spread for slot in self.layout.queue

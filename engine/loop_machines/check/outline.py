@@ -45,17 +45,18 @@ class Outline:
         self.reached: Truth = self.beginnings
         self.moves: list[Move] = []  # those that `reached` has been made with
         self._relations: dict[Move, Relation] = {}
+        self._ends: dict[tuple[Move, ...], Truth] = {(): self.beginnings}
         self._plain: dict[Move, _Plain] = {}
         self._taken_from: dict[Move, Truth] = {}
+        self._stages_begun = 0
         self._stage = Stage([], self.space.yes, has_loops_own=False)
 
     @cached_property
-    def _stages(self) -> list[Stage]:
-        """Those that are still to come."""
+    def stages(self) -> list[Stage]:
         moves = [
             move for move in self.model.moves if not (move.is_question or (self.is_everyday and move.kind in _RARE))
         ]
-        changing = [move for move in moves if self.model.change(move).bits(self.space, self.free)]
+        changing = [move for move in moves if self.model.changes[move].bits(self.space, self.free)]
         return list(stages(changing, self.model.layout, counts_comments=COMMENTS in self.kept))
 
     def keeping(self, *aspects: str) -> "Outline":
@@ -71,22 +72,18 @@ class Outline:
 
     def _relation(self, move: Move) -> Relation:
         if move not in self._relations:
-            self._relations[move] = Relation(self.space, self.model.change(move), self.free, self.possible)
+            self._relations[move] = Relation(self.space, self.model.changes[move], self.free, self.possible)
         return self._relations[move]
 
     def forward(self, move: Move, situations: Truth) -> Truth:
-        return self._forward(move, self._relation(move), situations)
-
-    def forward_once(self, move: Move, situations: Truth) -> Truth:
-        """Quicker for a small set, as it builds the relation for that set alone."""
-        guard, values = self.model.change(move)
-        relation = Relation(self.space, Change(guard & situations & self.allowed, values), self.free, self.possible)
-        return self._forward(move, relation, situations)
-
-    def _forward(self, move: Move, relation: Relation, situations: Truth) -> Truth:
-        after = relation.forward(situations)
+        after = self._relation(move).forward(situations)
         self.space.tidy()
         return self.queue.forward(after) if self._closes_up(move) else after
+
+    def at_the_end_of(self, path: tuple[Move, ...]) -> Truth:
+        if path not in self._ends:
+            self._ends[path] = self.forward(path[-1], self.at_the_end_of(path[:-1]))
+        return self._ends[path]
 
     def backward(self, move: Move, situations: Truth) -> Truth:
         return self._backward(move, self._relation(move), situations)
@@ -100,10 +97,10 @@ class Outline:
         """Those with which the move leads there from one situation."""
         after = self.queue.backward(ahead) if self._closes_up(move) else ahead
         after &= self._relation(move).forward(situation)
-        return self.model.change(move).within(situation & self.allowed).leading_to(self.space, after)
+        return self.model.changes[move].within(situation & self.allowed).leading_to(self.space, after)
 
     def after(self, move: Move, point: Point) -> Truth:
-        values = self.model.change(move).values
+        values = self.model.changes[move].values
         exactly = self.space.exactly
         variables = reversed(self.model.variables)
         after = self.space.all_of(exactly(each, [point.value_in(values.get(each, each.spread))]) for each in variables)
@@ -112,7 +109,7 @@ class Outline:
     def surely_leaving(self, move: Move, situations: Truth) -> Truth:
         """Where the move can happen and ends outside them, with no mishap and whatever is free."""
         if move not in self._plain:
-            guard, values = self.model.change(move)
+            guard, values = self.model.changes[move]
             relation = Relation(
                 self.space, Change(guard & self.model.without_mishaps, values), self.free, self.possible
             )
@@ -123,7 +120,7 @@ class Outline:
         return is_sure & ~self._backward(move, relation, situations)
 
     def _closes_up(self, move: Move) -> bool:
-        return COMMENTS in self.kept and self.model.leaves_gaps(move)
+        return COMMENTS in self.kept and move in self.model.leaving_gaps
 
     def search(self, goal: Truth | None = None) -> bool:
         """Goes on from where it stopped, until it meets the goal or has reached all that it can."""
@@ -144,9 +141,10 @@ class Outline:
 
     def _widen(self) -> bool:
         """False after the last stage."""
-        if not self._stages:
+        if self._stages_begun == len(self.stages):
             return False
-        self._stage = self._stages.pop(0)
+        self._stage = self.stages[self._stages_begun]
+        self._stages_begun += 1
         self._taken_from.clear()
         self.moves += [move for move in self._stage.moves if move not in self.moves]
         return True

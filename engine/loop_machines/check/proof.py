@@ -1,21 +1,20 @@
 """Proves a rulebook's promises, or finds a history that breaks one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from typing import Any, NamedTuple
 
 from oxidd.util import DDMemoryError
 
-from loop_machines.check import vacuity
 from loop_machines.check.counterexamples import as_story
 from loop_machines.check.diagrams import MAX_NODES, Budget, TooLarge
-from loop_machines.check.layout import CORE, counters_of
+from loop_machines.check.layout import CORE, counters_of, highest_counts
 from loop_machines.check.model import Model
 from loop_machines.check.promises import ITEM, Invariant, Promises, narrowed, promises_of
 from loop_machines.check.search import Found, Search, first_outline
+from loop_machines.check.vacuity import Vacuity
 from loop_machines.check.walk import Unhandled
-from loop_machines.core.model import Rule
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle import names
 from loop_machines.lifecycle.rules import Rulebook
@@ -33,65 +32,67 @@ class Proof(NamedTuple):
     promises: int
     waiting: int  # comments at once
     highest: dict[str, int]  # where each counter stops
-    unfired: list[Rule]
-    idle: list[Invariant]  # whose condition never arises
+    vacuity: Vacuity
 
 
-def prove(rulebook: Rulebook, depth: int = 1, promises: Promises | None = None) -> Proof | Violation:
-    """Raises Invalid when the machines are too large to prove."""
+def prove(
+    rulebook: Rulebook, depth: int = 1, promises: Promises | None = None, warns: bool = False
+) -> Proof | Violation:
+    """Raises Invalid when the machines are too large to prove. Only with `warns` does it look for vacuity."""
     promises = promises or promises_of(rulebook)
     progress = [each for each in promises.invariants if each.at_rest and each.never]
     safety = [each for each in promises.invariants if each not in progress]
-    waiting, budget = depth + 1, Budget(MOST_WORK[depth], Event())
+    waiting, budget, vacuity = depth + 1, Budget(MOST_WORK[depth], Event()), Vacuity()
 
-    def model_of(invariants: list[Invariant]) -> Model:
-        return Model(rulebook, narrowed(promises, invariants), waiting, budget)
+    def search_for(invariants: list[Invariant]) -> Search:
+        return Search(first_outline(Model(rulebook, narrowed(promises, invariants), waiting, budget)))
+
+    def settle(invariants: list[Invariant], find: Callable[[Search], Violation | None]) -> Violation | None:
+        search = search_for(invariants)
+        violation = find(search)
+        if warns and not violation:
+            vacuity.note_promises(search, invariants)
+        return violation
 
     with ThreadPoolExecutor(1) as beside:  # the solver lets go of Python's lock, so this takes a second core
         try:
-            later = beside.submit(lambda: _prove_progress(model_of(progress)) if progress else [])
-            safe = _prove_safety(model_of(safety))
-            if isinstance(safe, Violation):
-                return safe
-            idle = later.result()
+            later = beside.submit(settle, progress, _find_stuck)
+            violation = settle(safety, _find_unsafe)
+            if warns and not violation:
+                vacuity.note_rules(search_for([]))  # with no memories, the diagrams are smaller
+            violation = violation or later.result()
         except (TooLarge, DDMemoryError) as limit:
             why = limit if isinstance(limit, TooLarge) else f"the search needs more than {MAX_NODES:,} nodes at once"
             where = rulebook.program.machines[names.ITEM].where
             raise Invalid(f"{where}: not proved: {why}; use fewer machines, flags, counters or facts") from None
         finally:
             budget.is_withdrawn.set()
-    if isinstance(idle, Violation):
-        return idle
-    return safe._replace(promises=len(promises.invariants), idle=safe.idle + idle)
+    vacuity.idle.sort(key=promises.invariants.index)
+    return violation or Proof(len(promises.invariants), waiting, highest_counts(rulebook, promises), vacuity)
 
 
-def _prove_safety(model: Model) -> Proof | Violation:
-    search, invariants = Search(first_outline(model)), model.promises.invariants
+def _find_unsafe(search: Search) -> Violation | None:
+    model = search.model
     found = search.everyday().find(model.hazards) or search.find(model.hazards)
     if found:
         return _violation(model, found)
-    idle = [each for each in invariants if each.never and vacuity.is_idle(search, each)]
     for invariant, witnesses in model.witnesses.items():
         if not (search.everyday().find(witnesses) or search.find(witnesses)):
             return Violation(invariant.name, invariant.where, None)
-    return Proof(len(invariants), len(model.layout.queue), model.layout.highest, vacuity.unfired(search), idle)
+    return None
 
 
-def _prove_progress(model: Model) -> list[Invariant] | Violation:
-    """If it holds, the promises whose condition never arises."""
-    first, searches, idle = first_outline(model), dict[frozenset[str], Search](), []
+def _find_stuck(coarse: Search) -> Violation | None:
+    model, first, searches = coarse.model, coarse.outline, dict[frozenset[str], Search]()
     needs = {each: frozenset(_likely_needed(model, each)) for each in model.promises.invariants}
     for invariant in sorted(needs, key=lambda each: len(needs[each])):
-        part = next((part for part in first.parts if Search(part).suspects(invariant) is None), None)
-        search = (
-            Search(part) if part else searches.setdefault(needs[invariant], Search(first.keeping(*needs[invariant])))
-        )
+        if any(Search(part).suspects(invariant) is None for part in first.parts):
+            continue
+        search = searches.setdefault(needs[invariant], Search(first.keeping(*needs[invariant])))
         found = search.find_stuck(invariant)
         if found:
             return _violation(model, search.everyday().find_stuck(invariant) or found)
-        if vacuity.is_idle(search, invariant):
-            idle.append(invariant)
-    return idle
+    return None
 
 
 def _likely_needed(model: Model, invariant: Invariant) -> Iterator[str]:

@@ -1,12 +1,13 @@
 """Answers questions about the model from outlines, and keeps more aspects whenever an outline's answer is not real."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from loop_machines.check import histories
 from loop_machines.check.diagrams import Point, Truth
 from loop_machines.check.histories import Played
-from loop_machines.check.layout import COMMENTS, CONFIG, CORE, SURROUNDINGS, counters_of
+from loop_machines.check.layout import COMMENTS, CONFIG, CORE, SURROUNDINGS, counters_of, machine_of
 from loop_machines.check.model import Model, Target
 from loop_machines.check.move import Move
 from loop_machines.check.outline import Outline
@@ -45,17 +46,25 @@ class Search:
         return self.outline.search(self.outline.seen(truth))
 
     def find(self, targets: Sequence[Target]) -> Found | None:
+        goals = [target.where for target in targets]
+        path = self.path_to(goals)
+        if path is None:
+            return None
+        ends = histories.along(self.whole, path)[-1] & self.whole.allowed
+        return self._found(next(target for target in targets if self.space.meet(ends, target.where)), path)
+
+    def path_to(self, goals: list[Truth]) -> list[Move] | None:
+        """The moves of a history of the whole model that ends in one of them. None if there is no such history."""
         while True:
             outline = self.outline
-            goal = self.space.any_of(outline.seen(target.where) for target in targets)
-            if not outline.search(goal):
+            seen = self.space.any_of(map(outline.seen, goals))
+            if not outline.search(seen):
                 return None
-            path = histories.shortest(outline, goal)
-            ends = histories.along(self.whole, path)[-1]
-            for target in targets:
-                if self.space.meet(ends, target.where & self.whole.allowed):
-                    return self._found(target, path)
-            self._refine(path, [target.where for target in targets])
+            path = histories.shortest(outline, seen)
+            ends = histories.along(self.whole, path)[-1] & self.whole.allowed
+            if any(self.space.meet(ends, goal) for goal in goals):
+                return path
+            self._refine(path, goals)
 
     def _found(self, target: Target, path: list[Move]) -> Found:
         history, end = histories.told_plainly(self.whole, path, target.where)
@@ -65,15 +74,20 @@ class Search:
     def _refine(self, path: list[Move], goals: list[Truth]) -> None:
         """Keeps one more aspect that rules the path out, or else as many as it takes."""
 
-        def rules_out(outline: Outline) -> bool:
-            ends = histories.along(outline, path)[-1] & outline.possible
-            return not any(self.space.meet(ends, goal) for goal in goals)
+        def ends_in_goal(ends: Truth) -> bool:
+            return any(self.space.meet(ends, goal) for goal in goals)
 
-        free = self.outline.left_free
-        singly = [[aspect] for aspect in free]
-        together = [free[: count + 1] for count in range(1, len(free))]
-        finer = (self.outline.keeping(*aspects) for aspects in singly + together)
-        self.outline = next(outline for outline in finer if rules_out(outline))
+        def rules_out(outline: Outline) -> bool:
+            return not ends_in_goal(histories.along(outline, path)[-1] & outline.possible)
+
+        def is_wrong_at_the_end(outline: Outline) -> bool:
+            return not ends_in_goal(real_ends.exists(outline.hidden) & outline.possible)
+
+        real_ends, free = histories.along(self.whole, path)[-1], self.outline.left_free
+        singly = [self.outline.keeping(aspect, machine_of(aspect)) for aspect in free]
+        together = (self.outline.keeping(*free[: count + 1]) for count in range(1, len(free)))
+        likely = [] if is_wrong_at_the_end(self.outline) else filter(is_wrong_at_the_end, singly)
+        self.outline = next(chain(likely, filter(rules_out, chain(singly, together))))
 
     def find_stuck(self, invariant: Invariant) -> Found | None:
         """A situation from which loop's own moves never get past what the promise forbids."""

@@ -33,8 +33,10 @@ class Counterexample(NamedTuple):
         return "\n".join([f"{self.broken[0].where}: broken promise: {self.broken[0].promise}", *self.sentences])
 
 
-def check(rulebook: Rulebook, depth: int = 1, promises: Promises | None = None) -> Proof | Counterexample:
-    verdict = prove(rulebook, depth, promises)
+def check(
+    rulebook: Rulebook, depth: int = 1, promises: Promises | None = None, warns: bool = False
+) -> Proof | Counterexample:
+    verdict = prove(rulebook, depth, promises, warns)
     return replayed(rulebook, verdict, promises) if isinstance(verdict, Violation) else verdict
 
 

@@ -42,7 +42,7 @@ def check(context: Context, depth: int, save: Path | None, as_json: bool) -> Non
     if problems:
         raise Invalid(*problems)
     with progress("Proving"):
-        verdict = replay.check(rulebook, depth)
+        verdict = replay.check(rulebook, depth, warns=True)
     if isinstance(verdict, replay.Counterexample):
         _report_counterexample(verdict, save, as_json)
         sys.exit(1)
@@ -58,7 +58,7 @@ def _report_counterexample(found: "Counterexample", save: Path | None, as_json: 
         YAML().dump(found.story, save)
     if as_json:
         violations = [{**each._asdict(), "counterexample": found.sentences} for each in found.broken]
-        say_json({"violations": violations, "neverFired": [], "neverArises": []})
+        say_json({"violations": violations, "neverFired": [], "neverArises": [], "undecided": []})
         return
     heading, _, history = str(found).partition("\n")
     say(Styled(heading, "red"), "\n", history)
@@ -74,17 +74,21 @@ def _report_counterexample(found: "Counterexample", save: Path | None, as_json: 
 def _report_proof(proof: "Proof", seconds: float, as_json: bool) -> None:
     from loop_machines.check.layout import JOBS_OF_A_KIND
 
+    vacuity = proof.vacuity
     if as_json:
         never = {
-            "neverFired": [rule.where for rule in proof.unfired],
-            "neverArises": [each.name for each in proof.idle],
+            "neverFired": [rule.where for rule in vacuity.unfired],
+            "neverArises": [each.name for each in vacuity.idle],
+            "undecided": [each.where for each in vacuity.undecided],
         }
         say_json({"violations": [], **never})
         return
     say(f"Bounds: {proof.waiting} comments unresolved at once, and {JOBS_OF_A_KIND} jobs of a kind.")
     say("Counters stop at: ", ", ".join(f"{name} {count}" for name, count in proof.highest.items()), ".")
-    for rule in proof.unfired:
+    for rule in vacuity.unfired:
         warn(f"{rule.where}: this rule can never fire within those bounds ({rule.machine}.{rule.event})")
-    for invariant in proof.idle:
+    for invariant in vacuity.idle:
         warn(f"{invariant.where}: this promise's condition never arises ({invariant.name})")
+    for subject in vacuity.undecided:
+        warn(f"{subject.where}: no history was found in which this applies, and the search for one passed its limit")
     say(Styled(f"All {proof.promises} promises hold, in every history within those bounds ({seconds:.1f} s).", "green"))
