@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint test-outside mutation simulation soak bench
+.PHONY: demo test lint test-outside pairs mutation simulation soak bench
 
 demo: $(INSTALLED)
 	@$(BIN)/loop run --demo
@@ -20,6 +20,9 @@ lint: $(INSTALLED)-dev
 # Real agent programs, GitHub's published schemas, an independent GitHub emulator, a browser and systemd's verifier.
 test-outside: $(INSTALLED)-dev .tools/installed
 	$(BIN)/pytest -q -n auto -m outside
+
+pairs: $(INSTALLED)-dev
+	$(BIN)/python -m tests.recipes.pairs
 
 mutation: $(INSTALLED)-dev
 	$(BIN)/python -m tests.mutation

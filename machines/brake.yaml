@@ -21,7 +21,7 @@ states:
       turned:
         - {do: [{count: turns}], why: One more turn.}
       held:
-        - {when: [told], why: One notice is enough.}
+        - {name: told, when: [told], why: One notice is enough.}
         - {do: [{set: told}, {post: braked}], why: People should know why nothing happens.}
       timeout:
         - to: rested

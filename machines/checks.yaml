@@ -10,8 +10,12 @@ states:
     means: Each commit's failed checks go to the agent.
     on:
       failed:
-        - {when: [not session.live], send: [comment.ignored], why: No live session owns the pull request.}
-        - when: [fixes.spent]
+        - name: no-session
+          when: [not session.live]
+          send: [comment.ignored]
+          why: No live session owns the pull request.
+        - name: spent
+          when: [fixes.spent]
           to: stopped
           do: [{post: checks-stopped}]
           send: [comment.ignored]
@@ -29,4 +33,7 @@ on:
   recovered:
     - {to: trying, do: [{reset: fixes}], why: The run of failures is broken.}
   polled:
-    - {when: [not session.none], do: [followChecks], why: 'Checks count while a session, even a paused one, owns the pull request.'}
+    - name: owned
+      when: [not session.none]
+      do: [followChecks]
+      why: Checks count while a session, even a paused one, owns the pull request.

@@ -27,52 +27,76 @@ states:
     means: On the thread, not yet judged.
     on:
       seen:
-        - when: [checksFailed]
+        - name: checks-failed
+          when: [checksFailed]
           to: pending
           send: [checks.failed]
           why: Failed checks take a comment's path, within their own budget.
-        - when: [checksPassed]
+        - name: checks-passed
+          when: [checksPassed]
           to: baselined
           send: [checks.recovered]
           why: Passing checks renew that budget.
-        - when: [setback]
+        - name: setback
+          when: [setback]
           to: pending
           send: [publishing.blocked]
           why: A conflict or a refused push takes a comment's path, within its own budget.
-        - when: [afterClose, not command.cleanup]
+        - {name: old-activity, when: [activity, firstSight], to: baselined, why: It happened before loop looked.}
+        - {name: imported-activity, when: [activity, imported], to: baselined, why: An earlier ledger dealt with it.}
+        - {name: push, when: [activity.push], to: baselined, send: [item.pushed], why: The item hears of it.}
+        - {name: edit, when: [activity.edit], to: baselined, send: [item.commentEdited], why: The item hears of it.}
+        - {name: label, when: [activity.label], to: baselined, send: [item.labeled], why: The item hears of it.}
+        - {name: unlabel, when: [activity.unlabel], to: baselined, send: [item.unlabeled], why: The item hears of it.}
+        - {name: assign, when: [activity.assign], to: baselined, send: [item.assigned], why: The item hears of it.}
+        - {name: unassign, when: [activity.unassign], to: baselined, send: [item.unassigned], why: The item hears of it.}
+        - {name: verdict, when: [activity.verdict], to: baselined, send: [item.reviewed], why: The item hears of it.}
+        - {name: merge, when: [activity.merge], to: baselined, send: [item.pullMerged], why: The item hears of it.}
+        - name: after-close
+          when: [afterClose, not command.cleanup]
           to: baselined
           why: On a closed item, only a cleanup is heard.
-        - when: [repeatedPost, not firstSight, not imported]
+        - name: repeated-post
+          when: [repeatedPost, not firstSight, not imported]
           to: baselined
           do: [retract]
           why: GitHub's list hid the first copy for longer than loop waited.
-        - when: [selfAuthored]
+        - name: own-post
+          when: [selfAuthored]
           to: baselined
           why: What loop posts is never its input.
-        - when: [not authorized]
+        - name: outsider
+          when: [not authorized]
           to: baselined
           why: Only people in routing.authorizedUsers are heard.
-        - when: [wasGivenUp]
+        - name: given-up
+          when: [wasGivenUp]
           to: gaveUp
           why: An imported give-up stays one.
-        - when: [imported]
+        - name: imported
+          when: [imported]
           to: baselined
           why: An earlier ledger dealt with it, as an import or loop's own posts show.
-        - when: [firstSight, not command]
+        - name: history
+          when: [firstSight, not command]
           to: baselined
           why: It was there at first sight, and the agent reads the thread itself.
-        - when: [firstSight, hasControlRecord]
+        - name: old-command
+          when: [firstSight, hasControlRecord]
           to: baselined
           why: First sight may begin a control record, but never replays over one.
-        - when: [ambiguous, overlong]
+        - name: overlong
+          when: [ambiguous, overlong]
           to: settled
           do: [{emit: control.ambiguous}, {settle: control-ambiguous}, {post: overlong}]
           why: A keyword lies past the lines that are read, so nobody can tell whether it is a command.
-        - when: [ambiguous]
+        - name: ambiguous
+          when: [ambiguous]
           to: settled
           do: [{emit: control.ambiguous}, {settle: control-ambiguous}, {post: ambiguous}]
           why: It holds two different commands, so neither runs.
-        - when: [command]
+        - name: command
+          when: [command]
           to: pending
           send: [item.command]
           why: A command is for loop, and is never forwarded.
@@ -84,22 +108,27 @@ states:
     means: Heard, and not yet resolved.
     on:
       executed:
-        - when: [fromTerminal]
+        - name: terminal
+          when: [fromTerminal]
           to: settled
           do: [record, {emit: control.command}, {post: terminal-command}]
+          send: [publishing.renewed]
           why: The command ran, and the thread is told of it.
         - to: settled
           do: [record, {emit: control.command}, {settle: control-executed}, {react: "+1"}]
+          send: [publishing.renewed]
           why: The command ran, and never will again.
       rejected:
-        - when: [fromTerminal]
+        - name: terminal
+          when: [fromTerminal]
           to: settled
           why: The terminal shows the reason.
         - to: settled
           do: [{settle: control-rejected}, {post: rejected}]
           why: A rejected command records nothing, and its author is told why.
       refused:
-        - when: [session.paused]
+        - name: paused
+          when: [session.paused]
           to: settled
           do: [{drop: session-paused}, {settle: session-paused}]
           why: The session is paused. A refusal is a decision, so it is never retried.
@@ -134,13 +163,19 @@ states:
     tags: [givenUp]
     on:
       upgraded:
-        - {when: [forLoop], to: settled, why: 'An imported command is too old to run, and is never forwarded.'}
+        - name: command
+          when: [forLoop]
+          to: settled
+          why: An imported command is too old to run, and is never forwarded.
         - to: pending
           do: [{emit: poll.rearmed}]
           send: [delivery.open]
           why: Another version of loop may not have the fault.
       retry:
-        - {when: [forLoop], to: settled, why: 'An imported command is too old to run, and is never forwarded.'}
+        - name: command
+          when: [forLoop]
+          to: settled
+          why: An imported command is too old to run, and is never forwarded.
         - to: pending
           do: [{emit: poll.rearmed}]
           send: [delivery.open]

@@ -23,8 +23,9 @@ states:
     means: Waits for the next turn, in thread order.
     on:
       dispatch:
-        - {when: [deferred], do: [{clear: deferred}], why: It goes in a later turn.}
-        - when: [received]
+        - {name: deferred, when: [deferred], do: [{clear: deferred}], why: It goes in a later turn.}
+        - name: received
+          when: [received]
           to: inflight
           do: [mention, {emit: poll.comment_forwarded}]
           why: The agent has it already, so it is only told to continue.
@@ -50,14 +51,15 @@ states:
       withdraw:
         - {do: [{set: recalled}], why: 'The agent has it, but it is not tried again.'}
       unaffordable:
-        - {when: [recalled], to: settled, send: [comment.withdrawn], why: It was withdrawn meanwhile.}
+        - {name: recalled, when: [recalled], to: settled, send: [comment.withdrawn], why: It was withdrawn meanwhile.}
         - to: unhandled
           do: [{count: attempts}]
           send: [comment.exhausted]
           why: Another attempt would meet the same bill.
       failed:
-        - {when: [recalled], to: settled, send: [comment.withdrawn], why: It was withdrawn meanwhile.}
-        - when: [attempts.last]
+        - {name: recalled, when: [recalled], to: settled, send: [comment.withdrawn], why: It was withdrawn meanwhile.}
+        - name: last-attempt
+          when: [attempts.last]
           to: unhandled
           do: [{count: attempts}]
           send: [comment.exhausted]
@@ -66,7 +68,7 @@ states:
           do: [{count: attempts}]
           why: It keeps its place, so nothing overtakes it.
       requeue:
-        - {when: [recalled], to: settled, send: [comment.withdrawn], why: It was withdrawn meanwhile.}
+        - {name: recalled, when: [recalled], to: settled, send: [comment.withdrawn], why: It was withdrawn meanwhile.}
         - {to: queued, why: 'The turn did not fail, so no attempt is spent.'}
 
   done:

@@ -16,6 +16,7 @@ invariants:
     never:
       - [command, not authorized, did something, not did retract]
       - [ambiguous, not authorized, did something, not did retract]
+      - [did recordStart, not authorized]
   - name: loop never hears itself
     means: Its own posts have no effect, but for deleting a second copy.
     about: comment
@@ -62,6 +63,7 @@ invariants:
       - [input, resolved, not refused, not givenUp, not revoked, not on turn.answered]
       - [refused, session, not suspended]
       - [did mention, not held]
+      - [inTurn, consulting]
       - [inTurn, not working]
       - [was inTurn, on turn.answered, givenUp]
   - name: order holds
@@ -114,6 +116,7 @@ invariants:
       - [did runTurn, not conversing]
       - [did prepare, working]
       - [did runTurn, not on turn.ready]
+      - [did consult, not on turn.ready]
 
   # Progress: whatever has happened, loop gets past these by itself once its jobs succeed
   - name: nothing stays pending
@@ -152,11 +155,12 @@ memory:
         - [did record, command.pause, not session]
         - [on item.caughtUp, closed]
         - [on item.removed, was wanted]
-      until: [[did record, command.start], [did record, command.resume, on item.imported]]
+      until: [[did record, command.start], [did recordStart], [did record, command.resume, on item.imported]]
     wanted:
       means: A session was asked for, and nobody has said otherwise.
       from:
         - [session]
+        - [did recordStart]
         - [on item.imported, did record, command.start]
         - [on item.imported, did record, command.resume]
         - [on item.imported, not command, not requireStart, authorAuthorized]
@@ -166,7 +170,7 @@ memory:
       from: [[wanted], [halted]]
     working:
       means: A turn is running.
-      from: [[did runTurn], [did openConversation]]
+      from: [[did runTurn], [did openConversation], [did consult]]
       until:
         - [on turn.answered]
         - [on turn.failed]
@@ -176,6 +180,10 @@ memory:
         - [on turn.occupied]
         - [on turn.vanished]
         - [did endTurn]
+    consulting:
+      means: That turn is outside the session's conversation.
+      from: [did consult]
+      until: [not working]
     opened:
       means: The opening turn was answered.
       from: [on turn.answered]
@@ -204,7 +212,7 @@ memory:
     input:
       means: An authorized person wrote it for the agent, on a thread that loop already knew.
       from: [on comment.seen, authorized, not selfAuthored, not command, not ambiguous, not firstSight, not imported,
-             not afterClose]
+             not afterClose, not activity]
     order:
       means: An authorized person gave it as a command, and it is new to loop.
       from:

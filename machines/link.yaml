@@ -13,18 +13,21 @@ states:
     tags: [linkable]
     on:
       observed:
-        - {when: [not watched], why: Only a watched item is judged.}
-        - when: [closesMissing]
+        - {name: unwatched, when: [not watched], why: Only a watched item is judged.}
+        - name: missing
+          when: [closesMissing]
           to: alone
           do: [{drop: work-item-not-found}]
           why: It names an item that does not exist.
-        - {when: [not closesIssue], to: alone, why: It names no watched issue.}
-        - {when: [not session.none], to: alone, why: It has a session of its own.}
-        - when: [authorAuthorized]
+        - {name: no-issue, when: [not closesIssue], to: alone, why: It names no watched issue.}
+        - {name: own-session, when: [not session.none], to: alone, why: It has a session of its own.}
+        - name: trusted
+          when: [authorAuthorized]
           to: linked
           do: [link, pin]
           why: An authorized person wrote it to close a watched issue.
-        - when: [vouched]
+        - name: vouched
+          when: [vouched]
           to: linked
           do: [link, pin]
           why: An authorized person said start on it.
@@ -44,4 +47,7 @@ states:
 
 on:
   placed:
-    - {when: [not closed], do: [useBranch], why: "A closed pull request takes no pushes, so the issue's branch gets that work."}
+    - name: open
+      when: [not closed]
+      do: [useBranch]
+      why: A closed pull request takes no pushes, so the issue's branch gets that work.

@@ -39,10 +39,11 @@ states:
       restarted:
         - {do: [seekPost], why: 'The list may have caught up, but a restart does not make it so.'}
       unsure:
-        - {when: [listBehind], do: [{set: lagging}], why: The list is behind.}
+        - {name: behind, when: [listBehind], do: [{set: lagging}], why: The list is behind.}
         - {do: [{clear: lagging}], why: The wait goes on.}
       timeout:
-        - when: [lagging, not looks.spent]
+        - name: look-again
+          when: [lagging, not looks.spent]
           to: unsure
           do: [{count: looks}, seekPost]
           why: The post may be the one that the list lacks. A hidden comment counts too, so this wait has an end.
@@ -55,7 +56,8 @@ on:
   throttled:
     - {to: throttled, do: [{count: faults}, {emit: thread.delayed}], why: That is a rate limit.}
   unsure:
-    - when: [listBehind]
+    - name: behind
+      when: [listBehind]
       to: unsure
       do: [{set: lagging}, {reset: looks}, {emit: thread.delayed}]
       why: It has probably arrived.
@@ -67,10 +69,11 @@ on:
   timeout:
     - {to: flowing, do: [resendPost], why: It may work now.}
   retry:
-    - when: [unposted]
+    - name: kept
+      when: [unposted]
       to: flowing
       do: [{clear: unposted}, resendPost, restorePosts]
       why: The operator asked for what was refused to be sent again.
-    - {when: [not posting.flowing], to: flowing, do: [resendPost], why: The operator ends the wait.}
+    - {name: waiting, when: [not posting.flowing], to: flowing, do: [resendPost], why: The operator ends the wait.}
   dismissed:
-    - {when: [unposted], do: [{clear: unposted}, dropPosts], why: The operator has let it go.}
+    - {name: kept, when: [unposted], do: [{clear: unposted}, dropPosts], why: The operator has let it go.}

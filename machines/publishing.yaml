@@ -46,7 +46,7 @@ states:
     means: The branch is being compared with its base.
     on:
       mergeable:
-        - {when: [overtaken], to: pushing, do: [{clear: overtaken}, push], why: Newer work waits.}
+        - {name: overtaken, when: [overtaken], to: pushing, do: [{clear: overtaken}, push], why: Newer work waits.}
         - {to: idle, do: [{reset: repairs}], why: 'The work is published, and merges cleanly.'}
       saved:
         - {do: [{set: overtaken}], why: It goes next.}
@@ -82,7 +82,8 @@ states:
     tags: [needsOperator]
     on:
       retry:
-        - when: [turn.idle]
+        - name: save
+          when: [turn.idle]
           to: idle
           do: [{reset: repairs}, publish]
           why: The operator asked, and may have mended the workspace by hand.
@@ -108,22 +109,26 @@ on:
       do: [{clear: overtaken}, {emit: work.kept}, {post: unpublished}]
       why: Only the operator can mend it.
   blocked:
-    - when: [overtaken]
+    - name: overtaken
+      when: [overtaken]
       to: pushing
       do: [{clear: overtaken}, push]
       send: [comment.ignored]
       why: Newer work may have mended it.
-    - when: [session.live, not repairs.spent, pushRefused]
+    - name: refusal
+      when: [session.live, not repairs.spent, pushRefused]
       to: repairing
       do: [{count: repairs}, {post: push-refused}]
       send: [delivery.open]
       why: The agent and the thread get git's reason.
-    - when: [session.live, not repairs.spent]
+    - name: conflict
+      when: [session.live, not repairs.spent]
       to: repairing
       do: [{count: repairs}, mergeBase]
       send: [delivery.open]
       why: loop begins the merge, and the agent fixes the files.
-    - when: [publishing.comparing]
+    - name: published
+      when: [publishing.comparing]
       to: idle
       do: [{post: conflicting}]
       send: [comment.ignored]

@@ -16,13 +16,14 @@ states:
           send: [turn.open, checks.recovered]
           why: A session begins with an opening turn.
       offered:
-        - when: [item.armed]
+        - name: armed
+          when: [item.armed]
           do: [{react: eyes}]
           why: An armed item gets its session back on an authorized comment.
         - {send: [delivery.refuse], why: Nobody has started the item.}
       proceed:
-        - {when: [not some delivery.queued], why: Nothing waits.}
-        - {when: [not spawnAllowed], send: [turn.forbidden], why: The spawn policy forbids a session.}
+        - {name: nothing-waits, when: [not some delivery.queued], why: Nothing waits.}
+        - {name: forbidden, when: [not spawnAllowed], send: [turn.forbidden], why: The spawn policy forbids a session.}
         - to: live
           do: [{clear: openingFailed}]
           send: [turn.open, checks.recovered, session.announce, turn.wanted]
@@ -35,14 +36,14 @@ states:
     tags: [active]
     on:
       start:
-        - {when: [hasText], send: [turn.ask], why: The agent should read what came with the command.}
+        - {name: with-text, when: [hasText], send: [turn.ask], why: The agent should read what came with the command.}
         - {why: It is already live.}
       offered:
         - {do: [{react: eyes}], why: The comment is taken.}
       proceed:
         - {send: [session.announce, turn.wanted], why: A live session takes what waits.}
       announce:
-        - {when: [announced], why: It was reported before.}
+        - {name: announced, when: [announced], why: It was reported before.}
         - do: [{set: announced}, {emit: session.spawned}, announce]
           why: Its beginning is reported once.
       pause:
@@ -62,7 +63,8 @@ states:
     tags: [active]
     on:
       start:
-        - when: [hasText]
+        - name: with-text
+          when: [hasText]
           to: live
           do: [{emit: session.resumed}]
           send: [turn.ask]

@@ -15,8 +15,8 @@ states:
     means: No turn is running.
     on:
       wanted:
-        - {when: [not owed, not some delivery.queued], why: Nothing waits.}
-        - {when: [turns.spent], send: [brake.held], why: The hour's turns are spent.}
+        - {name: nothing-waits, when: [not owed, not some delivery.queued], why: Nothing waits.}
+        - {name: braked, when: [turns.spent], send: [brake.held], why: The hour's turns are spent.}
         - {to: preparing, do: [prepare], why: Work waits.}
       forbidden:
         - to: failed
@@ -29,10 +29,15 @@ states:
     next: Slots are set by routing.maxConcurrentDispatches.
     on:
       ready:
-        - {when: [opening], to: running, send: [turn.launch], why: The opening turn goes before any comment.}
+        - name: opening
+          when: [opening]
+          to: running
+          send: [turn.launch]
+          why: The opening turn goes before any comment.
         - {to: running, send: [every delivery.dispatch, turn.launch], why: The turn takes all that is queued.}
       unready:
-        - when: [opening]
+        - name: opening
+          when: [opening]
           to: failed
           do: [{emit: dispatch.failed}]
           send: [turn.judge]
@@ -48,14 +53,19 @@ states:
       hold:
         - {to: idle, do: [endTurn, {reset: failures}], why: A turn that has not begun does not.}
       lapse:
-        - {when: [not owed, not some delivery.queued], to: idle, do: [endTurn, {reset: failures}], why: Nothing waits now.}
+        - name: nothing-waits
+          when: [not owed, not some delivery.queued]
+          to: idle
+          do: [endTurn, {reset: failures}]
+          why: Nothing waits now.
 
   running:
     means: The agent is working.
     next: Follow it with `loop logs --follow`.
     on:
       launch:
-        - when: [opening, not unfinished]
+        - name: opening
+          when: [opening, not unfinished]
           do: [{openConversation: opening}, {clear: owed}, {clear: reread}]
           send: [brake.turned]
           why: The opening prompt points at the whole thread.
@@ -86,15 +96,21 @@ states:
           send: [turn.unanswered, every delivery.requeue, session.proceed]
           why: A usage limit is not a failure.
       spent:
-        - when: [session.paused]
+        - name: paused
+          when: [session.paused]
           to: idle
           do: [{emit: dispatch.failed}]
           send: [turn.unanswered, every delivery.requeue, session.proceed]
           why: A paused session retries nothing.
-        - {when: [opening], to: idle, send: [session.abandon], why: Credit that is spent does not come back by waiting.,
-           do: [{count: failures}, {clear: opening}, {clear: owed}, {emit: dispatch.failed}, {emit: poll.spawn_failed},
-                {post: opening-failed}]}
-        - when: [some delivery.inflight]
+        - name: opening
+          when: [opening]
+          to: idle
+          do: [{count: failures}, {clear: opening}, {clear: owed}, {emit: dispatch.failed}, {emit: poll.spawn_failed},
+               {post: opening-failed}]
+          send: [session.abandon]
+          why: Credit that is spent does not come back by waiting.
+        - name: comments
+          when: [some delivery.inflight]
           to: idle
           do: [{reset: failures}, {emit: dispatch.failed}]
           send: [turn.unanswered, every delivery.unaffordable, session.proceed]
@@ -118,20 +134,24 @@ states:
     means: A turn failed a moment ago.
     on:
       judge:
-        - when: [session.paused]
+        - name: paused
+          when: [session.paused]
           to: idle
           send: [every delivery.refuse]
           why: A paused session retries nothing.
-        - when: [opening, failures.last]
+        - name: opening-spent
+          when: [opening, failures.last]
           to: idle
           do: [{count: failures}, {clear: opening}, {clear: owed}, {emit: poll.spawn_failed}, {post: opening-failed}]
           send: [session.abandon]
           why: The opening turn's attempts are spent.
-        - when: [owed, failures.last, not some delivery.queued]
+        - name: owed-spent
+          when: [owed, failures.last, not some delivery.queued]
           to: idle
           do: [{reset: failures}, {clear: owed}, {post: turn-failed}]
           why: The attempts of a turn without comments are spent.
-        - when: [not owed, not some delivery.queued]
+        - name: nothing-waits
+          when: [not owed, not some delivery.queued]
           to: idle
           do: [{reset: failures}]
           why: Its comments were given up, so nothing is left to retry.
@@ -150,7 +170,11 @@ states:
       hold:
         - {to: idle, do: [{reset: failures}], why: A paused session retries nothing.}
       lapse:
-        - {when: [not owed, not some delivery.queued], to: idle, do: [{reset: failures}], why: Nothing is left to retry.}
+        - name: nothing-waits
+          when: [not owed, not some delivery.queued]
+          to: idle
+          do: [{reset: failures}]
+          why: Nothing is left to retry.
 
   limited:
     means: Waits out the model's usage limit, rate limit or overload.
@@ -181,7 +205,7 @@ on:
   ask:
     - {do: [{set: owed}, {set: reread}], why: The agent gets a turn to re-read the thread.}
   unanswered:
-    - {when: [some delivery.inflight], do: [{set: reread}], why: Its comments bring the next turn.}
+    - {name: comments, when: [some delivery.inflight], do: [{set: reread}], why: Its comments bring the next turn.}
     - {do: [{set: owed}, {set: reread}], why: A turn without comments is owed again.}
   cancel:
     - {to: idle, do: [endTurn, {clear: opening}, {clear: owed}], why: Its whole process tree ends.}

@@ -31,6 +31,7 @@ memory:
       from: [setback, did react eyes]
       until:
         - [authorized, not selfAuthored, not command, not ambiguous, not firstSight, not imported, not afterClose]
+        - [did emit control.command]
         - [on publishing.mergeable, not did push]
         - [on publishing.unchanged, not sending]
         - [on retry, was workKept]
@@ -45,6 +46,9 @@ memory:
 
 invariants:
   # Who is heard
+  - name: nothing comes of an activity
+    about: comment
+    never: [activity, did something]
   - name: a second copy of a post is deleted
     about: comment
     never: [repeatedPost, not firstSight, not imported, not afterClose, not did retract]

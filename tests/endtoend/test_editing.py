@@ -4,9 +4,10 @@ import json
 import subprocess
 import sys
 
-from loop_machines.daemon.activation import proven_rulebook
+from loop_machines.daemon.activation import proven_rulebooks
+from loop_machines.lifecycle.rules import TOP
 from loop_machines.rulebook.bundled import MACHINES
-from loop_machines.rulebook.loading import read_sources
+from loop_machines.rulebook.sources import read_sources
 from tests.support.driver import wait
 from tests.support.editing import edit
 
@@ -15,7 +16,7 @@ def test_each_content_is_proved_once_and_the_bundled_one_never(rehearsal, tmp_pa
     proved = []
     for wording in ("commented at", "said at", "wrote at", "said at"):
         (tmp_path / "prompts.yaml").write_text((MACHINES / "prompts.yaml").read_text().replace("commented at", wording))
-        proven_rulebook(rehearsal.ledger, read_sources(tmp_path), proved.append)
+        proven_rulebooks(rehearsal.ledger, {TOP: read_sources(tmp_path)}, proved.append)
     assert len(proved) == 2
 
 

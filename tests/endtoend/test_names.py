@@ -9,7 +9,8 @@ from loop_machines.daemon.activation import activate
 from loop_machines.lifecycle.names import NEEDED
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.rulebook.bundled import MACHINES
-from loop_machines.rulebook.loading import load_rulebook, read_sources
+from loop_machines.rulebook.loading import load_rulebook
+from loop_machines.rulebook.sources import read_sources
 from tests.support.driver import LABEL, REPO
 from tests.support.editing import edit, loop
 

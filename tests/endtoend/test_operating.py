@@ -95,7 +95,7 @@ def test_why_names_the_rule_its_line_the_facts_and_what_to_do(github, bot, issue
     last = answer(bot, "why", github._html(stranger))["decisions"][-1]
     assert last["facts"][-1] == "not authorized" and last["rule"].startswith("machines/comment.yaml:")
     assert (
-        "[not authorized]"
+        "name: outsider"
         in (MACHINES / "comment.yaml").read_text().splitlines()[int(last["rule"].partition(":")[2]) - 1]
     )
     assert "The item is not started" in bot.cli("why", github._html(early)).stdout

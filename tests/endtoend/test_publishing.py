@@ -325,7 +325,25 @@ def test_a_reset_that_conflicts_with_the_commits_that_it_dropped_is_mended_and_p
     assert git(remote.bare, "merge-base", before, BRANCH) == before and problems(coder) == []
 
 
-def test_a_reset_past_commits_of_main_is_published_and_undoes_none_of_them(remote, coder, issue):
+def test_markers_that_were_committed_after_a_reset_stay_out_of_the_pushed_history(remote, coder, issue):
+    remote.commit("main", {"README.md": "theirs\n"})
+    coder.work(issue, "echo one > a.txt", START)
+    repair = (
+        f"if [ -e {coder.workdir}/tried ]; then echo both > README.md; else touch {coder.workdir}/tried; commit; fi"
+    )
+    coder.work(issue, "git reset -q --hard origin/main~1; echo ours > README.md", repair=repair)
+    assert remote.files(BRANCH) == {"README.md": "both"} and "<<<<<<<" not in git(remote.bare, "log", "-p", BRANCH)
+
+
+def test_a_command_renews_the_budget_for_repairs(remote, coder, issue):
+    hook = remote.refuse_pushes("not now")
+    coder.work(issue, "echo one > a.txt", START)
+    coder.work(issue, "", "the-loop stop")
+    coder.work(issue, "", START, repair=f"rm {remote.bare}/hooks/pre-receive")
+    assert not hook.exists() and BRANCH in remote.branches()
+
+
+def test_a_reset_past_commits_of_main_is_published_and_undoes_none_of_them(github, remote, coder, issue):
     remote.commit("main", {"feature.txt": "x"})
     coder.work(issue, "echo one > a.txt", START)
     before = git(remote.bare, "rev-parse", BRANCH)
@@ -334,6 +352,8 @@ def test_a_reset_past_commits_of_main_is_published_and_undoes_none_of_them(remot
     coder.work(issue, "test -e feature.txt; echo three > c.txt")
     assert sorted(remote.files(BRANCH)) == ["README.md", "b.txt", "c.txt", "feature.txt"]
     assert git(remote.bare, "merge-base", before, BRANCH) == before and len(coder.told()) == 3
+    assert all("which are merged back in" in text for text in (*said(github, issue), coder.told()[-1]))
+    assert len(said(github, issue)) == 1
 
 
 def test_a_file_that_only_the_history_holds_is_folded_away_at_the_second_refusal(remote, coder, issue):

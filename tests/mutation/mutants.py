@@ -6,7 +6,8 @@ from functools import cache, reduce
 from operator import getitem
 from typing import NamedTuple
 
-from loop_machines.rulebook.loading import check_documents, load_rulebook, read_sources
+from loop_machines.rulebook.loading import check_documents, load_rulebook
+from loop_machines.rulebook.sources import read_sources
 
 
 class Mutant(NamedTuple):

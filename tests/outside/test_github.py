@@ -12,6 +12,8 @@ import pytest
 import requests
 from jsonschema import Draft202012Validator
 
+from loop_machines.adapters.github import activities
+from loop_machines.adapters.github.pages import Pages
 from loop_machines.lifecycle.items import Ref
 from tests.support.driver import LABEL, REPO, free_port, listening, wait
 from tests.support.product import Loop
@@ -50,6 +52,13 @@ def traffic():
     posted = next(each.comment for each in loop.ledger.comments.of(loop.entry(issue).id) if each.comment.post)
     forge.retract(REPO, posted)
     forge.read(item.ref, loop.harness.intake)
+    github.assign(issue, "colleague", "maintainer")
+    github.push(pull)
+    pages = Pages(forge.client, loop.ledger.inbox, item.ref)
+    loop.ledger.inbox.save_pages(loop.entry(pull).ref, {"last head": "an earlier commit"})
+    done = [*activities.events(pages, f"/repos/{REPO}", item, {"label", "assign"})]
+    done += activities.pushes(pages, loop.ledger, f"/repos/{REPO}", loop.entry(pull).item)
+    assert [each.author for each in done] == ["maintainer"] * 3
     for present in (True, False):
         forge.label(item.ref, "a label", present)
     forge.client.request("POST", f"/repos/{REPO}/labels", {"name": "new", "color": "5319e7", "description": "d"})

@@ -16,8 +16,9 @@ from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.rulebook.config_file import make_config
 from loop_machines.rulebook.files import read_yaml
-from loop_machines.rulebook.loading import load_rulebook, read_sources
+from loop_machines.rulebook.loading import load_rulebook
 from loop_machines.rulebook.retiring import RETIRED
+from loop_machines.rulebook.sources import read_sources
 from loop_machines.story.embedded import EmbeddedAgent
 from loop_machines.story.harness import Harness
 from loop_machines.views.records import record_of

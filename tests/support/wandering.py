@@ -4,7 +4,7 @@ import random
 
 from loop_machines.core.document import Document
 from loop_machines.lifecycle import inputs
-from loop_machines.lifecycle.comments import MARKER
+from loop_machines.lifecycle.comments import ACTIVITIES, MARKER
 from loop_machines.lifecycle.jobs import Prepare, Publish, PublishingStep, RunTurn
 from loop_machines.story.player import REF, Player
 
@@ -83,6 +83,11 @@ class Wanderer:
         where = {"pull": True} if self.has_pull and chance.random() < 0.3 else {}
         if chance.random() < 0.1:
             return {"checks": chance.choice(["failed", "failed", "passed"])} | where
+        if chance.random() < 0.1:
+            return {
+                "activity": chance.choice(list(ACTIVITIES)),
+                "by": chance.choice(["maintainer", "outsider"]),
+            } | where
         return self._comment() | where
 
     def _comment(self):

@@ -14,7 +14,7 @@ from tests.support.rehearsal import rulebook
 
 REFUSAL = """        - to: settled
           do: [{drop: awaiting-start}, {settle: awaiting-start}]"""
-OUTSIDERS = "        - when: [not authorized]\n"
+OUTSIDERS = "        - name: outsider\n"
 SPENT_IS_DROPPED = "{when: [attempts.spent], to: settled, send: [comment.ignored]}"
 FACTS = """facts:
   isBot: {comment.bot: {const: true}}
@@ -64,8 +64,8 @@ KNOWN_BUGS = {
         [
             (
                 "comment.yaml",
-                "      upgraded:\n        - {when: [forLoop]",
-                "      upgraded:\n        - {when: [ambiguous]",
+                "      upgraded:\n        - name: command\n          when: [forLoop]",
+                "      upgraded:\n        - when: [ambiguous]",
             )
         ],
         "an authorized command is executed or rejected",
@@ -85,11 +85,11 @@ KNOWN_BUGS = {
         "nothing is lost",
     ),
     "a stop is rejected during a turn": (
-        [("item.yaml", "    - when: [stale]\n", "    - when: [command.stop, turn.running]\n")],
+        [("item.yaml", "      when: [stale]\n", "      when: [command.stop, turn.running]\n")],
         "the last authorized command is honoured",
     ),
     "an outsider's edit is pinned": (
-        [("item.yaml", "{when: [authorAuthorized], do: [pin], ", "{do: [pin], ")],
+        [("item.yaml", "trusted, when: [authorAuthorized], do: [pin], ", "trusted, do: [pin], ")],
         "an outsider's text stays as it was",
     ),
     "a leak while a turn is retrying": leak("turn.retrying"),
@@ -242,12 +242,7 @@ def test_a_rule_that_a_machine_which_it_does_not_name_rules_out_is_named(tmp_pat
 
 
 def test_a_bundled_rule_that_an_edit_elsewhere_has_killed_is_named(tmp_path):
-    edit(
-        tmp_path,
-        "turn.yaml",
-        "        - {when: [turns.spent], send: [brake.held], why: The hour's turns are spent.}\n",
-        "        - {when: [turns.spent, brake.rested], send: [brake.held]}\n",
-    )
+    edit(tmp_path, "turn.yaml", "when: [turns.spent], ", "when: [turns.spent, brake.rested], ")
     code, found = report(tmp_path)
     places = sorted(where.rpartition("/")[2].partition(":")[0] for where in found["neverFired"])
     assert code == 0 and places == ["brake.yaml", "brake.yaml", "turn.yaml"] and found["undecided"] == []
@@ -257,6 +252,11 @@ def test_what_the_search_for_idle_rules_cannot_settle_is_said(tmp_path, monkeypa
     monkeypatch.setattr(vacuity, "WORK_FOR_EACH", 1000)
     code, output = loop(tmp_path, "check")
     assert code == 0 and "the search for one passed its limit" in output and "can never fire" not in output
+
+
+def test_a_history_of_no_progress_shows_the_timer_that_goes_round(tmp_path):
+    edit(tmp_path, *KNOWN_BUGS["an outage is never got over"][0][0])
+    assert "publishing waiting -> waiting" in loop(tmp_path, "check")[1]
 
 
 def test_a_thing_that_must_happen_and_never_does_is_a_broken_promise(tmp_path):

@@ -8,7 +8,8 @@ from loop_machines.lifecycle.events import Stepped
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.lifecycle.results import CheckedOut
-from loop_machines.rulebook.loading import load_rulebook, read_sources
+from loop_machines.rulebook.loading import load_rulebook
+from loop_machines.rulebook.sources import read_sources
 from tests.support.driver import LABEL, REPO
 from tests.support.editing import edit
 
@@ -112,8 +113,8 @@ def test_a_broadcast_reaches_each_item_that_has_a_rule_for_it_and_no_other(rehea
     edit(
         tmp_path,
         "item.yaml",
-        "      imported:\n        - {when",
-        "      retry: [{to: armed}]\n      imported:\n        - {when",
+        "      imported:\n        - name",
+        "      retry: [{to: armed}]\n      imported:\n        - name",
     )
     rulebook = load_rulebook(read_sources(tmp_path / "machines"))
     rehearsal.harness.writer.policy = Policy(rehearsal.harness.policy.config, rulebook)

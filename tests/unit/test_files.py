@@ -13,7 +13,8 @@ from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.userfacts import user_fact
 from loop_machines.rulebook.bundled import MACHINES, SCHEMAS
 from loop_machines.rulebook.config_file import make_config
-from loop_machines.rulebook.loading import Source, check_documents, parse_source
+from loop_machines.rulebook.loading import check_documents, parse_source
+from loop_machines.rulebook.sources import Source
 from tests.mutation.mutants import bundled_documents
 from tests.support.editing import edit, loop
 
@@ -129,7 +130,7 @@ FACT = "facts:\n  mine:\n    {}\n"
         ("delivery.yaml", "[comment.answered]", "[comment.answered, turn.answered]", "go round in a cycle"),
         ("turn.yaml", "after: 10m", "after: 2026-13-45", "neither a duration"),
         ("turn.yaml", "      limited:\n", "      retry:\n", "can receive 'limited' and does not always handle it"),
-        ("brake.yaml", "- {when: [told], why", "- {when: [authorized], why", "'authorized' needs a comment"),
+        ("brake.yaml", "when: [told], why", "when: [authorized], why", "'authorized' needs a comment"),
         ("notices.yaml", "{{ keywords.stop }}", "{{ keyword.stop }}", "unknown variable 'keyword'"),
         ("notices.yaml", "{{ keywords.stop }}", "{{ keywords.stop }", "of this template"),
         (
@@ -171,12 +172,14 @@ def test_each_machine_file_names_its_schema():
 
 
 def test_the_manuals_examples_work(tmp_path):
-    machine, sections, _, story, _, _ = re.findall(
+    first, machine, sections, activity, _, story, _, _ = re.findall(
         r"```yaml\n(.*?)```", (MACHINES.parent / "docs/machines.md").read_text(), re.S
     )
-    edit(tmp_path, "reminder.yaml", "", machine)
-    edit(tmp_path, "mine.yaml", "", sections)
-    edit(tmp_path, "turn.yaml", "[every delivery.answered, ", "[reminder.asked, every delivery.answered, ")
+    readme = re.findall(r"```yaml\n(.*?)```", (MACHINES.parent / "README.md").read_text(), re.S)[-1]
+    for at, example in enumerate([first, machine, sections, activity, readme]):
+        edit(tmp_path, f"example-{at}.yaml", "", example)
+    code, output = loop(tmp_path, "check")
+    assert code == 0 and "never" not in output, output
     (tmp_path / "story.yaml").write_text(story)
     code, output = loop(tmp_path, "run", "--story", tmp_path / "story.yaml")
     assert code == 0 and "quiet → waiting" in output, output

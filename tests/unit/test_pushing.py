@@ -26,7 +26,7 @@ class WorkedItem:
             return Origin(remote.bare.as_uri(), "main", "main", branch, f"refs/heads/{branch}")
 
         config = replace(config_with({}), root=root)
-        self.workspaces = Worktrees(config, Secrets(), Host(origin, lambda: "dummy"))
+        self.workspaces = Worktrees(config, Secrets(), Host(origin, lambda: "dummy", lambda repo, commit: None))
         self.tree = self.workspaces.path(WORKSPACE.home)
 
     def prepare(self):

@@ -6,12 +6,13 @@ from typing import Any
 from loop_machines.check import facts
 from loop_machines.check.diagrams import Point, Valuation
 from loop_machines.check.histories import Played
-from loop_machines.check.layout import FIRST, Layout
+from loop_machines.check.layout import ASSIGNED, FIRST, Layout, Likeness
 from loop_machines.check.move import Kind, Move, Told
 from loop_machines.check.promises import LATE
 from loop_machines.check.samples import REPORTER
 from loop_machines.lifecycle import inputs, names
-from loop_machines.lifecycle.comments import CHECKS, Comment
+from loop_machines.lifecycle.comments import ACTIVITIES, CHECKS, Comment
+from loop_machines.lifecycle.jobs import RunCommand
 
 Step = dict[str, Any]  # as in a story
 _BROADCASTS: dict[str, Step] = {
@@ -40,9 +41,10 @@ def as_story(
     settings = {name: first.value_in(each.spread) for name, each in (layout.settings | layout.limit_settings).items()}
     counters = layout.program.counters
     waiting = [{"agent": "waits"}, {"remote": "waits"}, {"forge": "waits"}]
+    waiting += [{"commands": "wait"}] if RunCommand.lane in layout.lanes else []
     return {
         "title": title,
-        "config": _nested(settings),
+        "config": _nested(settings | {"use": layout.rulebook.policies}),
         "limits": {name: count for name, count in layout.highest.items() if isinstance(counters[name].limit, int)},
         "item": {key: value for key, value in item.items() if value or key == "labelled"},
         "steps": [*waiting, *teller.steps, *([_rest(layout, stuck)] if stuck else [])],
@@ -126,12 +128,16 @@ class _Teller:
         step: Step = {"comment": comment.body, "by": comment.author}
         if comment.kind == CHECKS:
             step = {"checks": "failed" if comment.body else "passed"}
+        elif comment.kind in ACTIVITIES:
+            step = {"activity": comment.kind, "by": comment.author}
         if point.holds(self.layout.on_pull.spread[True]):
             step["pull"] = True
         return step | self._assuming(move, point, move.told[0])
 
     def _finishing(self, move: Move, point: Point) -> Step:
         machine, _, outcome = move.event.partition(".")
+        if outcome in inputs.RUN_OUTCOMES:
+            return {"ran": outcome}
         if machine != names.PUBLISHING:
             return {"finish": outcome}
         return {"saving" if outcome in inputs.PUBLISHING_OUTCOMES["publish"] else "publishing": outcome}
@@ -161,6 +167,9 @@ class _Teller:
                     assumed.append(name if point.holds(truth) else f"not {name}")
                 elif name in layout.free_facts and name not in natural and point.holds(truth):
                     assumed.append(name)
+            for name in layout.program.logins:
+                is_same = point.holds(layout.same[Likeness(name, 0, layout.arriving.place)].spread[True])
+                assumed.append(f"{name}.same" if is_same else f"not {name}.same")
         return {"assume": assumed} if assumed else {}
 
 
@@ -174,7 +183,9 @@ def _aimed(told: Told) -> Step:
 
 
 def _own_facts(layout: Layout, point: Point, now: Valuation) -> list[str]:
-    own = {name: truth for name, truth in facts.of_item(layout, now).items() if name in layout.rulebook.facts}
+    own = {
+        name: truth for name, truth in facts.of_item(layout, now).items() if name in (*layout.rulebook.facts, ASSIGNED)
+    }
     return [name if point.holds(truth) else f"not {name}" for name, truth in own.items()]
 
 

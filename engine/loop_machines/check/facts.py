@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from loop_machines.check.diagrams import Spread, Truth, Valuation, Value
-from loop_machines.check.layout import Layout
+from loop_machines.check.layout import ASSIGNED, Layout
 from loop_machines.check.samples import PEOPLE
 from loop_machines.core.compiler import literal
 from loop_machines.core.model import Literal
@@ -25,7 +25,10 @@ def of_item(layout: Layout, now: Valuation) -> Facts:
         for name in setting.facts & layout.samples.facts:
             facts[name] = facts.get(name, space.no) | where
     own = {name: fact for name, fact in layout.rulebook.facts.items() if not fact.per_comment}
-    return facts | {name: layout.fields.holds(fact, now.of, {}) for name, fact in own.items()}
+    facts |= {name: layout.fields.holds(fact, now.of, {}) for name, fact in own.items()}
+    if layout.assigned:
+        facts[ASSIGNED] = now.has(layout.assigned)
+    return _with_definitions(layout, facts, per_comment=False)
 
 
 def free(layout: Layout, chosen: Iterable[str], beside: Mapping[str, Truth]) -> Facts:
@@ -61,8 +64,13 @@ def completed(layout: Layout, now: Valuation, given: Facts) -> Facts:
     rulebook, kind = layout.rulebook, _kind(layout)
     own = {name: fact for name, fact in rulebook.facts.items() if fact.per_comment}
     facts = given | {name: layout.fields.holds(fact, now.of, kind) for name, fact in own.items()}
-    for name, definition in rulebook.definitions.items():
-        facts[name] = layout.space.any_of(all_hold(layout, facts, case) for case in definition.cases)
+    return _with_definitions(layout, facts, per_comment=True)
+
+
+def _with_definitions(layout: Layout, facts: Facts, per_comment: bool) -> Facts:
+    for name, definition in layout.rulebook.definitions.items():
+        if definition.per_comment == per_comment:
+            facts[name] = layout.space.any_of(all_hold(layout, facts, case) for case in definition.cases)
     return facts
 
 

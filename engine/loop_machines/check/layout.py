@@ -10,6 +10,7 @@ from loop_machines.check import samples
 from loop_machines.check.diagrams import Budget, Space, Spread, Value, Variable
 from loop_machines.check.fields import CONSTANT, Fields
 from loop_machines.check.promises import COMMENT, ITEM, Memory, Promises, Traits, doing, memory_in
+from loop_machines.core.builtins import LOGIN
 from loop_machines.core.model import Literal, Machine
 from loop_machines.lifecycle import names
 from loop_machines.lifecycle.comments import WRITTEN
@@ -22,6 +23,7 @@ IDLE, EARLY, JUDGING = "idle", "early", "judging"  # where a read is: not begun,
 UNHEARD, FIRST, LATER = "unheard", "first", "later"  # which read of the item's own thread this is
 UNREAD, READ, PARTLY_READ = "unread", "read", "partly read"
 KEEP = "as it is"
+ASSIGNED = "assignedToBot"
 
 # The aspects of a situation, which a search may leave free: these, each of the item's machines, and its counters.
 SURROUNDINGS, CONFIG, FIELDS, COMMENTS = "the thread", "the config", "the fields", "the comments"
@@ -33,6 +35,14 @@ _ABOVE, _BELOW = (names.POSTING, names.LINK), (names.CHECKS, names.PUBLISHING)  
 class Changeable(NamedTuple):
     variable: Variable
     change: Variable  # KEEP, or its next value
+
+
+class Likeness(NamedTuple):
+    """The model keeps no logins, so the world picks whether two are the same."""
+
+    login: str
+    kept: int  # the place of the comment whose author it has just kept; 0 for what it held before the move
+    place: int  # of the comment that is compared
 
 
 class _Cell(NamedTuple):
@@ -99,9 +109,12 @@ class Layout:
         self.on_pull = choice("on the pull request")
         self.sample = choice("comment", range(len(self.samples.comments)))
         self.written_kind = choice("kind", WRITTEN)
-        own = {*self.rulebook.facts, *self.rulebook.definitions, *self.samples.facts}
+        own = {*self.rulebook.facts, *self.rulebook.definitions, *self.samples.facts, ASSIGNED}
         own.update(name for name, term in vocabulary.facts.items() if term.lasts)
         self.free_facts = {name: choice(name) for name in vocabulary.facts if name not in own}
+        places = range(1, waiting + 2)
+        pairs = [(name, kept, place) for name in self.program.logins for kept in (0, *places) for place in places]
+        self.same = {Likeness(*pair): choice(str(pair)) for pair in pairs}
 
     def _declare_surroundings(self) -> None:
         part = partial(self._part, SURROUNDINGS)
@@ -118,6 +131,8 @@ class Layout:
         self.lasting = {name: self._changeable(CONFIG, name, (False, True), self.of_config) for name in lasting}
         self.labelled = self._changeable(SURROUNDINGS, "labelled", (True, False), self.of_item)
         self.closed = self._changeable(SURROUNDINGS, "closed", (False, True), self.of_item)
+        is_asked = ASSIGNED in self.rulebook.tested | self.promises.observed()
+        self.assigned = self._changeable(SURROUNDINGS, ASSIGNED, (False, True), self.of_item) if is_asked else None
         self.fields = Fields(self.space, list(self.rulebook.facts.values()), self._field)
         self.recorded = part("recorded")
 
@@ -141,6 +156,9 @@ class Layout:
         for name, flag in self.program.flags.items():
             if flag.machine == machine.name:
                 yield _Cell(aspect, name, (False, True))
+        for name, login in self.program.logins.items():
+            if login.machine == machine.name:
+                yield _Cell(aspect, name + LOGIN, (False, True))
         for name, counter in self.program.counters.items():
             if counter.machine == machine.name:
                 yield _Cell(counters_of(machine.name), name, range(self.highest[name] + 1))

@@ -13,7 +13,7 @@ from loop_machines.check.facts import Facts
 from loop_machines.check.judging import Followed, Judge, View
 from loop_machines.check.layout import JOBS_OF_A_KIND, Layout, Slot
 from loop_machines.check.observer import listing_in
-from loop_machines.check.promises import LATE, PROMPTING, READING, Memory, Traits, doing, raising
+from loop_machines.check.promises import LATE, PROMPTING, READING, RECORDING, Memory, Traits, doing, raising
 from loop_machines.check.walk import Walk
 from loop_machines.core.interpreter import TIMEOUT
 from loop_machines.core.model import Action, Literal, Send
@@ -165,12 +165,12 @@ class Move:
         done = self.done.setdefault(member, {})
         done |= {name: done.get(name, self.space.no) | truth for name, truth in observed.items()}
 
-        verb = layout.program.vocabulary.actions[action.name]
+        verb = layout.program.vocabulary.actions[action.verb]
         if verb.answers:
-            self._queue(layout.lanes[verb.lane], layout.jobs[action.name], when)
+            self._queue(layout.lanes[verb.lane], layout.jobs[action.verb], when)
         for job in dict.fromkeys(layout.jobs[name] for name in verb.cancels):
             self._cancel(layout.lanes[layout.program.vocabulary.actions[job].lane], job, when)
-        if action.name == "record" and member:
+        if action.name in RECORDING and member:
             self._record(member, when)
         if action.name == "link":
             is_adopted = self.space.any_of(each.when for each in self.told if each.send == inputs.ADOPTED.send)

@@ -10,6 +10,7 @@ from loop_machines.check.promises import (
     LATE,
     PROMPTING,
     READING,
+    RECORDING,
     RESOLVED,
     Invariant,
     Memory,
@@ -103,7 +104,7 @@ class Observer:
         done: dict[str | None, set[str]] = {}
         for effect in effects:
             done.setdefault(effect.member.key if effect.member else None, set()).update(self._observed_in(effect))
-            if effect.action.name == "record" and effect.member:
+            if effect.action.name in RECORDING and effect.member:
                 known.newest = effect.member.rank
         comments = []
         for key, tracked in known.comments.items():

@@ -4,15 +4,16 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from loop_machines.core.compiler import literal
-from loop_machines.core.document import Document
+from loop_machines.core.document import Document, cases_in
 from loop_machines.core.model import Action, Literal, Send
 from loop_machines.core.problems import Invalid, unknown
 from loop_machines.lifecycle.rules import Rulebook
-from loop_machines.rulebook.loading import INVARIANTS
+from loop_machines.rulebook.bundled import INVARIANTS
 
 ITEM, COMMENT = "item", "comment"  # what a promise or a memory is about
 LATE, READING, RESOLVED, GIVEN_UP = "late", "reading", "resolved", "givenUp"
-PROMPTING = ("runTurn", "openConversation")  # the actions that `told` looks at
+PROMPTING = ("runTurn", "openConversation", "consult")  # the actions that `told` looks at
+RECORDING = ("record", "recordStart")
 _OF_A_COMMENT = "is seen only by a comment; write `about: comment`, or `some` before a memory"
 Traits = tuple[Literal, ...]  # facts of one comment, which never change
 
@@ -53,13 +54,14 @@ class Promises(NamedTuple):
     invariants: list[Invariant]
     memories: dict[str, list[Memory]]  # by what they are about; only those that an invariant depends on
 
-    def told(self) -> set[str]:
-        """The flags that they look at."""
+    def observed(self) -> set[str]:
         cases = [case for memories in self.memories.values() for each in memories for case in each.start + each.until]
         cases += [case for invariant in self.invariants for case in invariant.cases]
-        return {
-            each.fact.removeprefix("told ") for case in cases for each in case.changing if each.fact.startswith("told ")
-        }
+        return {each.fact for case in cases for each in case.changing}
+
+    def told(self) -> set[str]:
+        """The flags that they look at."""
+        return {name.removeprefix("told ") for name in self.observed() if name.startswith("told ")}
 
     def traits(self) -> list[Traits]:
         cases = [case for memory in self.memories[COMMENT] for case in memory.start + memory.until]
@@ -155,11 +157,7 @@ class _Compiler:
         return Invariant(spec["name"], where, about, at_rest, cases("never"), cases("unless"), cases("sometimes"))
 
     def _cases(self, spec: list[Any], about: str, where: str) -> Cases:
-        nested = [isinstance(each, list) for each in spec]
-        if any(nested) and not all(nested):
-            self.problems.append(f"{where}: write either observations or lists of them here, not both")
-            return ()
-        return tuple(self._case(case, about, where) for case in (spec if all(nested) else [spec]))
+        return tuple(self._case(case, about, where) for case in cases_in(spec, where))
 
     def _case(self, texts: Iterable[str], about: str, where: str) -> Case:
         literals = [literal(text) for text in texts]

@@ -32,6 +32,7 @@ class Proof(NamedTuple):
     promises: int
     waiting: int  # comments at once
     highest: dict[str, int]  # where each counter stops
+    lowered: set[str]  # the counters that may really go higher
     vacuity: Vacuity
 
 
@@ -68,7 +69,9 @@ def prove(
         finally:
             budget.is_withdrawn.set()
     vacuity.idle.sort(key=promises.invariants.index)
-    return violation or Proof(len(promises.invariants), waiting, highest_counts(rulebook, promises), vacuity)
+    highest = highest_counts(rulebook, promises)
+    lowered = {name for name, counter in rulebook.program.counters.items() if counter.limit != highest[name]}
+    return violation or Proof(len(promises.invariants), waiting, highest, lowered, vacuity)
 
 
 def _find_unsafe(search: Search) -> Violation | None:

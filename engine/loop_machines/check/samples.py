@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from loop_machines.core.document import Document
-from loop_machines.lifecycle.comments import CHECKS, CONFLICT, MARKER, REFUSAL, TERMINAL, Comment
+from loop_machines.lifecycle.comments import ACTIVITIES, CHECKS, CONFLICT, MARKER, REFUSAL, TERMINAL, Comment
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.lifecycle.policy import Policy
@@ -21,6 +21,7 @@ CONFIGS: dict[str, tuple[Any, ...]] = {
     "routing.control.requireStartCommand": (True, False),
     "routing.spawnOnUnmatched": ("labeled", "never", "always"),
 }
+_AUTHORS = [(MAINTAINER, None), (OUTSIDER, None), *((REPORTER, people) for people in CONFIGS[PEOPLE])]
 RECALLED = "record"  # the kind of a sample that stands for the command of an imported record
 GONE_COMMAND = "forgotten"  # in such a record, one that the machines no longer have
 
@@ -47,9 +48,9 @@ class Samples:
         self._rulebook = rulebook
         self._item = Item(Ref(self._config.forge, "octo/repo", 1), author=REPORTER)
         self.settings = list(self._settings())
-        self.comments = [*self._written(), *self._unwritten()]
+        self.comments = [*self._written(), *self._unwritten(), *self._activities()]
         given = set[str]().union(*(each.facts for each in self.settings), *(each.facts for each in self.comments))
-        self.facts = given - set(rulebook.facts)  # all that samples decide
+        self.facts = given - {*rulebook.facts, *rulebook.definitions}  # all that samples decide
 
     def _policy(self, values: dict[str, Any]) -> Policy:
         return Policy(self._config.with_values(values), self._rulebook)
@@ -68,8 +69,7 @@ class Samples:
         keywords = list(self._policy({}).keywords.values())
         bodies = ["A remark.", *keywords, *(f"{keyword}\nMind the tests." for keyword in keywords)]
         bodies += ["\n".join(keywords[:2]), "\n" * MAX_LINES + "\n".join(keywords[:1])]
-        authors = [(MAINTAINER, None), (OUTSIDER, None), *((REPORTER, people) for people in CONFIGS[PEOPLE])]
-        for ending, (author, people) in product(("", f"\n{MARKER}"), authors):
+        for ending, (author, people) in product(("", f"\n{MARKER}"), _AUTHORS):
             policy = self._policy({PEOPLE: people} if people else {})
             for body in bodies:
                 comment = Comment(1, "comment", 1, "", author=author, body=body + ending)
@@ -83,3 +83,10 @@ class Samples:
             yield Sample(comment, None, frozenset(policy.of_kind(self._item, comment)))
         for name in ["", *policy.commands, GONE_COMMAND]:
             yield Sample(Comment(1, RECALLED, 1, "", body=name), None, frozenset(policy.of_recorded(name)))
+
+    def _activities(self) -> Iterator[Sample]:
+        for author, people in _AUTHORS:
+            policy = self._policy({PEOPLE: people} if people else {})
+            for kind in ACTIVITIES:
+                activity = Comment(1, kind, 1, "", author=author)
+                yield Sample(activity, people, frozenset(policy.of_kind(self._item, activity)))

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from loop_machines.check.diagrams import TooLarge, Truth, Valuation, Variable
-from loop_machines.check.layout import Layout, Slot, timer_of
+from loop_machines.check.layout import Layout, Likeness, Slot, timer_of
+from loop_machines.core.builtins import LOGIN
 from loop_machines.core.interpreter import TIMEOUT
 from loop_machines.core.model import Action, Machine, Rule, Send
 from loop_machines.lifecycle import names
@@ -36,12 +37,13 @@ class Walk:
         self.fired: dict[Rule, Truth] = {}
         self.unhandled: dict[Unhandled, Truth] = {}
         self.consulted: set[str] = set()  # the flags and counters that a guard has looked at
+        self._kept: dict[str, dict[int, Truth]] = {}  # for a login that the move has changed, as in a Likeness
         self._dispatches = 0
 
     def send(self, send: Send, member: Slot | None, when: Truth) -> None:
         machine = self.program.machines[send.machine]
         if not send.every:
-            self._dispatch(machine, send.event, member, when, optional=False)
+            self._dispatch(machine, send.event, member, when, send.optional)
         elif machine.per_member:
             for each in self.members:
                 self._dispatch(machine, send.event, each, when & self.now.has(each.present), optional=True)
@@ -100,10 +102,22 @@ class Walk:
                 self._change(action, member, when)
         cell = self._cell(machine.name, member)
         if rule.to and cell:
+            leaving = self._leaving(machine, rule.to, cell, when)
             self.now.put(cell, rule.to, when)
             self._set_timer(machine, member, bool(machine.states[rule.to].after), when)
+            for sends, where in leaving.items():
+                for send in sends:
+                    self.send(send, member, where)
         for send in rule.send:
             self.send(send, member, when)
+
+    def _leaving(self, machine: Machine, target: str, cell: Variable, when: Truth) -> dict[tuple[Send, ...], Truth]:
+        """For each set of listeners that a move to that state may have, where it has them."""
+        found: dict[tuple[Send, ...], Truth] = {}
+        for state in machine.states:
+            if sends := machine.listeners.get((state, target)):
+                found[sends] = found.get(sends, self.no) | when & self.now.has(cell, state)
+        return found
 
     def _set_timer(self, machine: Machine, member: Slot | None, is_armed: bool, when: Truth) -> None:
         timer = self._cell(timer_of(machine), member)
@@ -111,6 +125,9 @@ class Walk:
             self.now.put(timer, is_armed, when)
 
     def _change(self, action: Action, member: Slot | None, when: Truth) -> None:
+        if action.name in ("remember", "forget"):
+            self._remember(action, member, when)
+            return
         cell = self._cell(action.argument, member)
         if not cell:
             return
@@ -118,6 +135,21 @@ class Walk:
             self.now.count(cell, self.layout.limits[action.argument], when)
         else:
             self.now.put(cell, True if action.name == "set" else cell.first, when)
+
+    def _remember(self, action: Action, member: Slot | None, when: Truth) -> None:
+        name, space = action.argument, self.layout.space
+        self.now.put(self.layout.cells[name + LOGIN], action.name == "remember" and bool(member), when)
+        kept = {place: where & ~when for place, where in self._kept.get(name, {0: space.yes}).items()}
+        if member:
+            kept[member.place] = kept.get(member.place, self.no) | when
+        self._kept[name] = kept
+
+    def _is_same(self, name: str, member: Slot) -> Truth:
+        layout = self.layout
+        return layout.space.any_of(
+            where & layout.same[Likeness(name, place, member.place)].spread[True]
+            for place, where in self._kept.get(name, {0: layout.space.yes}).items()
+        )
 
     def _cell(self, name: str, member: Slot | None) -> Variable | None:
         """None for a comment's cell with no comment in hand."""
@@ -138,6 +170,11 @@ class Walk:
             self.consulted.add(owner)
             cell = self._cell(owner, member)
             return self.now.at_least(cell, self.layout.limits[owner], margin=int(detail == "last")) if cell else self.no
+        if owner in program.logins and detail in ("known", "same"):
+            is_known = self._is(owner + LOGIN, True, None)
+            if detail == "known":
+                return is_known
+            return is_known & self._is_same(owner, member) if member else self.no
         if name.startswith("some "):
             truths = [self.now.has(each.present) & self._is(owner, detail, each) for each in self.members]
             return self.layout.space.any_of(truths)

@@ -27,9 +27,9 @@ from loop_machines.core.interpreter import TIMEOUT
 from loop_machines.core.model import Send
 from loop_machines.lifecycle import inputs, names
 from loop_machines.lifecycle.actions.turns import INCLUDE, MENTION
-from loop_machines.lifecycle.comments import CHECKS, TERMINAL
+from loop_machines.lifecycle.comments import ACTIVITIES, CHECKS, TERMINAL
 
-_IN_A_READ = ("comment", CHECKS)
+_IN_A_READ = ("comment", CHECKS, *ACTIVITIES)
 _ELSEWHERE = inputs.elsewhere("").send
 
 
@@ -55,9 +55,18 @@ class World:
 
     def everyday_choices(self) -> Truth:
         layout = self.layout
-        rare = [layout.on_pull, layout.preludes[inputs.ADOPTED.send.name], *layout.free_facts.values()]
+        rare = [
+            layout.on_pull,
+            layout.preludes[inputs.ADOPTED.send.name],
+        ]
+        rare += [each for name, each in layout.free_facts.items() if name not in self._asked_by_edits()]
         has_early_checks = layout.own_read.spread[FIRST] & facts.is_sample_of(layout, [CHECKS])
         return self.space.all_of(each.spread[False] for each in rare) & ~has_early_checks
+
+    def _asked_by_edits(self) -> frozenset[str]:
+        """Facts that are no rarity wherever a rule tests them."""
+        verdicts = {f"verdict.{name}" for name in self.layout.rulebook.verdicts}
+        return self.layout.rulebook.tested & {"mentioned", "assigneeIsBot", "workChanged", *verdicts}
 
     def without_mishaps(self) -> Truth:
         """The choices of a job that simply succeeds."""
@@ -148,7 +157,7 @@ class World:
         is_heard = on_pull.ite(layout.linked.spread[False], ~layout.own_read.spread[UNHEARD])
         guard = ~layout.phase.spread[IDLE] & is_heard & facts.is_sample_of(layout, _IN_A_READ)
         move = Move(layout, Kind.COMMENT, guard)
-        may_be_first = on_pull | layout.thread.spread[PARTLY_READ]
+        may_be_first = on_pull | layout.thread.spread[PARTLY_READ] | facts.is_sample_of(layout, ACTIVITIES)
         placed = self._lateness() | {
             "onLinkedPull": on_pull,
             "firstRead": (~on_pull & layout.own_read.spread[FIRST]) | (may_be_first & free["firstRead"].spread[True]),

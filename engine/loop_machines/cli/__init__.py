@@ -46,7 +46,7 @@ class Loop(click.Group):
 @click.option(
     "--machines",
     type=click.Path(path_type=Path, exists=True, file_okay=False),
-    help="A folder whose files replace the bundled ones of the same name. By default `machines/` beside the config.",
+    help="The folder of your edits. By default `machines/` beside the config.",
 )
 @click.version_option(__version__, prog_name="loop", message="%(prog)s %(version)s")
 @click.pass_context

@@ -31,7 +31,9 @@ def acting(context: Context, ref: Ref, runs_turns: bool) -> Iterator["Service"]:
         alone = not running_pid(config.root)
         if alone:
             stack.enter_context(claim(config.root))
-        service = Service(context.activated_writer() if alone else context.writer(context.ledger(create=True)), token)
+        service = Service(
+            context.activated_writer() if alone else context.writer(context.ledger(create=True), is_reading=True), token
+        )
         yield service
         entry = service.ledger.items.find(ref) if alone else None
         if entry:

@@ -1,5 +1,6 @@
 """What the subcommands share: where things are, and opening them."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -7,17 +8,19 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 from loop_machines.cli.terminal import warn
-from loop_machines.core.problems import Invalid
+from loop_machines.core.problems import Invalid, unknown
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Ref, parse_ref
-from loop_machines.rulebook.config_file import load_config
+from loop_machines.rulebook.config_file import load_config, split_repository
 
 if TYPE_CHECKING:
     from loop_machines.adapters.sqlite import Ledger
+    from loop_machines.core.document import Document
     from loop_machines.daemon.writer import Writer
     from loop_machines.lifecycle.record import Entry
     from loop_machines.lifecycle.rules import Rulebook
+    from loop_machines.rulebook.sources import Sources
 
 
 class Target(NamedTuple):
@@ -44,10 +47,55 @@ class Context:
             warn(f"{invalid}\nThe daemon runs on the last good config, which this command uses too.", err=True)
             return config
 
-    def rulebook(self) -> "Rulebook":
-        from loop_machines.rulebook.loading import load_rulebook, read_sources
+    def sources(self) -> dict[str, "Sources"]:
+        """By repository. The machines can be checked and documented without a config."""
+        from loop_machines.lifecycle.rules import TOP
+        from loop_machines.rulebook.sources import read_sources, sources_by_repository
 
-        return load_rulebook(read_sources(self.machines))
+        if self.config_path.exists() or "config" in vars(self):
+            return sources_by_repository(self.machines, self.config)
+        return {TOP: read_sources(self.machines)}
+
+    def rulebooks(self) -> dict[str, "Rulebook"]:
+        from loop_machines.rulebook.loading import load_rulebook
+        from loop_machines.rulebook.sources import digest_of
+
+        sources = self.sources()
+        loaded = {
+            digest: load_rulebook(own) for digest, own in {digest_of(own): own for own in sources.values()}.items()
+        }
+        return {repo: loaded[digest_of(own)] for repo, own in sources.items()}
+
+    def rulebook(self, use: Sequence[str] | None = None, where: str = "--use") -> "Rulebook":
+        """With those policies, or else the top level's."""
+        from loop_machines.lifecycle.rules import TOP
+        from loop_machines.rulebook.loading import load_rulebook
+        from loop_machines.rulebook.sources import read_sources
+
+        return load_rulebook(self.sources()[TOP] if use is None else read_sources(self.machines, use, where))
+
+    def chosen_rulebook(self, use: Sequence[str], repo: str | None) -> "Rulebook":
+        """As `--use` and `--repo` say."""
+        if use and repo:
+            raise click.UsageError("choose one of --use and --repo")
+        return self.rulebook(self.config.of(self.repository(repo)).use if repo else use or None)
+
+    def repository(self, text: str) -> str:
+        found = split_repository(text)
+        if not found or found.name not in self.config.repositories:
+            raise Invalid(
+                f"{self.config.where('repositories')}: {unknown('repository', text, self.config.repositories)}"
+            )
+        return found.name
+
+    def story(self, path: Path) -> tuple["Document", "Rulebook"]:
+        """With the policies that it names, or else the top level's."""
+        from loop_machines.rulebook.files import read_yaml
+        from loop_machines.story.script import checked_story, policies_of
+
+        story = read_yaml(path)
+        rulebook = self.rulebook(policies_of(story), story.where("config", "use"))
+        return checked_story(story, rulebook), rulebook
 
     def ledger(self, create: bool = False, verify: bool = False) -> "Ledger":
         from loop_machines.adapters.sqlite import Ledger
@@ -55,27 +103,28 @@ class Context:
 
         return Ledger(Database.open(self.config.root, create, verify))
 
-    def writer(self, ledger: "Ledger") -> "Writer":
+    def writer(self, ledger: "Ledger", is_reading: bool = False) -> "Writer":
         """On the machines that are in force, which a refused edit has not replaced."""
         from loop_machines.adapters.clock import Clock
-        from loop_machines.daemon.activation import rulebook_in_force
+        from loop_machines.daemon.in_force import InForce
+        from loop_machines.daemon.presence import OWN_LOGIN
         from loop_machines.daemon.writer import Writer
         from loop_machines.lifecycle.policy import Policy
 
-        policy = Policy(self.config, rulebook_in_force(ledger) or self.rulebook())
-        return Writer(ledger, policy.with_accounts(ledger.get("accounts", {})), Clock())
+        policy = Policy.by_repository(self.config, InForce(ledger).rulebooks() or self.rulebooks())
+        login = None if is_reading else ledger.get(OWN_LOGIN)  # one that reads the forge asks it
+        return Writer(ledger, policy.with_accounts(ledger.get("accounts", {})).with_login(login), Clock())
 
     def activated_writer(self) -> "Writer":
         """On the machines as they now are. Only for the holder of the daemon's lock."""
         from loop_machines.adapters.clock import Clock
         from loop_machines.cli.proving import prove_aloud
-        from loop_machines.daemon.activation import activate, note_version, proven_rulebook
+        from loop_machines.daemon.activation import activate, note_version, proven_rulebooks
         from loop_machines.daemon.writer import Writer
         from loop_machines.lifecycle.policy import Policy
-        from loop_machines.rulebook.loading import read_sources
 
         ledger = self.ledger(create=True, verify=True)
-        policy = Policy(self.config, proven_rulebook(ledger, read_sources(self.machines), prove_aloud))
+        policy = Policy.by_repository(self.config, proven_rulebooks(ledger, self.sources(), prove_aloud))
         writer = Writer(ledger, policy, Clock())
         activate(writer, policy)
         note_version(writer)
@@ -111,3 +160,5 @@ def _complete_ref(ctx: click.Context, param: click.Parameter, typed: str) -> lis
 
 
 ref_argument = click.argument("ref", shell_complete=_complete_ref)
+use_option = click.option("--use", multiple=True, help="With this policy, in place of the config's. May be repeated.")
+repo_option = click.option("--repo", help="With this repository's policies, in place of the top level's.")

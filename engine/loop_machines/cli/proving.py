@@ -1,7 +1,7 @@
 """Proves edited machines for the daemon. The solver is imported only when there is something to prove."""
 
 from loop_machines.cli.terminal import progress
-from loop_machines.rulebook.loading import Sources
+from loop_machines.rulebook.sources import Sources
 
 
 def prove_quietly(sources: Sources) -> None:

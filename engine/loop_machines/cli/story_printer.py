@@ -2,35 +2,34 @@
 
 import time
 from collections import defaultdict
-from pathlib import Path
 
 from loop_machines.cli.terminal import Styled, complain, one_line, say
+from loop_machines.core.document import Document
 from loop_machines.lifecycle.events import RuleFired
 from loop_machines.lifecycle.rules import Rulebook
-from loop_machines.story.player import DEMO, Beat, Player
-from loop_machines.story.script import read_story
+from loop_machines.story.player import Beat, Player
 
 _ENDINGS = {"delivered": "green", "live": "green", "gaveUp": "red", "settled": "yellow", "paused": "yellow"}
 _OUTCOMES = {"answered": ", and answers", "failed": ", and fails"}
 _ESSENTIAL = ("comment", "session")  # all that the demo shows
 
 
-def print_story(path: Path | None, rulebook: Rulebook) -> bool:
+def print_story(story: Document, rulebook: Rulebook, is_demo: bool) -> bool:
     """Whether every expectation was met."""
-    player = Player(read_story(path or DEMO, rulebook), rulebook, time.time())
+    player = Player(story, rulebook, time.time())
     problems = []
     say(Styled(player.story.data.get("title", player.story.name), "bold"))
     for beat in player.play():
         for text in beat.said:
             say(Styled(f"\n{text}", "bold") if beat.narration else f"  {text}")
-        _show(player, beat, everything=path is not None)
+        _show(player, beat, everything=not is_demo)
         for problem in [problem for problem in beat.problems if problem.partition(": ")[2] not in problems]:
             problems.append(problem.partition(": ")[2])
             complain(problem)
     if problems:
         unmet = "expectations or promises" if len(problems) > 1 else "expectation or promise"
         complain(f"\n{len(problems)} {unmet} not met.")
-    elif path:
+    elif not is_demo:
         say(Styled("\nEvery expectation was met, and every promise kept.", "green"))
     else:
         say(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from loop_machines.core.interpreter import TIMEOUT
-from loop_machines.core.model import Literal, Machine, Program, Rule, State
+from loop_machines.core.model import Literal, Machine, Program, Rule, Send, State
 from loop_machines.core.problems import unknown
 
 MAX_SENDS = 10_000  # that one event can set off, for each member
@@ -23,6 +23,10 @@ def _name(rule: Rule) -> str:
     return f"{rule.machine}.{rule.event}"
 
 
+def _sends(program: Program, rule: Rule) -> list[Send]:
+    return program.machines[rule.machine].sends_of(rule)
+
+
 def _events(program: Program) -> Iterator[str]:
     """An event that nothing raises, or that nothing handles, is misspelt at one end."""
     rules = program.rules()
@@ -30,7 +34,7 @@ def _events(program: Program) -> Iterator[str]:
     raised = {send.name for rule in rules for send in rule.send} | set(program.vocabulary.events)
     raised |= {f"{name}.{event}" for name in program.machines for event in (TIMEOUT, *_broadcasts(program))}
     for rule in rules:
-        if _name(rule) not in raised:
+        if _name(rule) not in raised and " " not in rule.event:
             own = [name.partition(".")[2] for name in raised if name.startswith(f"{rule.machine}.")]
             yield f"{rule.where}: {unknown('event', rule.event, own)} (no rule has 'send: [{_name(rule)}]')"
         for send in rule.send:
@@ -46,7 +50,7 @@ def _cycles(program: Program) -> Iterator[str]:
     rules: dict[str, list[Rule]] = defaultdict(list)
     for rule in program.rules():
         rules[_name(rule)].append(rule)
-    sent = {rule: [send.name for send in rule.send] for rule in program.rules()}
+    sent = {rule: [send.name for send in _sends(program, rule)] for rule in program.rules()}
     graph = {name: {target for rule in own for target in sent[rule]} for name, own in rules.items()}
     size: dict[str, int] = {}
     chain: dict[str, int] = {}
@@ -69,11 +73,12 @@ def _memberless(program: Program) -> Iterator[str]:
     rules = program.rules()
     concerned = {name for name, signal in vocabulary.events.items() if signal.per_member}
     concerned |= {_name(rule) for rule in rules if program.machines[rule.machine].per_member}
-    concerned = _reachable(concerned, [(_name(rule), send.name) for rule in rules for send in rule.send])
+    concerned = _reachable(concerned, [(_name(rule), send.name) for rule in rules for send in _sends(program, rule)])
     for rule in rules:
         if _name(rule) not in concerned:
             uses = [literal.fact for literal in rule.when if program.facts[literal.fact].per_member]
             uses += [a.name for a in rule.do if a.outward and vocabulary.actions[a.name].per_member]
+            uses += [a.name for a in rule.do if a.name == "remember"]
             uses += [s.machine for s in rule.send if program.machines[s.machine].per_member and not s.every]
             for name in uses:
                 yield f"{rule.where}: {name!r} needs a {vocabulary.member}, and {_name(rule)} never concerns one"
@@ -141,5 +146,5 @@ def _unhandled(program: Program, machine: Machine) -> Iterator[str]:
         yield from lacking(state, [*anytime, prefix + TIMEOUT] if state.after else anytime)
     for (source, _), table in machine.tables.items():
         for rule in table.rules:
-            answers = [name for action in rule.do if action.outward for name in vocabulary.actions[action.name].answers]
+            answers = [name for action in rule.do if action.outward for name in vocabulary.actions[action.verb].answers]
             yield from lacking(machine.states[rule.to or source], answers)

@@ -1,4 +1,4 @@
-"""The facts and actions that come with the language: states, flags and counters."""
+"""The facts and actions that come with the language: states, flags, counters and logins."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,11 @@ ACTIONS = {
     "clear": Builtin("flag", "Turns a flag off."),
     "count": Builtin("counter", "Adds one to a counter, up to its limit."),
     "reset": Builtin("counter", "Puts a counter back to zero."),
+    "remember": Builtin("login", "Keeps the author of the comment in hand."),
+    "forget": Builtin("login", "Keeps nobody."),
 }
+_UNKNOWN = "someone unknown"  # who is the same as nobody
+LOGIN = ".login"  # after a login's name, the cell that holds it
 
 
 def facts_of(program: Program) -> dict[str, Term]:
@@ -30,6 +34,9 @@ def facts_of(program: Program) -> dict[str, Term]:
         cell = counter.cell
         facts[f"{name}.spent"] = Term(f"`{name}` is at its limit.", cell.per_member, _within(name, cell, 0))
         facts[f"{name}.last"] = Term(f"One more brings `{name}` to its limit.", cell.per_member, _within(name, cell, 1))
+    for name, login in program.logins.items():
+        facts[f"{name}.known"] = Term(f"`{name}` holds a login.", test=_is_known(login.cell))
+        facts[f"{name}.same"] = Term(f"The comment is by `{name}`.", True, _is_same(f"{name}.same", login.cell))
     return facts
 
 
@@ -43,6 +50,8 @@ def changing(action: str, name: str, cell: Cell) -> Change:
             cells[cell.slot] = min(cells[cell.slot] + 1, run.given.limits[name])
         elif action == "set":
             cells[cell.slot] = 1
+        elif action == "remember":
+            cells[cell.slot] = (member.author or _UNKNOWN) if member else ""
         else:
             cells[cell.slot] = 0
 
@@ -60,6 +69,19 @@ def _equals(cell: Cell, value: object) -> Fact:
     if cell.per_member:
         return lambda run, member: member is not None and member.cells[slot] == value
     return lambda run, member: run.cells[slot] == value
+
+
+def _is_known(cell: Cell) -> Fact:
+    return lambda run, member: bool(run.cells[cell.slot])
+
+
+def _is_same(fact: str, cell: Cell) -> Fact:
+    def test(run: LiveStep, member: LiveMember | None) -> bool:
+        if member is None or not run.cells[cell.slot] or f"not {fact}" in member.facts:
+            return False
+        return fact in member.facts or run.cells[cell.slot] == member.author  # a story may assume either
+
+    return test
 
 
 def _within(name: str, cell: Cell, margin: int) -> Fact:

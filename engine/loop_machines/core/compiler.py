@@ -1,12 +1,13 @@
 """Resolves the names in machine documents, giving a Program or every name that is wrong."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from loop_machines.core import builtins
 from loop_machines.core.document import Document, Trail, listed
 from loop_machines.core.model import (
+    OTHERWISE,
     Action,
     Argument,
     Cell,
@@ -39,6 +40,15 @@ def literal(text: str) -> Literal:
     return Literal(" ".join(words), wanted=True)
 
 
+def rule_name(spec: Mapping[str, Any]) -> str:
+    return str(spec.get("name", "" if spec.get("when") else OTHERWISE))
+
+
+def own_verb(action: str, machine: str) -> str:
+    """The name under which a vocabulary may give an action answers that go to that machine."""
+    return f"{action} in {machine}"
+
+
 def compile_machines(documents: Iterable[Document], vocabulary: Vocabulary) -> Program:
     compiler = _Compiler(vocabulary)
     declared = {compiler.declare(document): document for document in documents if "machine" in document.data}
@@ -47,6 +57,7 @@ def compile_machines(documents: Iterable[Document], vocabulary: Vocabulary) -> P
     compiler.program.facts = builtins.facts_of(compiler.program)
     for machine, document in declared.items():
         compiler.add_rules(document, machine)
+        compiler.add_listeners(machine)
     if compiler.problems:
         raise Invalid(*compiler.problems)
     for machine in compiler.program.machines.values():
@@ -103,6 +114,11 @@ class _Compiler:
                 self.known(at, "setting", spec["limit"], self.vocabulary.settings)
             own = self.cell(at, counter, per_member, 0)
             self.program.counters[counter] = Counter(name, own, spec["limit"], spec.get("means", ""))
+        for login, means in data.get("logins", {}).items():
+            at = document.where("logins", login)
+            if per_member:
+                self.problems.append(f"{at}: only a machine that is per item can remember a login")
+            self.program.logins[login] = Counter(name, self.cell(at, login + builtins.LOGIN, False, 0), 1, means)
         machine = Machine(name, where, data.get("means", ""), per_member, data["initial"], state.slot, timer.slot)
         self.program.machines[name] = machine
         return machine
@@ -142,18 +158,40 @@ class _Compiler:
             on = self.handlers(document, machine, ("states", name, "on"), spec.get("on", {}))
             machine.states[name].on.update(on)
 
+    def add_listeners(self, listener: Machine) -> None:
+        """For its events `entered MACHINE.STATE` and `left MACHINE.STATE`."""
+        for event, rule in {rule.event: rule for rule in reversed(listener.rules()) if " " in rule.event}.items():
+            change, _, subject = event.partition(" ")
+            name, _, state = subject.partition(".")
+            machine = (
+                self.program.machines[name] if self.known(rule.where, "machine", name, self.program.machines) else None
+            )
+            if not machine or not self.known(rule.where, "state", state, machine.states):
+                continue
+            send = Send(listener.name, event, every=listener.per_member and not machine.per_member, optional=True)
+            for other in machine.states.keys() - {state}:
+                move = (other, state) if change == "entered" else (state, other)
+                known = machine.listeners.get(move, ())
+                machine.listeners[move] = tuple(
+                    sorted((*known, send), key=lambda each: each.event.startswith("entered"))
+                )
+
     def handlers(
         self, document: Document, machine: Machine, trail: Trail, on: dict[str, Any]
     ) -> dict[str, tuple[Rule, ...]]:
         handlers: dict[str, tuple[Rule, ...]] = {}
         for event, specs in on.items():
             if specs == "ignore":
-                rules = [Rule(machine.name, event, document.where(*trail, event), ignores=True)]
+                rules = [Rule(machine.name, event, document.where(*trail, event), ignores=True, name=OTHERWISE)]
             else:
                 rules = [
                     self.rule(document, machine, event, (*trail, event, at), spec) for at, spec in enumerate(specs)
                 ]
             handlers[event] = tuple(rules)
+            named: dict[str, Rule] = {}
+            for rule in rules:
+                if rule.name not in ("", OTHERWISE) and named.setdefault(rule.name, rule) is not rule:
+                    self.problems.append(f"{rule.where}: the rule at {named[rule.name].where} is {rule.name!r} too")
         return handlers
 
     def rule(self, document: Document, machine: Machine, event: str, trail: Trail, spec: dict[str, Any]) -> Rule:
@@ -170,18 +208,23 @@ class _Compiler:
             document.where(*trail),
             when=tuple(literal(text) for text in listed(spec.get("when"))),
             to=spec.get("to"),
-            do=tuple(self.action(where, action) for where, action in entries("do")),
+            do=tuple(self.action(where, action, machine) for where, action in entries("do")),
             send=tuple(self.send(where, text) for where, text in entries("send")),
             why=spec.get("why", ""),
+            ignores=spec.get("ignores", False) and "amended" not in spec,
+            name=rule_name(spec),
+            amended=tuple(spec.get("amended", ())),
         )
 
-    def action(self, where: str, spec: str | dict[str, Any]) -> Action:
+    def action(self, where: str, spec: str | dict[str, Any], machine: Machine) -> Action:
         if isinstance(spec, str):
             spec = {spec: None}
         name, argument = next(iter(spec.items()))
         if name in builtins.ACTIONS:
             kind = builtins.ACTIONS[name].takes
-            declared = self.program.flags if kind == "flag" else self.program.counters
+            declared = {"flag": self.program.flags, "counter": self.program.counters, "login": self.program.logins}[
+                kind
+            ]
             if self.known(where, kind, argument, declared):
                 return Action(name, argument, builtins.changing(name, argument, declared[argument].cell), outward=False)
         elif self.known(where, "action", name, [*builtins.ACTIONS, *self.vocabulary.actions]):
@@ -189,7 +232,10 @@ class _Compiler:
             self.check_argument(where, name, verb.takes, argument)
             if isinstance(argument, list):
                 argument = tuple(argument)
-            return Action(name, argument, verb.apply, outward=True)
+            own = own_verb(name, machine.name)
+            return Action(
+                name, argument, verb.apply, outward=True, verb=own if own in self.vocabulary.actions else name
+            )
         return Action(name, argument, None, outward=False)
 
     def check_argument(self, where: str, name: str, takes: str, argument: Argument) -> None:

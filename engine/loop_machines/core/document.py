@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from loop_machines.core.problems import Invalid
+
 Trail = tuple[str | int, ...]
 
 
@@ -28,3 +30,11 @@ def listed(value: Any) -> list[Any]:
     if value is None:
         return []
     return value if isinstance(value, list) else [value]
+
+
+def cases_in(value: Any, where: str = "") -> list[list[str]]:
+    """From texts that hold together, or from lists of them, of which any one is enough."""
+    nested = {isinstance(each, list) for each in listed(value)}
+    if len(nested) > 1:
+        raise Invalid(f"{where}: write either names or lists of them here, not both")
+    return [listed(value)] if nested == {False} else listed(value)

@@ -16,6 +16,7 @@ class Member(NamedTuple):
     facts: frozenset[str]
     rank: Rank
     cells: Any  # a tuple, or a list while a host rearranges them
+    author: str = ""
 
 
 class Snapshot(NamedTuple):
@@ -62,8 +63,8 @@ def begin(program: Program) -> Snapshot:
     return Snapshot(tuple(program.root.values()))
 
 
-def newcomer(program: Program, key: str, facts: frozenset[str], rank: Rank = None) -> Member:
-    return Member(key, facts, rank, tuple(program.member.values()))
+def newcomer(program: Program, key: str, facts: frozenset[str], rank: Rank = None, author: str = "") -> Member:
+    return Member(key, facts, rank, tuple(program.member.values()), author)
 
 
 def step(program: Program, snapshot: Snapshot, inputs: Iterable[Input], given: Given) -> Outcome:
@@ -101,11 +102,11 @@ def timers(program: Program, snapshot: Snapshot) -> list[Timer]:
 
 
 def _live(member: Member) -> LiveMember:
-    return LiveMember(member.key, member.facts, member.rank, list(member.cells))
+    return LiveMember(member.key, member.facts, member.rank, list(member.cells), member.author)
 
 
 def _frozen(member: LiveMember) -> Member:
-    return Member(member.key, member.facts, member.rank, tuple(member.cells))
+    return Member(member.key, member.facts, member.rank, tuple(member.cells), member.author)
 
 
 class Run:
@@ -141,7 +142,7 @@ class Run:
     def send(self, send: Send, member: LiveMember | None) -> None:
         machine = self.program.machines[send.machine]
         if not send.every:
-            self.dispatch(machine, send.event, member)
+            self.dispatch(machine, send.event, member, send.optional)
         elif machine.per_member:
             for each in self.members.values():
                 if (each.cells[machine.slot], send.event) in machine.tables:
@@ -186,5 +187,7 @@ class Run:
             cells[machine.timer_slot] = deadline(target.after, self.given, self.cells, cells) if target.after else None
             if key in self.members and target.final and machine.name == self.program.vocabulary.member:
                 self.finished.append(key)
+            for send in machine.listeners.get((state, rule.to), ()) if machine.listeners else ():
+                self.send(send, member)
         for send in rule.send:
             self.send(send, member)

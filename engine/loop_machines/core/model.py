@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 CellValue = Any  # a state's name, a deadline, a count, or what the host keeps in a cell of its own
 Rank = Any  # orders members for the host; opaque here
+OTHERWISE = "otherwise"  # the name of a rule that has no guard and no other name
 Argument = Any  # None, text or an argv, as the action's Verb says
 
 
@@ -33,6 +34,7 @@ class LiveMember(Struct):
     facts: frozenset[str]
     rank: Rank
     cells: list[CellValue]
+    author: str = ""
 
 
 class LiveStep(Protocol):
@@ -62,12 +64,14 @@ class Action(NamedTuple):
     argument: Argument
     apply: Change | None  # changes cells at once
     outward: bool  # leaves the step as an effect
+    verb: str = ""  # of an outward one: its name in the vocabulary, which may be particular to its machine
 
 
 class Send(NamedTuple):
     machine: str
     event: str
     every: bool = False  # to each member that handles it, in order
+    optional: bool = False  # it is no fault if no rule takes it
 
     @property
     def name(self) -> str:
@@ -84,6 +88,12 @@ class Rule(Struct, frozen=True, eq=False):
     send: tuple[Send, ...] = ()
     why: str = ""
     ignores: bool = False  # written as `event: ignore`
+    name: str = ""
+    amended: tuple[str, ...] = ()  # the places of the edits that changed it
+
+    @property
+    def origin(self) -> str:
+        return ", amended at ".join([self.where, *self.amended])
 
 
 class Delay(NamedTuple):
@@ -124,11 +134,18 @@ class Machine(Struct, eq=False):
     states: dict[str, State] = {}
     on: dict[str, tuple[Rule, ...]] = {}  # tried after a state's own
     tables: dict[tuple[str, str], Table] = {}
+    listeners: dict[tuple[str, str], tuple[Send, ...]] = {}  # by the state that is left, and the one that is entered
     chooser: "transitions.Machine | None" = None  # built when first needed
 
     def rules(self) -> list[Rule]:
         handlers = [*(state.on for state in self.states.values()), self.on]
         return [rule for on in handlers for rules in on.values() for rule in rules]
+
+    def sends_of(self, rule: Rule) -> list[Send]:
+        """Its own, after those that its change of state may set off."""
+        sources = [state for (state, _), table in self.tables.items() if self.listeners and rule in table.rules]
+        heard = [send for source in sources for send in self.listeners.get((source, rule.to or source), ())]
+        return [*dict.fromkeys(heard), *rule.send]
 
 
 class Counter(NamedTuple):
@@ -186,6 +203,7 @@ class Program(Struct, eq=False):
     machines: dict[str, Machine] = {}
     counters: dict[str, Counter] = {}
     flags: dict[str, Counter] = {}
+    logins: dict[str, Counter] = {}
     facts: dict[str, Term] = {}
     root: dict[str, CellValue] = {}  # each cell's name and first value, in order
     member: dict[str, CellValue] = {}

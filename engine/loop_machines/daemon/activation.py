@@ -1,12 +1,12 @@
 """Puts a rulebook in force: proved once for each content, and only if every stored record has a place in it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from loop_machines import __version__
-from loop_machines.core.document import Document
 from loop_machines.core.problems import Invalid
-from loop_machines.daemon.presence import IN_FORCE
-from loop_machines.daemon.stranding import stranded
+from loop_machines.daemon.in_force import InForce, store_in_force
+from loop_machines.daemon.presence import HEARD_SINCE
+from loop_machines.daemon.stranding import changeovers, stranded
 from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle import names
 from loop_machines.lifecycle.draft import listing_of
@@ -14,32 +14,32 @@ from loop_machines.lifecycle.happenings import PeopleChanged, RulesChanged
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.ports.store import Store
-from loop_machines.rulebook.loading import Sources, assemble, digest_of, load_rulebook, read_sources
+from loop_machines.rulebook.loading import load_rulebook
+from loop_machines.rulebook.sources import Sources, digest_of, read_sources
 
-_PROOFS_KEPT = 20
+_PROOFS_KEPT = 200
 Prover = Callable[[Sources], None]  # raises Invalid
 
 
-def rulebook_in_force(ledger: Store) -> Rulebook | None:
-    stored = ledger.get(IN_FORCE)
-    if not stored or stored["version"] != __version__:
-        return None
-    return assemble(stored["digest"], {name: Document(*parts) for name, parts in stored["documents"].items()})
+def proven_rulebooks(ledger: Store, sources: Mapping[str, Sources], prover: Prover) -> dict[str, Rulebook]:
+    """By repository."""
+    in_force, digests = InForce(ledger), {repo: digest_of(own) for repo, own in sources.items()}
+    distinct = {digests[repo]: own for repo, own in sources.items()}
+    proven = {digest: in_force.rulebook(digest) or _proven(ledger, own, prover) for digest, own in distinct.items()}
+    return {repo: proven[digest] for repo, digest in digests.items()}
 
 
-def proven_rulebook(ledger: Store, sources: Sources, prover: Prover) -> Rulebook:
+def _proven(ledger: Store, sources: Sources, prover: Prover) -> Rulebook:
     """The bundled machines are proved before each release, and need it no more."""
-    digest = digest_of(sources)
-    if ledger.get("digest") == digest and (current := rulebook_in_force(ledger)):
-        return current
-    rulebook, problems = load_rulebook(sources), ledger.get("proofs", {}).get(digest)
-    if problems is None and digest != digest_of(read_sources(None)):
+    rulebook = load_rulebook(sources)
+    problems = ledger.get("proofs", {}).get(rulebook.digest)
+    if problems is None and rulebook.digest != digest_of(read_sources(None)):
         try:
             prover(sources)
             problems = []
         except Invalid as invalid:
             problems = invalid.problems
-        note_proof(ledger, digest, problems)
+        note_proof(ledger, rulebook.digest, problems)
     if problems:
         raise Invalid(*problems)
     return rulebook
@@ -56,17 +56,18 @@ def activate(writer: Writer, policy: Policy) -> None:
     ledger, former = writer.ledger, writer.policy
     try:
         with ledger.transaction():
-            is_changed = ledger.get("digest") != policy.rulebook.digest
-            if is_changed and (problems := list(stranded(ledger, policy.rulebook))):
-                raise Invalid(*problems)
-            writer.policy = policy = policy.with_accounts(ledger.get("accounts", {}))
+            writer.policy = policy = policy.with_accounts(ledger.get("accounts", {})).with_login(former.bot.login)
             config = policy.config
+            for repo in config.repositories:
+                policy.of(repo).bot.check()
+            _change_rules(writer)
             _put_if_changed(ledger, "accounts", policy.accounts)
             _put_if_changed(ledger, "repositories", config.repositories)
             _put_if_changed(ledger, "config", list(config.document))
-            if is_changed:
-                _change_rules(writer)
-            if _put_if_changed(ledger, "authorized", sorted(config.routing.authorized_users)):
+            _note_activities(writer)
+            people = [sorted(config.routing.authorized_users)]
+            people += [[repo, *sorted(own.routing.authorized_users)] for repo, own in config.overrides.items()]
+            if _put_if_changed(ledger, "authorized", people):
                 for item in ledger.items.with_unresolved_comments():
                     writer.tell(item, PeopleChanged())
     except BaseException:
@@ -89,10 +90,25 @@ def _put_if_changed(ledger: Store, key: str, value: object) -> bool:
 
 
 def _change_rules(writer: Writer) -> None:
-    ledger, rulebook = writer.ledger, writer.policy.rulebook
-    for item in ledger.items.known():
-        writer.tell(item, RulesChanged())
-    for old, new in rulebook.program.machines[names.COMMENT].moved.items():
-        ledger.records.move_resolved(old, new, listing_of(writer.policy, new))
-    ledger.put("digest", rulebook.digest)
-    ledger.put(IN_FORCE, {"version": __version__, "digest": rulebook.digest, "documents": rulebook.documents})
+    ledger, rulebooks = writer.ledger, writer.policy.rulebooks
+    in_force = InForce(ledger)
+    if in_force.digests == {repo: rulebook.digest for repo, rulebook in rulebooks.items()}:
+        return
+    if problems := list(stranded(ledger, rulebooks)):
+        raise Invalid(*problems)
+    for changeover in changeovers(ledger, rulebooks):
+        for item in ledger.items.known_in(changeover.repositories):
+            writer.tell(item, RulesChanged())
+        for old, new in changeover.rulebook.program.machines[names.COMMENT].moved.items():
+            listing = listing_of(changeover.rulebook, new)
+            ledger.records.move_resolved(changeover.repositories, old, new, listing)
+    store_in_force(ledger, rulebooks)
+
+
+def _note_activities(writer: Writer) -> None:
+    """What people did before a rule cared is history, like the comments at first sight."""
+    policy, known, now = writer.policy, writer.ledger.get(HEARD_SINCE, {}), int(writer.clock.now())
+    kinds = {repo: policy.of(repo).rulebook.activities for repo in policy.config.repositories}
+    since = {repo: {kind: known.get(repo, {}).get(kind, now) for kind in own} for repo, own in kinds.items() if own}
+    if since != known:
+        writer.ledger.put(HEARD_SINCE, since)

@@ -5,6 +5,7 @@ from loop_machines.daemon.runners.tools import Tools
 from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle.failures import Failure, Unavailable
 from loop_machines.lifecycle.happenings import ClockSetBack, RepositoryRemoved, TextPruned
+from loop_machines.lifecycle.rules import TOP
 
 PRUNE_SECONDS = 3600
 TEXT_KEPT_SECONDS = 30 * 86400
@@ -57,7 +58,7 @@ def prune(tools: Tools) -> None:
     stale = ledger.history.stale_turns(now)
     for turn in stale:
         tools.agent.discard(turn)
-    tools.workspaces.empty_trash(now)
+    tools.workspaces(TOP).empty_trash(now)
     with ledger.transaction():
         ledger.history.prune(now, writer.policy.config.routing.dedup_cache_size, stale)
         for item in ledger.items.dormant(since=now - TEXT_KEPT_SECONDS):

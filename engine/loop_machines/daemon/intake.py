@@ -1,14 +1,16 @@
 """Turns a forge's readings into happenings. The ledger alone says which comments are new."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from loop_machines.daemon.presence import RECOVERED
+from loop_machines.daemon.presence import HEARD_SINCE, OWN_LOGIN, RECOVERED
 from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle import questions
+from loop_machines.lifecycle.activities import edits_among
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.events import Logged
 from loop_machines.lifecycle.happenings import ItemRead, NewComments, PullAdopted, TerminalCommand, ThreadsRead
 from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.lifecycle.policy import Policy
 from loop_machines.lifecycle.record import SEEN, Entry
 from loop_machines.ports.forge import Reading
 
@@ -17,14 +19,32 @@ class Intake:
     def __init__(self, writer: Writer) -> None:
         self.writer, self.ledger = writer, writer.ledger
 
+    def policy_of(self, repo: str) -> Policy:
+        return self.writer.policy.of(repo)
+
+    def introduce(self, repo: str, own_login: Callable[[], str]) -> None:
+        bot = self.policy_of(repo).bot
+        if bot.needs_login and bot.login is None:
+            login = own_login()
+            with self.ledger.transaction():
+                self.writer.policy = self.writer.policy.with_login(login)
+                self.ledger.put(OWN_LOGIN, login)
+        self.policy_of(repo).bot.check()
+
+    def activities(self, repo: str) -> frozenset[str]:
+        return self.policy_of(repo).rulebook.activities
+
+    def wants_only_labelled(self, repo: str) -> bool:
+        return self.policy_of(repo).selects_only_labelled
+
     def wants(self, item: Item) -> bool:
-        return questions.would_watch(self.writer.policy, self.ledger.items.find(item.ref), item)
+        return questions.would_watch(self.policy_of(item.ref.repo), self.ledger.items.find(item.ref), item)
 
     def may_link(self, item: Item) -> bool:
-        return item.pull and questions.may_link(self.writer.policy, self.ledger.items.find(item.ref))
+        return item.pull and questions.may_link(self.policy_of(item.ref.repo), self.ledger.items.find(item.ref))
 
     def wants_checks(self, pull: Entry) -> bool:
-        return questions.wants_checks(self.writer.policy, self.ledger.items.owner(pull), pull.item)
+        return questions.wants_checks(self.policy_of(pull.ref.repo), self.ledger.items.owner(pull), pull.item)
 
     def take(self, *readings: Reading) -> set[Ref]:
         threads: dict[int, list[NewComments]] = {}  # by the item that judges them
@@ -42,8 +62,10 @@ class Intake:
                     heard.append(reading)
             self._store_accounts()
             recovered = self.ledger.get(RECOVERED, 0)
+            repo = readings[0].item.ref.repo if readings else ""  # all are of one
+            since = self.ledger.get(HEARD_SINCE, {}).get(repo, {}) if self.activities(repo) else {}
             for item, own in threads.items():
-                self.writer.tell(item, ThreadsRead(own, is_own_read=item in read, recovered=recovered))
+                self.writer.tell(item, ThreadsRead(own, item in read, recovered, since))
             for reading in heard:
                 if reading.present is not None:
                     self.ledger.comments.mark_deleted(reading.item.ref, reading.present)
@@ -55,6 +77,10 @@ class Intake:
         before = items.find(item.ref) or Entry(item)
         known = comments.among(before.id, [comment.key for comment in reading.comments]) if before.id else {}
         new = [comment for comment in reading.comments if comment.key not in known]
+        if "edit" in self.activities(item.ref.repo):
+            edits = edits_among(reading.comments, {key: stored.comment for key, stored in known.items()})
+            judged = comments.among(before.id, [edit.key for edit in edits])
+            new += [edit for edit in edits if edit.key not in judged]
         self._pin_accounts([item, *new])
         issue = items.find(item.ref.beside(reading.closes)) if reading.closes else None
         read = ItemRead(item, reading.present is not None, new, issue.id if issue else None, reading.closes_missing)
@@ -72,9 +98,10 @@ class Intake:
     def _pin_accounts(self, authored: Sequence[Item | Comment]) -> None:
         """A login that its owner gave up can be claimed by anyone, so each is tied to the account first seen."""
         writer, ledger = self.writer, self.ledger
+        everyone = writer.policy.config.everyone
         for each in authored:
             login, account, accounts = (each.author or "").lower(), each.author_id, writer.policy.accounts
-            if login not in writer.policy.config.routing.authorized_users or not account:
+            if login not in everyone or not account:
                 continue
             if login not in accounts:
                 writer.policy = writer.policy.with_accounts({**accounts, login: account})

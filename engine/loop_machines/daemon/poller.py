@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from functools import partial
 
+from loop_machines.core.problems import Invalid
 from loop_machines.daemon import housekeeping
 from loop_machines.daemon.presence import HEARTBEAT
 from loop_machines.daemon.runners.tools import Tools
@@ -80,7 +81,7 @@ class Poller:
         """With no `cycle_began`, it only goes on with what earlier polls have noted."""
         try:
             self._read(repo, is_cycle=cycle_began is not None)
-        except Failure as failure:
+        except (Failure, Invalid) as failure:
             text = self.tools.secrets.redact(f"{repo}: {failure}")
             if self._note_error(repo, text):
                 self.ledger.history.log(self.clock.now(), "poll.failed", detail=text)

@@ -4,3 +4,5 @@ HEARTBEAT = "heartbeat"
 REFUSED_EDIT = "refusedEdit"
 IN_FORCE = "rulebook"
 RECOVERED = "recovered"  # when this ledger replaced a damaged one
+HEARD_SINCE = "heard since"  # by repository and kind of activity
+OWN_LOGIN = "own login"  # as last told, for commands that ask the forge nothing

@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from loop_machines.core.problems import Invalid
-from loop_machines.daemon.activation import Prover, activate, proven_rulebook
+from loop_machines.daemon.activation import Prover, activate, proven_rulebooks
 from loop_machines.daemon.presence import REFUSED_EDIT
 from loop_machines.daemon.service import Service
+from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.policy import Policy
+from loop_machines.lifecycle.rules import TOP
+from loop_machines.rulebook.bundled import POLICIES
 from loop_machines.rulebook.config_file import load_config
-from loop_machines.rulebook.loading import Sources, read_sources
+from loop_machines.rulebook.sources import Sources, sources_by_repository
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -44,9 +47,23 @@ def _send_problems(prove: Prover, sources: Sources, pipe: "Connection") -> None:
         pipe.send(invalid.problems)
 
 
+def _refuse_what_needs_a_restart(config: Config, former: Config) -> None:
+    problems = []
+    for repo in (TOP, *(repo for repo in config.repositories if repo in former.repositories)):
+        now, before = config.of(repo), former.of(repo)
+        changed = [name for name, value in now.values.items() if value != before.values[name]]
+        problems += [
+            f"{now.where(name)}: a change to {name} needs a restart"
+            for name in changed
+            if name.startswith(_NEED_RESTART)
+        ]
+    if problems:
+        raise Invalid(*problems)
+
+
 def stamp(config: Path, machines: Path) -> list[tuple[Path, int, int]]:
     try:
-        paths = [config, *sorted(machines.glob("*.y*ml"))]
+        paths = [config, *sorted(machines.glob("*.y*ml")), *sorted(machines.glob(f"{POLICIES}/*.y*ml"))]
         return [(path, (stat := path.stat()).st_mtime_ns, stat.st_size) for path in paths if path.name[0] != "."]
     except OSError:  # an editor is halfway through saving
         return []
@@ -71,12 +88,10 @@ class Reloader:
         writer, ledger = self.service.writer, self.service.ledger
         try:
             try:
-                config, former = load_config(self.config), writer.policy.config
-                if fixed := [
-                    n for n in config.values if n.startswith(_NEED_RESTART) and config.values[n] != former.values[n]
-                ]:
-                    raise Invalid(*(f"{config.where(name)}: a change to {name} needs a restart" for name in fixed))
-                activate(writer, Policy(config, proven_rulebook(ledger, read_sources(self.machines), self.prove)))
+                config = load_config(self.config)
+                _refuse_what_needs_a_restart(config, writer.policy.config)
+                rulebooks = proven_rulebooks(ledger, sources_by_repository(self.machines, config), self.prove)
+                activate(writer, Policy.by_repository(config, rulebooks))
             except Invalid as invalid:
                 ledger.put(REFUSED_EDIT, str(invalid))
                 ledger.history.log(writer.clock.now(), "machine.refused", detail=str(invalid))

@@ -48,8 +48,8 @@ class Scheduler:
     def _dispatch(self) -> None:
         busy = self.workers.busy()  # read first: a job may finish after the outbox is read
         jobs = self.outstanding()
-        limit = self.writer.policy.config.routing.max_concurrent_dispatches
-        admitted = {each.id for each in self.slots.admit(jobs, busy, self.runners.preparer.is_halfway, limit)}
+        config = self.writer.policy.config
+        admitted = {each.id for each in self.slots.admit(jobs, busy, self.runners.preparer.is_halfway, config)}
         # A forge wants writes one at a time, and reactions yield to everything else.
         writes = [each for lane in ("thread", "reaction") for each in jobs if each.job.lane == lane]
         others = [each for each in jobs if each.job.lane not in ("thread", "reaction")]

@@ -31,6 +31,7 @@ from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Ref
+from loop_machines.ports.workspace import Workspaces
 from loop_machines.rulebook import bundled
 from loop_machines.rulebook.config_file import make_config
 from loop_machines.rulebook.files import read_yaml
@@ -75,7 +76,7 @@ def webhook_secret(config: Config) -> str:
 
 def run_command(writer: Writer, secrets: Secrets) -> Callable[[list[str], Ref], None]:
     def run(argv: list[str], ref: Ref) -> None:
-        config = writer.policy.config
+        config = writer.policy.config.of(ref.repo)
         environment = secrets.environment(config.agent.env) | {"LOOP_WORK_ITEM": str(ref)}
         processes.run(argv, config.folder, environment, RUN_SECONDS, "a local command failed")
 
@@ -93,13 +94,11 @@ class Service:
         self.secrets = Secrets(token.value, os.environ.get(config.webhook.secret_env, ""))
         token.on_renewal = self.secrets.add
         self.intake = Intake(writer)
-        self.forge = GitHub(config, token, self.ledger, writer.clock, writer.policy.rulebook.digest)
+        self.forge = GitHub(config, token, self.ledger, writer.clock, self._digests())
         self.agent = DetachedAgent(config, self.secrets, self.awake.set)
-        self.workspaces = Directories(config, self.secrets)
-        if config.workspace.kind == "worktree":
-            self.workspaces = Worktrees(config, self.secrets, Host(self.forge.origin, token.token))
+        self.host = Host(self.forge.origin, token.token, self.forge.note_push)
         tools = Tools(
-            self.intake, self.forge, self.agent, self.workspaces, run_command(writer, self.secrets), self.secrets
+            self.intake, self.forge, self.agent, self._workspaces, run_command(writer, self.secrets), self.secrets
         )
         self.workers = Workers(self.clock, _spawn, self.awake.set)
         self.scheduler = Scheduler(Runners(tools), self.workers)
@@ -107,10 +106,26 @@ class Service:
         self.each_tick: list[Task] = []
         self.troubled = False
 
+    def _workspaces(self, repo: str) -> Workspaces:
+        config = self.writer.policy.config.of(repo)
+        if config.workspace.kind == "worktree":
+            return Worktrees(config, self.secrets, self.host)
+        return Directories(config, self.secrets)
+
+    def _digests(self) -> dict[str, str]:
+        policy = self.writer.policy
+        return {repo: policy.of(repo).rulebook.digest for repo in policy.config.repositories}
+
     def reconfigure(self) -> None:
         """After the writer has taken an edit."""
-        self.agent.config = self.workspaces.config = config = self.writer.policy.config
-        self.forge.configure(config, self.writer.policy.rulebook.digest)
+        self.agent.config = config = self.writer.policy.config
+        self.forge.configure(config, self._digests())
+
+    def introduce(self) -> None:
+        """So that a config which must name the bot is refused at the start. A forge that is out is asked again."""
+        with suppress(Failure):
+            for repo in self.writer.policy.config.repositories:
+                self.intake.introduce(repo, self.forge.identity.login)
 
     def receive_webhooks(self, secret: str) -> None:
         from loop_machines.adapters.github.webhook import make_app, serve

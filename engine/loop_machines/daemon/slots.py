@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Sequence
 
 from loop_machines.adapters.clock import Clock
+from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.jobs import Prepare, RunTurn
 from loop_machines.ports.store import Queued
 
@@ -17,7 +18,7 @@ class Slots:
         self.began: dict[int, float] = {}  # by job
 
     def admit(
-        self, jobs: Sequence[Queued], busy: Collection[Hashable], is_halfway: Callable[[Queued], bool], limit: int
+        self, jobs: Sequence[Queued], busy: Collection[Hashable], is_halfway: Callable[[Queued], bool], config: Config
     ) -> list[Queued]:
         """A job is halfway when it is checked out, and still to be set up."""
         now = self.clock.steady()
@@ -25,14 +26,18 @@ class Slots:
         self.began = {queued.id: self.began.get(queued.id, now) for queued in preparing if queued.id in busy}
         checking_out = [queued for queued in preparing if queued.id in busy and not is_halfway(queued)]
         slow = Counter(queued.repo for queued in checking_out if now - self.began[queued.id] > PATIENCE_SECONDS)
-        free = limit - sum(isinstance(queued.job, RunTurn) for queued in jobs) - len(self.began) + slow.total()
+        taken = Counter(queued.repo for queued in jobs if isinstance(queued.job, RunTurn) or queued.id in self.began)
+        free = config.routing.max_concurrent_dispatches - taken.total() + slow.total()
         admitted = []
         for queued in preparing:
             if queued.id in busy:
                 continue
+            own = config.overrides.get(queued.repo)
+            is_full = own and taken[queued.repo] - slow[queued.repo] >= own.routing.max_concurrent_dispatches
             if queued.cancelled:
                 admitted.append(queued)
-            elif free > 0 and (is_halfway(queued) or slow[queued.repo] < MAX_SLOW_CHECKOUTS):
+            elif free > 0 and not is_full and (is_halfway(queued) or slow[queued.repo] < MAX_SLOW_CHECKOUTS):
                 admitted.append(queued)
                 free -= 1
+                taken[queued.repo] += 1
         return admitted

@@ -1,40 +1,79 @@
 """Stored records that a rulebook has no place for, or would treat as something else."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from loop_machines.core.document import Document
 from loop_machines.core.model import Machine
-from loop_machines.daemon.presence import IN_FORCE
+from loop_machines.daemon.in_force import InForce
 from loop_machines.lifecycle import names
 from loop_machines.lifecycle.record import GIVEN_UP, Listing
-from loop_machines.lifecycle.rules import Rulebook
-from loop_machines.ports.store import Store
+from loop_machines.lifecycle.rules import TOP, Rulebook
+from loop_machines.ports.store import Census, Store
+from loop_machines.rulebook.bundled import POLICIES
 
 
-def stranded(ledger: Store, rulebook: Rulebook) -> Iterator[str]:
-    program, listings = rulebook.program, ledger.comments.resolved_states()
-    yield from _repurposed(ledger, rulebook)
-    for (name, state), count in ledger.items.tally().items():
+class Changeover(NamedTuple):
+    """Repositories that all go from one rulebook to another."""
+
+    repositories: list[str]
+    former: Mapping[str, Document]
+    rulebook: Rulebook
+
+
+def changeovers(ledger: Store, rulebooks: Mapping[str, Rulebook]) -> list[Changeover]:
+    in_force, found = InForce(ledger), dict[tuple[str, str], Changeover]()
+    for repo in ledger.items.repositories():
+        former, rulebook = in_force.digest_of(repo), rulebooks.get(repo, rulebooks[TOP])
+        if former != rulebook.digest:
+            changeover = Changeover([], in_force.documents(former), rulebook)
+            found.setdefault((former, rulebook.digest), changeover).repositories.append(repo)
+    return list(found.values())
+
+
+def stranded(ledger: Store, rulebooks: Mapping[str, Rulebook]) -> Iterator[str]:
+    for changeover in changeovers(ledger, rulebooks):
+        census = ledger.items.census(changeover.repositories)
+        yield from _repurposed(census, changeover)
+        yield from _placeless(census, changeover)
+
+
+def _placeless(census: Census, changeover: Changeover) -> Iterator[str]:
+    rulebook, program = changeover.rulebook, changeover.rulebook.program
+    forgotten = rulebook.forgotten.union(_of_policies_turned_off(changeover))
+    initial = {
+        each.data["machine"]: each.data["initial"] for each in changeover.former.values() if "machine" in each.data
+    }
+    for (name, state), count in census.states.items():
         machine = program.machines.get(rulebook.renamed.get(name, name))
         records = f"{_records(count)} {'is' if count == 1 else 'are'} in {name}.{state}"
         if machine:
-            yield from _misplaced(machine, state, records, listings)
-        elif name not in rulebook.forgotten and state != _initial_state(ledger, name):
+            yield from _misplaced(machine, state, records, census.listings)
+        elif name not in forgotten and state != initial.get(name):  # one that is still there has nothing to lose
             yield _gone(rulebook, records, "machine", name)
-    for name, count in ledger.items.cells_in_use().items():
+    for name, count in census.cells.items():
         now = rulebook.renamed.get(name, name)
-        if now not in program.flags and now not in program.counters and name not in rulebook.forgotten:
+        if now not in program.flags and now not in program.counters and name not in forgotten:
             yield _gone(
                 rulebook, f"{_records(count)} {'has' if count == 1 else 'have'} {name}", "flag or counter", name
             )
 
 
-def _repurposed(ledger: Store, rulebook: Rulebook) -> Iterator[str]:
+def _of_policies_turned_off(changeover: Changeover) -> Iterator[str]:
+    """Their machines, flags and counters go with them."""
+    for name, document in changeover.former.items():
+        if name.startswith(f"{POLICIES}/") and name not in changeover.rulebook.documents:
+            yield from _declarations([document.data])
+            for machine, added in document.data.get("extend", {}).items():
+                yield from () if "." in machine else _declarations([added | {"machine": machine}])
+
+
+def _repurposed(census: Census, changeover: Changeover) -> Iterator[str]:
     """A stored value must not land on another one, or be read as another kind of thing."""
-    before = _declarations(_documents_in_force(ledger))
+    rulebook = changeover.rulebook
+    before = _declarations(document.data for document in changeover.former.values())
     after = _declarations(document.data for document in rulebook.documents.values())
-    stored = {*ledger.items.cells_in_use(), *(machine for machine, _ in ledger.items.tally())}
+    stored = {*census.cells, *(machine for machine, _ in census.states)}
     taken = {name for name in before if name in after}
     for old in sorted(stored & before.keys()):
         new = rulebook.renamed.get(old, old)
@@ -59,10 +98,6 @@ def _declarations(documents: Iterable[Mapping[str, Any]]) -> dict[str, str]:
             kinds |= dict.fromkeys(data.get("flags", ()), f"flag per {per}")
             kinds |= dict.fromkeys(data.get("counters", ()), f"counter per {per}")
     return kinds
-
-
-def _documents_in_force(ledger: Store) -> list[Mapping[str, Any]]:
-    return [Document(*parts).data for parts in ledger.get(IN_FORCE, {}).get("documents", {}).values()]
 
 
 def _folder(rulebook: Rulebook) -> str:
@@ -91,11 +126,3 @@ def _gone(rulebook: Rulebook, records: str, kind: str, name: str) -> str:
 
 def _records(count: int) -> str:
     return "1 stored record" if count == 1 else f"{count:,} stored records"
-
-
-def _initial_state(ledger: Store, machine: str) -> str | None:
-    """Under the rulebook that is in force. A record that is still there has nothing to lose."""
-    for data in _documents_in_force(ledger):
-        if data.get("machine") == machine:
-            return str(data["initial"])
-    return None

@@ -34,7 +34,9 @@ class Writer:
         ledger, now = self.ledger, self.clock.now()
         with ledger.transaction():
             before = ledger.records.load(entry)
-            decision = decide(self.policy, before, replace(happening, at=now, nonce=uuid.uuid4().hex))
+            decision = decide(
+                self.policy.of(entry.ref.repo), before, replace(happening, at=now, nonce=uuid.uuid4().hex)
+            )
             item = ledger.records.save(before, decision.record)
             ledger.outbox.take(item, decision.jobs)
             ledger.history.take(now, item, entry.ref, decision.events)
@@ -49,7 +51,8 @@ class Writer:
     def hearers(self, event: str) -> list[int]:
         """The items on which a rule for it might fire."""
         items, found = self.ledger.items, set[int]()
-        for listening in listeners(self.policy.rulebook.program, event):
+        programs = {rulebook.program for rulebook in self.policy.rulebooks.values()}
+        for listening in [each for program in programs for each in listeners(program, event)]:
             if listening.machine.per_member:
                 found.update(items.with_unresolved_comments())
             else:

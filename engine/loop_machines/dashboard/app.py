@@ -16,8 +16,9 @@ from loop_machines.lifecycle.comments import MARKER
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.record import Entry
+from loop_machines.lifecycle.rules import TOP
 from loop_machines.lifecycle.times import iso
-from loop_machines.reference.states import in_reading_order
+from loop_machines.reference.states import in_reading_order, spelt
 from loop_machines.views import status, turns, why
 
 PAGE, COMMENTS_SHOWN, TURNS_SHOWN, LINES_SHOWN, TEXT_SHOWN = 100, 100, 10, 200, 2000
@@ -36,6 +37,7 @@ def make_app(open_writer: Callable[[], Writer], story: bool = False) -> Flask:
     app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]  # against DNS rebinding
     app.jinja_env.globals |= {"iso": iso, "story": story, "layout": diagram, "TEXT_SHOWN": TEXT_SHOWN}
 
+    app.jinja_env.filters["spelt"] = spelt
     app.jinja_env.filters["prose"] = lambda body: _OWN_MARKS.sub("", body)
 
     def show(template: str, writer: Writer, **values: Any) -> str:
@@ -61,12 +63,12 @@ def make_app(open_writer: Callable[[], Writer], story: bool = False) -> Flask:
     @app.get("/machines")
     def machines() -> str:
         writer = open_writer()
-        counts = writer.ledger.items.tally()
-        return show(
-            "machines.html",
-            writer,
-            diagrams=[diagram.draw(m, counts, set()) for m in in_reading_order(writer.policy.rulebook.program)],
-        )
+        repo, config = request.args.get("repo", TOP), writer.policy.config
+        rulebook, others = writer.policy.of(repo).rulebook, [each for each in writer.policy.rulebooks if each != TOP]
+        sharing = [each for each in config.repositories if writer.policy.of(each).rulebook.digest == rulebook.digest]
+        counts = writer.ledger.items.census(sharing).states if others else writer.ledger.items.tally()
+        diagrams = [diagram.draw(machine, counts, set()) for machine in in_reading_order(rulebook.program)]
+        return show("machines.html", writer, diagrams=diagrams, policies=rulebook.policies, others=others, repo=repo)
 
     @app.get("/item/<owner>/<name>/<int(max=999999999999):number>")
     def item(owner: str, name: str, number: int) -> str:
@@ -75,7 +77,7 @@ def make_app(open_writer: Callable[[], Writer], story: bool = False) -> Flask:
             abort(404)
         about, selected = why.about_item(writer, entry), request.args.get("comment")
         counts, drawn = writer.ledger.items.tally(), []
-        for machine in in_reading_order(writer.policy.rulebook.program):
+        for machine in in_reading_order(writer.policy.of(entry.ref.repo).rulebook.program):
             own = [
                 d for d in about["decisions"] if d["machine"] == machine.name and selected and d["comment"] == selected
             ]

@@ -8,6 +8,17 @@ MARKER = "<!-- the-loop:agent-comment -->"
 # Comments that nobody wrote on the thread. They take the same path through the machines.
 TERMINAL, CHECKS, CONFLICT, REFUSAL = "terminal", "checks", "conflict", "refusal"
 WRITTEN = ("comment", "review", "inline")
+# What people do beside writing. These take that path too, and the bundled rules pass each on as this event.
+ACTIVITIES = {
+    "push": "pushed",
+    "edit": "commentEdited",
+    "label": "labeled",
+    "unlabel": "unlabeled",
+    "assign": "assigned",
+    "unassign": "unassigned",
+    "verdict": "reviewed",
+    "merge": "pullMerged",
+}
 Rank = tuple[int | float, ...]  # a comment's place in time
 
 
@@ -34,6 +45,7 @@ class Comment(NamedTuple):
     review: int | None = None
     post: str = ""  # its key, if loop's own account posted it
     assumed: tuple[str, ...] = ()
+    about: str = ""  # an activity's label, assignee or commit, or a review's verdict
 
     @property
     def key(self) -> str:

@@ -42,6 +42,7 @@ class ControlSettings(Section, frozen=True):
 class RoutingSettings(Section, frozen=True):
     authorized_users: list[str]
     auto_execute_label: str
+    mention: str
     spawn_on_unmatched: Literal["never", "labeled", "always"]
     max_concurrent_dispatches: int
     dedup_cache_size: int
@@ -87,20 +88,23 @@ class StateSettings(Section, frozen=True):
 
 class Config(Section, frozen=True):
     repositories: list[str]
+    use: list[str]
     github: GitHubSettings
     routing: RoutingSettings
     polling: PollingSettings
     webhook: WebhookSettings
     agent: AgentSettings
+    agents: dict[str, AgentSettings]
     workspace: WorkspaceSettings
     state: StateSettings
     values: Mapping[str, Any]  # the same by their dotted names, as a machine or a message has them
     document: Any  # the Document that they came from
     folder: Path
     root: Path
+    overrides: dict[str, "Config"] = {}  # for each repository that has settings of its own
 
     @classmethod
-    def of(cls, values: Mapping[str, Any], document: Document, folder: Path, root: Path) -> "Config":
+    def made_of(cls, values: Mapping[str, Any], document: Document, folder: Path, root: Path) -> "Config":
         nested: dict[str, Any] = {"values": values, "document": document, "folder": folder, "root": root}
         for name, value in values.items():
             *sections, key = name.split(".")
@@ -111,7 +115,19 @@ class Config(Section, frozen=True):
         return msgspec.convert(nested, cls, strict=False)  # JSON Schema takes 3.0 for a whole number
 
     def with_values(self, changed: Mapping[str, Any]) -> "Config":
-        return self.of({**self.values, **changed}, self.document, self.folder, self.root)
+        return self.made_of({**self.values, **changed}, self.document, self.folder, self.root)
+
+    def of(self, repo: str) -> "Config":
+        return self.overrides.get(repo, self)
+
+    def with_agent(self, name: str) -> "Config":
+        """One that the config does not set up is the usual one."""
+        return msgspec.structs.replace(self, agent=self.agents[name]) if name in self.agents else self
+
+    @property
+    def everyone(self) -> set[str]:
+        """The logins that are heard in any repository."""
+        return {login for each in (self, *self.overrides.values()) for login in each.routing.authorized_users}
 
     def where(self, name: str) -> str:
         return str(self.document.where(*name.split(".")))

@@ -57,6 +57,8 @@ def decide(policy: Policy, record: Record, happening: Happening) -> Decision:
             finishing.post_tried(draft, happening)
         case happenings.ActionFailed():
             finishing.action_failed(draft, happening)
+        case happenings.CommandRan():
+            finishing.command_ran(draft, happening)
         case happenings.TimersDue():
             upkeep.timers_due(draft, happening)
         case happenings.ClockSetBack():

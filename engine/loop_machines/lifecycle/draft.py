@@ -7,13 +7,14 @@ from typing import Any
 
 from loop_machines.core.interpreter import Input, Member, Snapshot, newcomer, timers
 from loop_machines.lifecycle import inputs, names, snapshots
-from loop_machines.lifecycle.comments import WRITTEN, Comment, Rank
+from loop_machines.lifecycle.comments import ACTIVITIES, WRITTEN, Comment, Rank
 from loop_machines.lifecycle.events import Event, Logged
 from loop_machines.lifecycle.happenings import Happening
 from loop_machines.lifecycle.jobs import Amendment, Job, RunTurn
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.lifecycle.record import GIVEN_UP, OPEN, SEEN, ControlRecord, Entry, Listing, Record, Tracked
 from loop_machines.lifecycle.results import CheckedOut, Result
+from loop_machines.lifecycle.rules import Rulebook
 
 _NO_RESULT = Result("")
 
@@ -55,7 +56,8 @@ class Draft:
         """The comment joins the record, and this input brings it to the machines."""
         self.record.comments[comment.key] = Tracked(comment, "", OPEN)
         facts = self.policy.of_comment(self.own.item, comment, context, self.assumed)
-        return inputs.seen(newcomer(self.program, comment.key, facts, rank or comment.rank))
+        author = (comment.author or "").lower()
+        return inputs.seen(newcomer(self.program, comment.key, facts, rank or comment.rank, author))
 
     def comment_of(self, member: Member | None) -> Comment | None:
         tracked = self.record.comments.get(member.key) if member else None
@@ -78,13 +80,13 @@ class Draft:
         own.under_way = tuple(f"{name} {own.cells[name]}" for name in busy)
 
 
-def listing_of(policy: Policy, state: str) -> Listing:
-    found = policy.rulebook.program.machines[names.COMMENT].states[state]
+def listing_of(rulebook: Rulebook, state: str) -> Listing:
+    found = rulebook.program.machines[names.COMMENT].states[state]
     if names.GIVEN_UP in found.tags:
         return GIVEN_UP
     return SEEN if found.final else OPEN
 
 
 def ranks_of(comments: Sequence[Comment]) -> list[Rank]:
-    """Of those that somebody wrote on a thread."""
-    return [comment.rank for comment in comments if comment.kind in WRITTEN]
+    """Of what people wrote or did on a thread."""
+    return [comment.rank for comment in comments if comment.kind in WRITTEN or comment.kind in ACTIVITIES]

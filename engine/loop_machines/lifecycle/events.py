@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from loop_machines.core.interpreter import Fired, Input, Outcome
+from loop_machines.core.interpreter import TIMEOUT, Fired, Input, Outcome
 from loop_machines.core.model import Given
 
 
@@ -57,7 +57,7 @@ def explained(fired: Fired, now: float) -> RuleFired | None:
     deciding = [*((name, holds) for name, holds in against if holds), *rule.when] or against
     facts = [name if holds else f"not {name}" for name, holds in dict.fromkeys(deciding)]
     target = rule.to or fired.state
-    return RuleFired(now, fired.key, fired.machine, fired.event, fired.state, target, rule.where, rule.why, facts)
+    return RuleFired(now, fired.key, fired.machine, fired.event, fired.state, target, rule.origin, rule.why, facts)
 
 
 def worth_keeping(outcome: Outcome, has_changed: bool, now: float) -> list[RuleFired]:
@@ -66,11 +66,13 @@ def worth_keeping(outcome: Outcome, has_changed: bool, now: float) -> list[RuleF
 
 
 def _tells_something(fired: Fired, has_changed: bool) -> bool:
-    """It moved a machine, did something, changed what is watched, or settled where a comment goes."""
+    """It moved a machine, did something, took a timer, changed what is watched, or settled where a comment goes."""
     rule = fired.rule
     if not rule:
         return False
     if rule.to not in (None, fired.state) or any(action.outward for action in rule.do):
+        return True
+    if fired.event == TIMEOUT and not rule.ignores:
         return True
     if rule.do:
         return has_changed and fired.event == "observed"

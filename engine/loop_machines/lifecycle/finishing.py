@@ -6,6 +6,7 @@ from loop_machines.lifecycle.draft import Draft, Occasion
 from loop_machines.lifecycle.events import TurnOver
 from loop_machines.lifecycle.happenings import (
     ActionFailed,
+    CommandRan,
     PostTried,
     Prepared,
     PublishingStepEnded,
@@ -14,7 +15,11 @@ from loop_machines.lifecycle.happenings import (
     WorkSaved,
 )
 from loop_machines.lifecycle.policy import holding
+from loop_machines.lifecycle.prose import verdict_of
+from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.stepping import tell
+
+_LONGEST_ADVICE = 20_000
 
 
 def prepared(draft: Draft, ended: Prepared) -> None:
@@ -36,15 +41,27 @@ def prepared(draft: Draft, ended: Prepared) -> None:
 
 def turn_ended(draft: Draft, ended: TurnEnded) -> None:
     own, result = draft.own, ended.result
+    own.turns += 1
+    if ended.turn.is_aside:
+        own.cost += result.total_cost or 0
+        own.advice = result.reply[:_LONGEST_ADVICE]
+    else:
+        _note_conversation(own, ended)
+    draft.events.append(TurnOver(ended.turn.id, "stopped" if ended.was_cancelled else result.outcome))
+    if not ended.was_cancelled:
+        said = verdict_of(result.reply)
+        facts = {f"verdict.{name}" for name in draft.policy.rulebook.verdicts if name.lower() == said}
+        facts |= holding(workChanged=ended.has_changed_work)
+        tell(draft, inputs.outcome(result.outcome, result.received), Occasion(facts, result, ended_turn=ended.turn))
+
+
+def _note_conversation(own: Entry, ended: TurnEnded) -> None:
+    result = ended.result
     cost_before = own.conversation_cost if ended.turn.conversation else 0
     own.conversation_cost = result.total_cost or cost_before
     own.cost += max(0, own.conversation_cost - cost_before)
-    own.turns += 1
     if result.received or result.outcome == "answered":
         own.conversation = result.conversation
-    draft.events.append(TurnOver(ended.turn.id, "stopped" if ended.was_cancelled else result.outcome))
-    if not ended.was_cancelled:
-        tell(draft, inputs.outcome(result.outcome, result.received), Occasion(result=result, ended_turn=ended.turn))
 
 
 def work_saved(draft: Draft, ended: WorkSaved) -> None:
@@ -85,3 +102,12 @@ def action_failed(draft: Draft, failed: ActionFailed) -> None:
     draft.log("action.failed", detail=f"{failed.action}: {failed.result.detail}")
     facts = holding(searchFailed=failed.action == "findPulls", retractFailed=failed.action == "retract")
     tell(draft, [inputs.ACTION_FAILED], Occasion(facts, failed.result))
+
+
+def command_ran(draft: Draft, ran: CommandRan) -> None:
+    """An edit may have taken its machine away meanwhile."""
+    event = f"{ran.machine}.{ran.result.outcome}"
+    if ran.result.detail:
+        draft.log("action.failed", detail=f"run: {ran.result.detail}")
+    if event in draft.program.vocabulary.events:
+        tell(draft, [inputs.raised(event)], Occasion(result=ran.result))

@@ -1,6 +1,6 @@
 """All that can happen to a record. Polling, webhooks, the terminal and finished jobs only ever produce these."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
@@ -43,6 +43,7 @@ class ThreadsRead(_Happening, frozen=True):
     threads: Sequence[NewComments]
     is_own_read: bool  # the record's own item was among those read
     recovered: float = 0  # when this ledger replaced a damaged one
+    heard_since: Mapping[str, float] = {}  # for each kind of activity, when a rule first cared about it
 
 
 class TerminalCommand(_Happening, frozen=True):
@@ -109,6 +110,7 @@ class TurnEnded(_Happening, frozen=True):
     turn: RunTurn
     result: Result
     was_cancelled: bool
+    has_changed_work: bool = False
 
 
 class WorkSaved(_Happening, frozen=True):
@@ -134,6 +136,11 @@ class PostTried(_Happening, frozen=True):
 
 class ActionFailed(_Happening, frozen=True):
     action: str
+    result: Result
+
+
+class CommandRan(_Happening, frozen=True):
+    machine: str  # that awaits it
     result: Result
 
 
@@ -165,5 +172,6 @@ Happening = (
     | WorkBlocked
     | PostTried
     | ActionFailed
+    | CommandRan
     | Staged
 )

@@ -2,7 +2,7 @@
 
 from loop_machines.core.interpreter import Input, newcomer
 from loop_machines.lifecycle import inputs
-from loop_machines.lifecycle.comments import WRITTEN, Comment, Rank
+from loop_machines.lifecycle.comments import ACTIVITIES, WRITTEN, Comment, Rank
 from loop_machines.lifecycle.draft import Draft
 from loop_machines.lifecycle.happenings import NewComments
 from loop_machines.lifecycle.policy import holding
@@ -60,7 +60,7 @@ class Inheritance:
         return said
 
     def _was_answered(self, comment: Comment) -> bool:
-        if not self.missed or comment.kind not in WRITTEN:
+        if not self.missed or comment.kind not in (*WRITTEN, *ACTIVITIES):
             return False
         is_command = bool(self.draft.policy.commands_in(comment))
         return any(receipt.covers(comment, is_command) for receipt in self.missed)

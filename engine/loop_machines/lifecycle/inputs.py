@@ -13,6 +13,7 @@ _RECORDED_SLOT = HOST_CELLS.index(RECORDED)
 STALE = "stale"
 RECORD = "record"  # the key under which an imported record's command is in hand
 TURN_OUTCOMES = ("answered", "failed", "interrupted", "limited", "spent", "occupied", "vanished")
+RUN_OUTCOMES = ("runSucceeded", "runFailed")
 _MAY_GO_UNHANDLED: set[str] = set()
 
 

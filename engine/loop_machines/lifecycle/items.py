@@ -42,6 +42,7 @@ class Item(NamedTuple):
     updated: float = 0
     comment_count: int | None = None
     assumed: tuple[str, ...] = ()  # facts that a story takes as true
+    assignees: tuple[str, ...] = ()
 
 
 class Address(NamedTuple):

@@ -37,6 +37,9 @@ class RunTurn(_Job, frozen=True, tag="turn"):
     threads: list[int]  # where they all were written
     checkout: str = ""  # the home of its workspace, if not the item's own
     checkout_template: str = ""
+    instructions: list[str] = []  # templates whose text follows the prompt
+    agent: str = ""  # empty for the usual one
+    is_aside: bool = False  # its conversation is not the session's
 
 
 class Publish(_Job, frozen=True, tag="publish"):
@@ -94,6 +97,7 @@ class Retract(_Job, frozen=True, tag="retract"):
 class RunCommand(_Job, frozen=True, tag="run"):
     lane = "local"
     argv: list[str]
+    machine: str = ""  # that awaits its answer
 
 
 class FindPulls(_Job, frozen=True, tag="findPulls"):

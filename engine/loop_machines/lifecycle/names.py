@@ -49,6 +49,7 @@ GIVEN_UP = _tag("givenUp", COMMENT, "tell a given-up comment from one that waits
 LINKABLE = _tag("linkable", LINK, "know when to look for a closing keyword")
 NEEDS_OPERATOR = _tag("needsOperator", PUBLISHING, "fail `loop status` for work that is kept")
 
+SELECTED = _need(Needed("definition", "selected", "item.yaml", "know whether to list items that lack the label"))
 VOUCHES = _need(Needed("definition", "vouches", "link.yaml", "give the fact `vouched`"))
 CHECKOUT_PROMPT = _need(Needed("prompt", "checkout", "prompts.yaml", "give prompts the variable of that name"))
 ANNOUNCE_NOTICE = _need(Needed("notice", "announce", "notices.yaml", "perform the action of that name"))

@@ -5,14 +5,16 @@ from copy import copy
 
 from loop_machines.core.compiler import literal
 from loop_machines.core.document import listed
-from loop_machines.core.model import Given
+from loop_machines.core.model import Given, Literal
 from loop_machines.core.problems import Invalid, unknown
+from loop_machines.lifecycle import names
+from loop_machines.lifecycle.bot import Bot
 from loop_machines.lifecycle.commands import Command, Parser, Said
-from loop_machines.lifecycle.comments import CHECKS, CONFLICT, REFUSAL, TERMINAL, Comment
+from loop_machines.lifecycle.comments import ACTIVITIES, CHECKS, CONFLICT, REFUSAL, TERMINAL, Comment
 from loop_machines.lifecycle.config import SETTINGS, Config
 from loop_machines.lifecycle.items import Item
 from loop_machines.lifecycle.prose import is_marked
-from loop_machines.lifecycle.rules import Rulebook
+from loop_machines.lifecycle.rules import TOP, Rulebook
 from loop_machines.lifecycle.userfacts import fields_of
 
 
@@ -23,7 +25,23 @@ def holding(**facts: object) -> set[str]:
 class Policy:
     """It never changes, so any thread may read it."""
 
-    def __init__(self, config: Config, rulebook: Rulebook, limits: Mapping[str, int] | None = None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        rulebook: Rulebook,
+        limits: Mapping[str, int] | None = None,
+        others: Mapping[str, Rulebook] | None = None,
+    ) -> None:
+        """`others` are for the repositories that have other policies than the top level."""
+        self._take(config, rulebook, limits)
+        self.rulebooks = {**(others or {}), TOP: rulebook}
+        self._overriding: dict[str, Policy] = {}
+        for repo, own in config.overrides.items():
+            self._overriding[repo] = policy = copy(self)
+            policy._take(own, self.rulebooks.get(repo, rulebook), limits)
+        _refuse_unknown_names([self, *self._overriding.values()])
+
+    def _take(self, config: Config, rulebook: Rulebook, limits: Mapping[str, int] | None) -> None:
         self.config, self.rulebook = config, rulebook
         self.commands = _spelt(config, rulebook.commands)
         self.keywords = {name: command.keywords[0] for name, command in self.commands.items()}
@@ -32,16 +50,37 @@ class Policy:
         self.limits = {name: self._limit(counter.limit) for name, counter in rulebook.program.counters.items()}
         self.limits |= limits or {}
         self.accounts: Mapping[str, int] = {}  # the account that each authorized login was first seen to be
+        self.bot = Bot(config, rulebook, login=None)
+
+    @classmethod
+    def by_repository(cls, config: Config, rulebooks: Mapping[str, Rulebook]) -> "Policy":
+        return cls(config, rulebooks[TOP], others=rulebooks)
+
+    def of(self, repo: str) -> "Policy":
+        return self._overriding.get(repo, self)
 
     def _limit(self, limit: int | str) -> int:
         return max(1, int(self.settings[limit])) if isinstance(limit, str) else limit
 
     def with_accounts(self, accounts: Mapping[str, int]) -> "Policy":
-        policy = copy(self)
-        policy.accounts = {
-            login: key for login, key in accounts.items() if login in self.config.routing.authorized_users
-        }
-        return policy
+        everyone = self.config.everyone
+        return self._knowing({login: key for login, key in accounts.items() if login in everyone}, self.bot.login)
+
+    def with_login(self, login: str | None) -> "Policy":
+        """That of the token's account; empty if it is no user's."""
+        return self._knowing(self.accounts, login)
+
+    def _knowing(self, accounts: Mapping[str, int], login: str | None) -> "Policy":
+        top, overriding = copy(self), {repo: copy(own) for repo, own in self._overriding.items()}
+        for policy in (top, *overriding.values()):
+            policy.accounts, policy.bot, policy._overriding = accounts, policy.bot._replace(login=login), overriding
+        return top
+
+    @property
+    def selects_only_labelled(self) -> bool:
+        ways = {Literal("labelled", True), Literal("spawnAlways", True)}
+        is_narrow = all(ways.intersection(case) for case in self.rulebook.definitions[names.SELECTED].cases)
+        return is_narrow and self.config.routing.spawn_on_unmatched != "always"
 
     def is_authorized(self, who: Item | Comment) -> bool:
         login = (who.author or "").lower()
@@ -50,36 +89,46 @@ class Policy:
 
     def given(self, item: Item, now: float, also: Iterable[str] = (), assumed: tuple[str, ...] = ()) -> Given:
         routing = self.config.routing
-        is_labelled = routing.auto_execute_label.lower() in map(str.lower, item.labels)
-        is_selected = is_labelled or routing.spawn_on_unmatched == "always"
         facts = holding(
             requireStart=routing.control.enabled and routing.control.require_start_command,
             closed=item.closed,
-            selected=is_selected,
-            spawnAllowed=is_selected and routing.spawn_on_unmatched != "never" and not item.closed,
+            labelled=routing.auto_execute_label.lower() in map(str.lower, item.labels),
+            spawnAlways=routing.spawn_on_unmatched == "always",
+            spawnNever=routing.spawn_on_unmatched == "never",
             authorAuthorized=self.is_authorized(item),
+            assignedToBot=any(map(self.bot.is_called, item.assignees)),
         )
         facts.update(also, self._own(item))
-        self._assume(facts, item.assumed + assumed, per_comment=False)
-        return Given(frozenset(facts), self.settings, self.limits, now)
+        return Given(self._completed(facts, item.assumed + assumed, per_comment=False), self.settings, self.limits, now)
 
     def of_comment(
         self, item: Item, comment: Comment, context: Iterable[str] = (), assumed: tuple[str, ...] = ()
     ) -> frozenset[str]:
         """`context` holds the facts that only its place in a read can give."""
         facts = self.of_kind(item, comment).union(context, self._own(item, comment))
-        self._assume(facts, comment.assumed + assumed, per_comment=True)
+        facts |= holding(
+            mentioned=self.bot.is_mentioned_in(comment.body),
+            assigneeIsBot=comment.kind in ("assign", "unassign") and self.bot.is_called(comment.about),
+        )
+        return self._completed(facts, comment.assumed + assumed, per_comment=True)
+
+    def _completed(self, facts: set[str], assumed: tuple[str, ...], per_comment: bool) -> frozenset[str]:
+        """With the definitions, and all that a story assumes."""
+        if assumed:
+            self._assume(facts, assumed, per_comment)
         for name, definition in self.rulebook.definitions.items():
-            if definition.holds(facts):
+            if definition.per_comment == per_comment and definition.holds(facts) and f"not {name}" not in assumed:
                 facts.add(name)
         return frozenset(facts)
 
     def _assume(self, facts: set[str], assumed: tuple[str, ...], per_comment: bool) -> None:
-        for name, wanted in map(literal, assumed):
+        program = self.rulebook.program
+        for text in assumed:
+            name, wanted = literal(text)
             if not wanted:
                 facts.discard(name)
-            elif self.rulebook.program.facts[name].per_member == per_comment:
-                facts.add(name)
+            if program.facts[name].per_member == per_comment and (wanted or name not in program.vocabulary.facts):
+                facts.add(text)  # the interpreter works a login's facts out, unless they are listed either way
 
     def of_kind(self, item: Item, comment: Comment) -> set[str]:
         if comment.kind == CHECKS:
@@ -88,10 +137,14 @@ class Policy:
             return holding(setback=True, pushRefused=comment.kind == REFUSAL)
         if comment.kind == TERMINAL:
             return {"authorized", "fromTerminal", *self.of_command(Said((comment.body,)))}
-        return self.of_command(self.parser.parse(comment.body)) | holding(
+        of_author = holding(
             authorized=self.is_authorized(comment),
-            selfAuthored=is_marked(comment.body),
             byItemAuthor=comment.author and comment.author.lower() == (item.author or "").lower(),
+        )
+        if comment.kind in ACTIVITIES:
+            return of_author | {"activity", f"activity.{comment.kind}"}
+        return (
+            of_author | self.of_command(self.parser.parse(comment.body)) | holding(selfAuthored=is_marked(comment.body))
         )
 
     def of_command(self, said: Said) -> set[str]:
@@ -106,6 +159,8 @@ class Policy:
         return self.of_command(Said((name,))) if name in self.commands else holding(command=name)
 
     def commands_in(self, comment: Comment) -> tuple[str, ...]:
+        if comment.kind in ACTIVITIES:
+            return ()
         return (comment.body,) if comment.kind == TERMINAL else self.parser.parse(comment.body).commands
 
     def _own(self, item: Item, comment: Comment | None = None) -> list[str]:
@@ -114,12 +169,23 @@ class Policy:
         return [name for name, fact in facts.items() if fact.holds(fields)]
 
 
+def _refuse_unknown_names(policies: list[Policy]) -> None:
+    """A setting at the top level may be meant for a policy that only some repositories have."""
+    commands = {name for policy in policies for name in policy.commands}
+    agents = {name for policy in policies for name in policy.rulebook.agents}
+    for config in (policy.config for policy in policies):
+        for name in config.routing.control.keywords.keys() - commands:
+            raise Invalid(f"{config.where(f'routing.control.keywords.{name}')}: {unknown('command', name, commands)}")
+        for name in config.agents.keys() - agents:
+            hint = "no machine or policy that is on declares it"
+            raise Invalid(f"{config.where(f'agents.{name}')}: {unknown('agent', name, agents)} ({hint})")
+
+
 def _spelt(config: Config, commands: Mapping[str, Command]) -> dict[str, Command]:
     spelt, setting = dict(commands), "routing.control.keywords"
     for name, keywords in config.routing.control.keywords.items():
-        if name not in commands:
-            raise Invalid(f"{config.where(f'{setting}.{name}')}: {unknown('command', name, commands)}")
-        spelt[name] = commands[name]._replace(keywords=tuple(listed(keywords)))
+        if name in commands:
+            spelt[name] = commands[name]._replace(keywords=tuple(listed(keywords)))
     owners: dict[str, str] = {}
     for command in spelt.values():
         for keyword in command.keywords:

@@ -16,6 +16,8 @@ MAX_LINES = 2000
 HIDDEN = "\ufffc"  # stands for code or a comment, so that what follows it does not open a line
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_MENTION = re.compile(r"(?<![\w/-])@(\w[\w-]*(?:/\w[\w-]*)?)", re.A)
+_VERDICT = re.compile(r"[\s*_`#]*verdict[\s*_`]*:[\s*_`]*([a-z](?:[\w-]*[a-z\d])?)[\s*_`.!]*", re.I)
 _INLINE = re.compile(r"\\.|`+|<!--|</?(?:blockquote|pre|code)\b", re.I)
 
 
@@ -41,6 +43,23 @@ def own_prose(body: str) -> str:
             visible, depth = _mask("\n".join(lines[start:end]), depth, raw=token.type == "html_block")
             kept.append(visible)
     return "\n".join(kept)
+
+
+def mentions_in(body: str) -> list[str]:
+    """In lower case. A team is `owner/name`."""
+    return [found.lower() for found in _MENTION.findall(own_prose(body))] if "@" in body else []
+
+
+def holds_word(body: str, word: str) -> bool:
+    if word.casefold() not in body.casefold():
+        return False
+    return bool(re.search(rf"(?<![\w/-]){re.escape(word)}(?![\w-]|/\w)", own_prose(body), re.I))
+
+
+def verdict_of(reply: str) -> str:
+    """From a last line such as `VERDICT: approve`, in lower case."""
+    found = _VERDICT.fullmatch(reply.strip().rpartition("\n")[2][:200])
+    return found[1].lower() if found else ""
 
 
 def is_marked(body: str) -> bool:

@@ -1,5 +1,7 @@
 """Decisions on what a forge has shown: an item, and the comments that the ledger lacks."""
 
+from collections.abc import Mapping
+
 from loop_machines.core.interpreter import Input
 from loop_machines.lifecycle import inputs, names, questions
 from loop_machines.lifecycle.draft import Draft, Occasion, ranks_of
@@ -33,7 +35,7 @@ def item_read(draft: Draft, read: ItemRead) -> None:
 def threads_read(draft: Draft, read: ThreadsRead) -> None:
     """An issue's comments and those of its linked pull requests are judged in one order."""
     inheritances = [Inheritance(draft, thread, read.recovered) for thread in read.threads]
-    arrivals = [each for inherited in inheritances for each in _arrivals(draft, inherited)]
+    arrivals = [each for inherited in inheritances for each in _arrivals(draft, inherited, read.heard_since)]
     arrivals.sort(key=inputs.rank_of)
     earlier = sorted((each for inherited in inheritances for each in inherited.inputs()), key=inputs.rank_of)
     restored = {rank: control for inherited in inheritances for rank, control in inherited.restored.items()}
@@ -44,18 +46,18 @@ def threads_read(draft: Draft, read: ThreadsRead) -> None:
     _tell_of_merge(draft)
 
 
-def _arrivals(draft: Draft, inherited: Inheritance) -> list[Input]:
+def _arrivals(draft: Draft, inherited: Inheritance, heard_since: Mapping[str, float]) -> list[Input]:
     thread = inherited.thread
     entry = draft.record.on_thread(thread.thread)
     shared = holding(
-        firstRead=not entry.sighted,
         onLinkedPull=entry is not draft.own,
-        recordedBefore=not entry.sighted and entry.control,
         afterClose=thread.was_closed,
     )
     arrivals, posts = [], set(thread.known_posts)
     for comment in sorted(thread.comments, key=lambda comment: comment.rank):
         context = shared | inherited.facts_of(comment) | holding(repeatedPost=comment.post in posts)
+        is_first = not entry.sighted or comment.written < heard_since.get(comment.kind, 0)
+        context |= holding(firstRead=is_first, recordedBefore=is_first and entry.control)
         if comment.post:
             posts.add(comment.post)
         arrivals.append(draft.arrival(comment, context))

@@ -21,6 +21,7 @@ class StoredMember(Struct, frozen=True, array_like=True):
     facts: tuple[str, ...]
     rank: Rank
     cells: Cells
+    author: str = ""
 
 
 class Machines(Struct, frozen=True):
@@ -96,6 +97,8 @@ class Entry(Struct, rename="camel", omit_defaults=True):
     turns: int = 0
     cost: float = 0
     conversation_cost: float = 0
+    agent: str = ""  # that has the conversation, if not the usual one
+    advice: str = ""  # the final message of the last `consult`
 
     # Its workspace.
     first_home: str = field(default="", name="home")  # set once it has files, which a rename must not lose

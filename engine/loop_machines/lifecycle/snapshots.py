@@ -12,16 +12,16 @@ def load(program: Program, stored: Machines | None) -> Snapshot:
     if not stored:
         return begin(program)
     members = [
-        Member(member.key, frozenset(member.facts), member.rank, _in_order(program, program.member, member.cells))
-        for member in stored.members
+        Member(each.key, frozenset(each.facts), each.rank, _in_order(program, program.member, each.cells), each.author)
+        for each in stored.members
     ]
     return Snapshot(_in_order(program, program.root, stored.cells), tuple(members))
 
 
 def dump(program: Program, snapshot: Snapshot) -> Machines:
     members = [
-        StoredMember(member.key, tuple(sorted(member.facts)), member.rank, _by_name(program.member, member.cells))
-        for member in snapshot.members
+        StoredMember(each.key, tuple(sorted(each.facts)), each.rank, _by_name(program.member, each.cells), each.author)
+        for each in snapshot.members
     ]
     return Machines(_by_name(program.root, snapshot.cells), tuple(members))
 

@@ -37,5 +37,5 @@ def _track_comments(draft: Draft, outcome: Outcome, fired: list[RuleFired]) -> N
     for member in (*outcome.retired, *outcome.snapshot.members):
         known, state = comments[member.key], member.cells[state_slot]
         reason = reasons.get(member.key, known.reason)
-        listing = listing_of(draft.policy, state)
+        listing = listing_of(draft.policy.rulebook, state)
         comments[member.key] = Tracked(known.comment, state, listing, member.cells[attempts_slot], reason)

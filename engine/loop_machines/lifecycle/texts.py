@@ -13,13 +13,16 @@ _SHARED = {
     "keywords": "Each command's first spelling, by name",
     "flags": "Each of the item's flags, by name",
     "counters": "Each of the item's counters, by name",
+    "logins": "Each remembered login, by name",
 }
 VARIABLES = {
     "prompts": _SHARED
     | {
-        "comments": "The included comments, each with `author`, `url`, `body`, `kind` and `place` (path and line)",
+        "comments": "The included comments, each with `author`, `url`, `body`, `kind`, `place` (path and line) "
+        "and `about` (of an activity)",
         "earlier": "The URLs of the mentioned comments, whose text the agent already has",
         "brief": "The `prompt` of the command that last ran `brief`",
+        "advice": "The final message of the last `consult`",
         "threadFile": "The path of the thread file",
         "boundary": "A random word that no comment can guess",
         "branch": "The workspace's branch; empty without git",

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from loop_machines.core.interpreter import deadline, timers
 from loop_machines.lifecycle import inputs, snapshots
-from loop_machines.lifecycle.comments import WRITTEN
+from loop_machines.lifecycle.comments import ACTIVITIES, WRITTEN
 from loop_machines.lifecycle.draft import Draft
 from loop_machines.lifecycle.happenings import TimersDue
 from loop_machines.lifecycle.record import Cells, Machines
@@ -66,7 +66,7 @@ def _rewrite(draft: Draft, change: Callable[[Cells, bool], Cells]) -> None:
 
 def people_changed(draft: Draft) -> None:
     heard = [draft.comment_of(member) for member in draft.snapshot.members if "authorized" in member.facts]
-    written = [comment for comment in heard if comment and comment.kind in WRITTEN]
+    written = [comment for comment in heard if comment and comment.kind in (*WRITTEN, *ACTIVITIES)]
     said = [inputs.author_removed(comment.key) for comment in written if not draft.policy.is_authorized(comment)]
     if said:
         tell(draft, said)

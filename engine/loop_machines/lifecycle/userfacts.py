@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.items import Item
+from loop_machines.lifecycle.prose import mentions_in
 
 
 class Field(NamedTuple):
@@ -21,16 +22,36 @@ FIELDS = {
     "item.body": Field(str),
     "item.author": Field(str, "The login, in any case; empty for a deleted account"),
     "item.labels": Field(list, "Their names, in any case"),
+    "item.assignees": Field(list, "Their logins, in any case"),
     "item.pull": Field(bool, "It is a pull request"),
     "item.draft": Field(bool, "It is a draft pull request"),
     "comment.author": Field(str, "The login, in any case; empty for a deleted account"),
     "comment.body": Field(str),
-    "comment.kind": Field(str, "`comment`, `review`, `inline`, `checks`, `conflict`, `refusal` or `terminal`"),
+    "comment.kind": Field(
+        str, "`comment`, `review`, `inline`, `checks`, `conflict`, `refusal`, `terminal`, or an activity"
+    ),
     "comment.path": Field(str, "An inline comment's file"),
     "comment.bot": Field(bool, "Its author is an app"),
+    "comment.mentions": Field(list, "The logins after an `@`, outside quotes and code, in any case"),
+    "comment.label": Field(str, "Of the activities `label` and `unlabel`, in any case"),
+    "comment.assignee": Field(str, "Of `assign` and `unassign`: the login, in any case"),
+    "comment.verdict": Field(str, "Of `verdict`, and of a review: `approved`, `changes_requested` or `commented`"),
 }
 KINDS = {str: "text", int: "a number", bool: "true or false", list: "a list"}
-_CASELESS = ("item.repository", "item.author", "item.labels", "comment.author")
+_ABOUT = {
+    "comment.label": ("label", "unlabel"),
+    "comment.assignee": ("assign", "unassign"),
+    "comment.verdict": ("verdict", "review"),
+}
+_CASELESS = (
+    "item.repository",
+    "item.author",
+    "item.labels",
+    "item.assignees",
+    "comment.author",
+    "comment.mentions",
+    *_ABOUT,
+)
 _APPLIES_TO = {"pattern": str, "minLength": str, "maxLength": str, "minimum": int, "maximum": int, "contains": list}
 
 
@@ -56,10 +77,13 @@ def fields_of(item: Item, comment: Comment | None = None) -> dict[str, Any]:
         "item.number": item.ref.number,
         "item.author": (item.author or "").lower(),
         "item.labels": [label.lower() for label in item.labels],
+        "item.assignees": [login.lower() for login in item.assignees],
     }
     if comment:
         fields |= {f"comment.{name}": getattr(comment, name) for name in ("body", "kind", "path", "bot")}
         fields["comment.author"] = (comment.author or "").lower()
+        fields["comment.mentions"] = mentions_in(comment.body)
+        fields |= {name: comment.about.lower() if comment.kind in kinds else "" for name, kinds in _ABOUT.items()}
     return fields
 
 

@@ -13,6 +13,7 @@ class Turn(NamedTuple):
     home: str  # the item's own relative folder, which a rename leaves alone
     conversation: str | None  # None opens a new one
     checkout: str  # the home of the workspace that it runs in: the item's own, or a linked pull request's
+    agent: str = ""  # its name among `agents`; empty for the usual one
 
 
 class Agent(Protocol):

@@ -20,6 +20,14 @@ class Reading(NamedTuple):
 
 
 class Listener(Protocol):
+    def introduce(self, repo: str, own_login: Callable[[], str]) -> None:
+        """Before anything of the repository is read. Raises Invalid if the config must say who the bot is."""
+
+    def activities(self, repo: str) -> frozenset[str]:
+        """The kinds that are worth reading."""
+
+    def wants_only_labelled(self, repo: str) -> bool: ...
+
     def wants(self, item: Item) -> bool:
         """Whether the item would be watched."""
 

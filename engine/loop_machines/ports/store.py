@@ -67,6 +67,12 @@ class PastTurn(NamedTuple):
     outcome: str | None
 
 
+class Census(NamedTuple):
+    states: dict[tuple[str, str], int]  # how many records are in each state of each machine
+    cells: dict[str, int]  # and how many have each flag or counter above zero
+    listings: dict[str, Listing]  # of each state that resolved comments are in
+
+
 class Records(Protocol):
     """Only the writer saves."""
 
@@ -75,7 +81,7 @@ class Records(Protocol):
     def save(self, before: Record, after: Record) -> int:
         """Returns the id of its own item, which is 0 if that is neither stored nor worth storing."""
 
-    def move_resolved(self, old: str, new: str, listing: Listing) -> None:
+    def move_resolved(self, repositories: Sequence[str], old: str, new: str, listing: Listing) -> None:
         """Comments whose final state has been renamed."""
 
 
@@ -108,8 +114,9 @@ class Items(Protocol):
     def tally(self) -> dict[tuple[str, str], int]:
         """How many records are in each state of each machine."""
 
-    def cells_in_use(self) -> dict[str, int]:
-        """How many records have each flag or counter above zero."""
+    def repositories(self) -> list[str]: ...
+
+    def census(self, repositories: Sequence[str]) -> Census: ...
 
     def needing_operator(self) -> list[Entry]: ...
 
@@ -128,6 +135,8 @@ class Items(Protocol):
     def with_timers(self) -> list[int]: ...
 
     def with_unresolved_comments(self) -> list[int]: ...
+
+    def known_in(self, repositories: Sequence[str]) -> list[int]: ...
 
     def known_outside(self, repositories: Sequence[str]) -> list[int]: ...
 
@@ -152,8 +161,6 @@ class Comments(Protocol):
 
     def count(self, item: int) -> int:
         """Conversation comments, as the forge counts them."""
-
-    def resolved_states(self) -> dict[str, Listing]: ...
 
     def revise(self, item: int, comments: Iterable[Comment]) -> None: ...
 

@@ -29,6 +29,9 @@ class Workspaces(Protocol):
 
     def set_up(self, workspace: Workspace, cancelled: Callable[[], bool]) -> None: ...
 
+    def has_unsaved(self, workspace: Workspace) -> bool:
+        """`save` would find something new."""
+
     def save(self, workspace: Workspace) -> list[str]:
         """Returns each new place where the turn left work that is not published, such as another branch."""
 

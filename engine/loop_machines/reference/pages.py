@@ -10,15 +10,17 @@ from loop_machines.core import builtins
 from loop_machines.lifecycle import texts
 from loop_machines.lifecycle.actions.declaring import ACTIONS
 from loop_machines.lifecycle.catalogue import EVENTS
+from loop_machines.lifecycle.comments import ACTIVITIES
 from loop_machines.lifecycle.config import SETTINGS
+from loop_machines.lifecycle.inputs import RUN_OUTCOMES
 from loop_machines.lifecycle.names import NEEDED
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.lifecycle.userfacts import FIELDS, KINDS
 from loop_machines.reference.markdown import code, page, table
 from loop_machines.reference.states import state_page
 from loop_machines.rulebook import bundled, vocabulary
+from loop_machines.rulebook.bundled import INVARIANTS
 from loop_machines.rulebook.config_file import settings
-from loop_machines.rulebook.loading import INVARIANTS
 
 
 def pages(rulebook: Rulebook, cli: click.Group) -> dict[str, str]:
@@ -67,11 +69,20 @@ def _vocabulary(rulebook: Rulebook) -> str:
         [code(name), "comment" if fact.per_comment else "item", f"Your own, on {code(*fact.tests)}."]
         for name, fact in rulebook.facts.items()
     ]
-    facts += [[code(name), "comment", f"A definition. {each.means}"] for name, each in rulebook.definitions.items()]
+    facts += [
+        [code(name), "comment" if each.per_comment else "item", f"A definition. {each.means}"]
+        for name, each in rulebook.definitions.items()
+    ]
+    facts += [
+        [code(f"verdict.{name}"), "item", f"In `turn.answered`. {means}"] for name, means in rulebook.verdicts.items()
+    ]
     facts += [
         [code("MACHINE.STATE"), "either", "That machine is in that state."],
         [code("some MACHINE.STATE"), "item", "At least one unresolved or given-up comment is."],
         [code("FLAG"), "either", "The flag is set."],
+        [code("LOGIN.known"), "item", "That login is remembered."],
+        [code("LOGIN.same"), "comment", "The comment's author is that login."],
+        [code("verdict.WORD"), "item", "In `turn.answered`: the last line of the final message is `VERDICT: WORD`."],
         [
             code("COUNTER.spent", "COUNTER.last"),
             "either",
@@ -84,11 +95,23 @@ def _vocabulary(rulebook: Rulebook) -> str:
         answers = f" Answered by {code(*verb.answers)}." if verb.answers else ""
         actions.append([code(name), verb.takes, verb.means + answers])
     events = [[code(name), signal.means] for name, signal in vocabulary.EVENTS.items()]
+    events += [
+        [code(f"item.{event}"), f"With the activity `{kind}` in hand. The comment machine sends it."]
+        for kind, event in ACTIVITIES.items()
+    ]
+    events += [
+        [code("timeout"), "A state's `after` has passed."],
+        [
+            code("entered MACHINE.STATE", "left MACHINE.STATE"),
+            "That machine has just changed state; to any machine that handles it.",
+        ],
+        [code(*RUN_OUTCOMES), "A `run` has ended; to the item's machine whose rule did it, if that handles them."],
+    ]
     return page(
         "Facts and actions",
         "The words that [machines](../machines.md) are written in.",
         "## Events that loop raises",
-        table(["Event", "When"], [*events, [code("timeout"), "A state's `after` has passed."]]),
+        table(["Event", "When"], events),
         "## Facts",
         "A comment's facts are fixed when it is first read, and are false when no comment is in hand.",
         table(["Fact", "Of", "Holds when"], facts),
@@ -106,7 +129,7 @@ def _vocabulary(rulebook: Rulebook) -> str:
             ([code(each.name), each.kind, code(each.file), each.purpose] for each in NEEDED),
         ),
         "## Promises",
-        "What `loop check` proves, from `invariants.yaml`.",
+        "What `loop check` proves. An edit calls each by these words.",
         "\n".join(_promise(spec) for spec in rulebook.documents[INVARIANTS].data["invariants"]),
     )
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from loop_machines.core.model import Action, Machine, Program, Rule, State
 from loop_machines.reference.markdown import code, page, table
@@ -41,6 +42,7 @@ def state_page(program: Program) -> str:
         "States and rules",
         "For each event, the first rule whose facts all hold fires. "
         "A state's own rules come before those for any state. "
+        "An edit calls a rule by its name. "
         "Facts and actions are defined in [the vocabulary](vocabulary.md).",
         table(
             ["Machine", "One for each", "Decides"],
@@ -65,11 +67,26 @@ def _section(program: Program, machine: Machine) -> Iterator[str]:
     for name, counter in program.counters.items():
         if counter.machine == machine.name:
             kept.append([code(name), f"{counter.means} Its limit is {code(counter.limit)}."])
+    kept += [[code(name), each.means] for name, each in program.logins.items() if each.machine == machine.name]
     if kept:
-        yield table(["Flag or counter", "Meaning"], kept)
+        yield table(["Flag, counter or login", "Meaning"], kept)
     places = [*((code(state.name), state.on) for state in machine.states.values()), ("any", machine.on)]
-    rows = (_row(place, rule) for place, on in places for rules in on.values() for rule in rules)
-    yield table(["In", "On", "When", "To", "Does", "Why"], rows)
+    placed = [(place, rule) for place, on in places for rules in on.values() for rule in rules]
+    heading, own = ["In", "On", "Name", "When", "To", "Does", "Why"], _file(machine.where)
+    if all(_files(rule) == [own] for _, rule in placed):
+        yield from (f"Its rules are in {code(own)}.", table(heading, (_row(*each) for each in placed)))
+    else:
+        yield table([*heading, "From"], ([*_row(place, rule), code(*_files(rule))] for place, rule in placed))
+
+
+def _file(where: str) -> str:
+    """As it is called in a folder of machines, wherever that is."""
+    path = PurePath(where.rpartition(":")[0])
+    return f"{bundled.POLICIES}/{path.name}" if path.parent.name == bundled.POLICIES else path.name
+
+
+def _files(rule: Rule) -> list[str]:
+    return list(dict.fromkeys(map(_file, (rule.where, *rule.amended))))
 
 
 def _meaning(state: State) -> str:
@@ -81,7 +98,7 @@ def _meaning(state: State) -> str:
     return meaning
 
 
-def _spelt(action: Action) -> str:
+def spelt(action: Action) -> str:
     if isinstance(action.argument, str):
         return f"{action.name} {action.argument}"
     argv = action.argument or ()
@@ -90,11 +107,12 @@ def _spelt(action: Action) -> str:
 
 def _row(place: str, rule: Rule) -> list[str]:
     when = [literal.fact if literal.wanted else f"not {literal.fact}" for literal in rule.when]
-    does = [_spelt(action) for action in rule.do]
+    does = [spelt(action) for action in rule.do]
     does += [f"send every {send.name}" if send.every else f"send {send.name}" for send in rule.send]
     return [
         place,
         code(rule.event),
+        rule.name,
         code(*when),
         code(rule.to) if rule.to else "",
         code(*does),

@@ -9,6 +9,9 @@ _PACKAGE = Path(__file__).parents[1]
 _ROOT = _PACKAGE if (_PACKAGE / "machines").is_dir() else _PACKAGE.parents[1]  # a wheel, else a checkout
 MACHINES = _ROOT / "machines"
 SCHEMAS = _ROOT / "schemas"
+INVARIANTS = "invariants.yaml"
+REPLACEABLE = ("prompts", "notices", "commands", "definitions")  # the sections whose entries an edit can replace
+POLICIES = "policies"  # a folder beside the machine files
 
 
 @cache

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from loop_machines.core.document import Document, listed
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.config import Config, web_host
 from loop_machines.lifecycle.items import REPOSITORY
 from loop_machines.rulebook import bundled
 from loop_machines.rulebook.files import read_yaml
+from loop_machines.rulebook.layering import laid_over
 
 SCRIPT = r"[\w./-]{1,200}\.\w+"  # an argument that looks like a file
 
@@ -40,10 +43,33 @@ def make_config(document: Document, folder: Path) -> Config:
     from loop_machines.core.parsing import validate
 
     document = document._replace(data=_without_blanks(document.data))
-    schema = bundled.schema("config")
-    validate(document, schema)
+    validate(document, bundled.schema("config"))
+    entries = listed(document.data["repositories"])
+    names = [entry["name"] if isinstance(entry, dict) else entry for entry in entries]
+    plain = document._replace(data=document.data | {"repositories": names})
+    config, overrides = _with_agents(plain, folder), dict[str, Config]()
+    for at in [at for at, entry in enumerate(entries) if isinstance(entry, dict)]:
+        where, found = document.where("repositories", at), split_repository(names[at])
+        if not found or found.name in overrides:
+            raise Invalid(f"{where}: name one repository here, which has no other entry with settings")
+        if "dedupCacheSize" in entries[at].get("routing", {}):
+            raise Invalid(f"{where}: routing.dedupCacheSize is for the whole ledger; move it to the top level")
+        own = {key: value for key, value in entries[at].items() if key != "name"}
+        overrides[found.name] = _with_agents(laid_over(plain, own, document, ("repositories", at)), folder)
+    return msgspec.structs.replace(config, document=document, overrides=overrides)
+
+
+def _with_agents(document: Document, folder: Path) -> Config:
+    agents = {}
+    for name, own in document.data.get("agents", {}).items():
+        agent = _config(laid_over(document, own, document, ("agents", name), onto="agent"), folder, {}).agent
+        agents[name] = msgspec.to_builtins(agent)
+    return _config(document, folder, agents)
+
+
+def _config(document: Document, folder: Path, agents: dict[str, Any]) -> Config:
     values = {}
-    for name, spec in settings(schema):
+    for name, spec in settings(bundled.schema("config")):
         *sections, key = name.split(".")
         section = document.data
         for part in sections:
@@ -53,7 +79,7 @@ def make_config(document: Document, folder: Path) -> Config:
     if problems:
         raise Invalid(*problems)
     root = (folder / Path(values["state.root"]).expanduser()).resolve()
-    return Config.of(values, document, folder, root)
+    return Config.made_of(values | {"agents": agents}, document, folder, root)
 
 
 def split_repository(text: str) -> Repository | None:
@@ -73,7 +99,7 @@ def _without_blanks(data: Any) -> Any:
     """A key whose lines were all commented out means its default."""
     if isinstance(data, dict):
         return {key: _without_blanks(value) for key, value in data.items() if value is not None}
-    return data
+    return [_without_blanks(each) for each in data] if isinstance(data, list) else data
 
 
 def _words(value: Any) -> list[str]:
@@ -106,6 +132,8 @@ def _normalize(values: dict[str, Any], folder: Path) -> Iterator[tuple[str, str]
     values["routing.autoExecuteLabel"] = label = " ".join(values["routing.autoExecuteLabel"].split())
     if not label or "," in label:
         yield "routing.autoExecuteLabel", "name one label, without a comma: GitHub reads a comma as 'and'"
+    values["use"] = sorted(set(_words(values["use"])))
+    values["routing.mention"] = values["routing.mention"].strip()
     values["agent.env"] = listed(values["agent.env"])
     values["agent.allowedHosts"] = _words(values["agent.allowedHosts"])
 

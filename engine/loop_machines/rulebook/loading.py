@@ -1,64 +1,32 @@
 """Reads a folder of machine files into a Rulebook, or says all that is wrong with them."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from loop_machines import __version__
 from loop_machines.core import analysis
 from loop_machines.core.compiler import compile_machines
 from loop_machines.core.document import Document, listed
-from loop_machines.core.model import Program, Term, Vocabulary
+from loop_machines.core.model import Program, Term
 from loop_machines.core.problems import Invalid, unknown
-from loop_machines.lifecycle import catalogue, texts
-from loop_machines.lifecycle.actions.declaring import ACTIONS
+from loop_machines.lifecycle import texts
 from loop_machines.lifecycle.commands import Command
-from loop_machines.lifecycle.config import SETTINGS
-from loop_machines.lifecycle.inputs import HOST_CELLS
-from loop_machines.lifecycle.names import COMMENT
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.lifecycle.userfacts import UserFact, user_fact
-from loop_machines.rulebook import bundled, definitions, needs, retiring, upgrading, vocabulary
-from loop_machines.rulebook.files import read_bytes
+from loop_machines.rulebook import bundled, definitions, lending, needs, vocabulary
+from loop_machines.rulebook.bundled import INVARIANTS
+from loop_machines.rulebook.sources import Source, Sources, digest_of, released
 
-INVARIANTS = "invariants.yaml"
-MAX_FILES = 32
-_SECTIONS = ("definitions", "facts", "renamed", "commands", "prompts", "notices")
-
-
-class Source(NamedTuple):
-    name: str  # as shown to the user
-    content: bytes
-
-
-Sources = dict[str, Source]  # by file name
-
-
-def read_sources(folder: Path | None) -> Sources:
-    """The bundled files, each replaced by the one of its name in `folder`."""
-    sources = {
-        path.name: Source(f"machines/{path.name}", path.read_bytes()) for path in bundled.MACHINES.glob("*.yaml")
-    }
-    own = [p for p in folder.iterdir() if p.suffix in (".yaml", ".yml")] if folder and folder.is_dir() else []
-    own = [path for path in own if not path.name.startswith(".")]
-    if len(own) > MAX_FILES:
-        raise Invalid(f"{folder}: more than the limit of {MAX_FILES} machine files")
-    for path in own:
-        if path.suffix == ".yml" and path.with_suffix(".yaml").exists():
-            raise Invalid(f"{path}:1: {path.stem}.yaml is there too; keep one")
-        shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-        sources[f"{path.stem}.yaml"] = Source(str(shown), read_bytes(path))
-    return dict(sorted(sources.items()))
-
-
-def digest_of(sources: Sources) -> str:
-    parts = [__version__, [(name, source.content) for name, source in sources.items()]]
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+_SECTIONS = ("definitions", "facts", "renamed", "commands", "prompts", "notices", "verdicts")
 
 
 def load_rulebook(sources: Sources) -> Rulebook:
-    """Parse, validate and statically check. Raises Invalid with everything that is wrong."""
+    """Parse, validate, merge and statically check. Raises Invalid with everything that is wrong."""
+    from loop_machines.rulebook.edits import merged
+
+    return check_documents(digest_of(sources), merged(parse_sources(sources)))
+
+
+def parse_sources(sources: Sources) -> dict[str, Document]:
     documents, problems = {}, []
     for name, source in sources.items():
         try:
@@ -67,22 +35,29 @@ def load_rulebook(sources: Sources) -> Rulebook:
             problems += invalid.problems
     if problems:
         raise Invalid(*problems)
-    return check_documents(digest_of(sources), documents)
+    return documents
 
 
 def parse_source(name: str, source: Source) -> Document:
+    """A copy of an earlier bundled file gets each change that the bundled one has had since."""
     from loop_machines.core.parsing import parse, validate
+    from loop_machines.rulebook import retiring, upgrading
 
     document = parse(source.name, source.content)
     validate(document, bundled.schema("invariants" if name == INVARIANTS else "machine"))
-    released = upgrading.FORMAT_1 / name
-    if "format" in document.data or not released.exists():
+    outdated = outdated_base(name, source, document)
+    if not outdated:
         return document
-    current = parse(f"bundled {name}", (bundled.MACHINES / name).read_bytes())
-    base = parse(name, released.read_bytes())
-    if name == INVARIANTS:
+    current, base = parse(f"bundled {name}", (bundled.MACHINES / name).read_bytes()), parse(name, outdated)
+    if name == INVARIANTS and "format" not in base.data:
         return retiring.upgraded_promises(document, base, current, parse(name, retiring.RETIRED.read_bytes()))
     return upgrading.upgraded(document, base, current)
+
+
+def outdated_base(name: str, source: Source, document: Document) -> bytes:
+    """Empty unless it is a copy, and the bundled file has changed since it was made."""
+    base, current = source.base if "format" in document.data else released(name), bundled.MACHINES / name
+    return base if base and current.is_file() and base != current.read_bytes() else b""
 
 
 def check_documents(digest: str, documents: Mapping[str, Document]) -> Rulebook:
@@ -104,17 +79,26 @@ def assemble(digest: str, documents: Mapping[str, Document]) -> Rulebook:
     facts = vocabulary.FACTS | {f"command.{name}": Term(command.means, True) for name, command in commands.items()}
     facts |= {name: Term("", fact.per_comment) for name, fact in own_facts.items()}
     defined = definitions.in_order(
-        {name: definitions.definition(spec) for name, spec in _section(documents, "definitions").items()},
+        _section(documents, "definitions"),
         {name: document.where("definitions", name) for document, name, _ in _entries(documents, "definitions")},
-        [name for name, term in facts.items() if term.per_member and not term.test],
+        facts,
     )
-    facts |= {name: Term(each.means, True) for name, each in defined.items()}
-    prompts, notices = _section(documents, "prompts"), _section(documents, "notices")
+    facts |= {name: Term(each.means, each.per_comment) for name, each in defined.items()}
+    declared = lending.Declared(*(_section(documents, name) for name in lending.Declared._fields))
     machines = [document for name, document in documents.items() if name != INVARIANTS]
-    program = compile_machines(machines, _vocabulary(facts, prompts, notices))
+    program = compile_machines(machines, lending.vocabulary_for(machines, facts, declared))
     forgotten = frozenset(name for document in machines for name in listed(document.data.get("forget")))
-    renamed = _renamed(documents, program)
-    return Rulebook(digest, documents, program, commands, own_facts, defined, prompts, notices, renamed, forgotten)
+    return Rulebook(
+        digest,
+        documents,
+        program,
+        commands,
+        own_facts,
+        defined,
+        **declared._asdict(),
+        renamed=_renamed(documents, program),
+        forgotten=forgotten,
+    )
 
 
 class _Entry(NamedTuple):
@@ -134,14 +118,20 @@ def _section(documents: Mapping[str, Document], section: str) -> dict[str, Any]:
 
 
 def _refuse_twins(documents: Mapping[str, Document]) -> None:
-    facts = set(vocabulary.FACTS)
-    taken = {section: facts if section in ("definitions", "facts") else set[str]() for section in _SECTIONS}
+    facts = dict.fromkeys(vocabulary.FACTS, "by loop")
+    taken = {section: facts if section in ("definitions", "facts") else {} for section in _SECTIONS}
     problems = []
-    for section, names in taken.items():
+    for section, places in taken.items():
         for document, name, _ in _entries(documents, section):
-            if name in names:
-                problems.append(f"{document.where(section, name)}: {name!r} is already defined")
-            names.add(name)
+            where = document.where(section, name)
+            if name in places:
+                hint = (
+                    "; to change it, use `replace`"
+                    if section in bundled.REPLACEABLE and places[name] != "by loop"
+                    else ""
+                )
+                problems.append(f"{where}: {name!r} is already defined {places[name]}{hint}")
+            places.setdefault(name, f"at {where}")
     if problems:
         raise Invalid(*problems)
 
@@ -177,15 +167,3 @@ def _renamed(documents: Mapping[str, Document], program: Program) -> dict[str, s
         if new not in known:
             raise Invalid(f"{document.where('renamed', old)}: {unknown('machine, flag or counter', new, known)}")
     return {old: new for old, new in _section(documents, "renamed").items() if old not in known}
-
-
-def _vocabulary(facts: Mapping[str, Term], prompts: Mapping[str, str], notices: Mapping[str, str]) -> Vocabulary:
-    arguments = {
-        "outcome": frozenset(catalogue.OUTCOMES),
-        "event": frozenset(catalogue.EVENTS),
-        "reaction": frozenset(vocabulary.REACTIONS),
-        "notice": frozenset(notices),
-        "prompt": frozenset(prompts),
-    }
-    verbs = {name: declared.verb for name, declared in ACTIONS.items()}
-    return Vocabulary(COMMENT, facts, verbs, vocabulary.EVENTS, arguments, frozenset(SETTINGS), HOST_CELLS)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from loop_machines.core.compiler import literal
-from loop_machines.core.document import Document
+from loop_machines.core.document import Document, cases_in
 from loop_machines.rulebook.upgrading import upgraded
 
 RETIRED = Path(__file__).with_name("retired.yaml")
@@ -41,16 +41,12 @@ def upgraded_promises(own: Document, released: Document, current: Document, reti
 
 
 def _excuses_in(document: Document) -> dict[str, list[list[str]]]:
-    return {spec["name"]: _cases(spec.get("unless", [])) for spec in document.data["invariants"]}
-
-
-def _cases(spec: list[Any]) -> list[list[str]]:
-    return spec if all(isinstance(case, list) for case in spec) else [spec]
+    return {spec["name"]: cases_in(spec.get("unless", [])) for spec in document.data["invariants"]}
 
 
 def _excused(spec: dict[str, Any], excuses: dict[tuple[str, ...], list[list[str]]]) -> dict[str, Any]:
     """A case that came from another promise keeps that one's `unless`: it holds only where each excuse fails."""
-    cases = _cases(spec["never"])
+    cases = cases_in(spec["never"])
     narrowed = [
         [*map(_negated, failing), *case] for case in cases for failing in product(*excuses.get(tuple(case), ()))
     ]
@@ -77,7 +73,7 @@ def _named_in(data: dict[str, Any], optional: set[str]) -> set[str]:
 def _last_words(spec: dict[str, Any]) -> Iterator[str]:
     """Of its observations, such as `held` in `not was held`."""
     for key in ("never", "unless", "sometimes", "from", "until"):
-        for observations in _cases(spec.get(key, [])):
+        for observations in cases_in(spec.get(key, [])):
             yield from (
                 each.rpartition(" ")[2] for each in observations if not {"on", "did", "told"} & set(each.split())
             )

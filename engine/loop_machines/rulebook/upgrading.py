@@ -1,15 +1,13 @@
-"""Brings a machine file of an earlier format up to date, in memory.
+"""Brings an edited copy of an earlier bundled file up to date, in memory.
 
-Such a file is an edited copy of the bundled one of its time. It gets each change that the bundled file has had since,
+It gets each change that the bundled file has had since,
 and keeps each of its own. Where both changed one value, its own wins.
 """
 
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from loop_machines.core.document import Document, Trail, pointer
 
-FORMAT_1 = Path(__file__).with_name("format1")  # the files of 0.1.0 that have changed since
 _IDENTIFYING = ("name", "why", "when")  # what an edited promise or rule is known by
 
 

@@ -15,7 +15,7 @@ EVENTS = {
         "The item was read. Its new comments follow, if it is then `watched`.", anytime=True, facts=_OF_A_PULL
     ),
     "link.observed": Signal("The same moment, just after.", anytime=True, facts=_OF_A_PULL),
-    "comment.seen": Signal("A comment that the ledger does not have. An edit is not one.", True),
+    "comment.seen": Signal("A comment or an activity that the ledger does not have.", True),
     "item.caughtUp": Signal("The last comment of a read, or a terminal command, has been judged.", anytime=True),
     "item.imported": Signal(
         "The first read after `loop import`, or a read in which loop's own posts show another command than the ledger "
@@ -68,7 +68,7 @@ EVENTS = {
     "turn.received": Signal(
         "The turn did not succeed, but the agent's history holds its prompt. Its outcome follows.", before=_UNANSWERED
     ),
-    "turn.answered": Signal("The turn succeeded."),
+    "turn.answered": Signal("The turn succeeded.", facts=("workChanged",)),
     "turn.failed": Signal("The turn failed or timed out."),
     "turn.interrupted": Signal("The turn died with its runner, as in a reboot."),
     "turn.limited": Signal("The model refused for a usage limit, a rate limit or an overload."),
@@ -106,8 +106,10 @@ EVENTS = {
 FACTS = {
     "requireStart": Term("Commands are enabled and `routing.control.requireStartCommand` is on."),
     "closed": Term("The item is closed, deleted or transferred."),
-    "selected": Term("The item carries the label, or `routing.spawnOnUnmatched` is `always`."),
-    "spawnAllowed": Term("The item is open and `selected`, and `routing.spawnOnUnmatched` is not `never`."),
+    "labelled": Term("The item carries `routing.autoExecuteLabel`."),
+    "spawnAlways": Term("`routing.spawnOnUnmatched` is `always`."),
+    "spawnNever": Term("`routing.spawnOnUnmatched` is `never`."),
+    "assignedToBot": Term("The bot is among the item's assignees: the login in `routing.mention`, else the token's."),
     "authorAuthorized": Term("An authorized person opened the item."),
     "closesIssue": Term("In `link.observed`: the pull request has a closing keyword for a watched issue."),
     "closesMissing": Term(
@@ -120,11 +122,13 @@ FACTS = {
     "pullRejected": Term(
         "In `publishing.pushed`: the item's newest linked pull request was closed unmerged.", lasts=True
     ),
+    "workChanged": Term("In `turn.answered`: the workspace has changes that `publish` has not saved."),
     "listBehind": Term("In `posting.unsure`: the item counts more comments than its thread lists."),
     "searchFailed": Term("In `item.actionFailed`: the action was `findPulls`."),
     "retractFailed": Term("In `item.actionFailed`: the action was `retract`.", needs=("not searchFailed",)),
     "authorized": Term("The comment's author is in `routing.authorizedUsers`, or is the operator.", True),
     "byItemAuthor": Term("The comment's author opened the item.", True),
+    "mentioned": Term("The comment holds `routing.mention`, outside quotes and code.", True),
     "selfAuthored": Term("The comment carries loop's marker outside a quote.", True),
     "firstRead": Term("The comment was there when its thread was first read.", True),
     "onLinkedPull": Term("The comment is on a pull request that is linked to the item.", True),
@@ -155,4 +159,14 @@ FACTS = {
     "checksPassed": Term("It is no comment, but a commit's passed checks.", True),
     "setback": Term("It is no comment, but a conflict or a refused push: the outcome of `push` or `compare`.", True),
     "pushRefused": Term("The setback is a refused push.", True),
+    "activity": Term("It is no comment, but one of the activities below. Its author is who did it.", True),
+    "activity.push": Term("Someone but loop pushed to the pull request.", True),
+    "activity.edit": Term("A comment was edited. It has the new text, and that comment's author.", True),
+    "activity.label": Term("A label was added.", True),
+    "activity.unlabel": Term("A label was removed.", True),
+    "activity.assign": Term("The item was assigned to someone.", True),
+    "activity.unassign": Term("Someone is no longer assigned.", True),
+    "activity.verdict": Term("A review approved the pull request, or asked for changes.", True),
+    "activity.merge": Term("The pull request was merged.", True),
+    "assigneeIsBot": Term("The activity assigns or unassigns the bot.", True, needs=("activity",)),
 }

@@ -173,6 +173,9 @@ class EmbeddedWorkspaces:
     def set_up(self, workspace: Workspace, cancelled: Callable[[], bool]) -> None:
         self.prepared.append(workspace.item.ref)
 
+    def has_unsaved(self, workspace: Workspace) -> bool:
+        return False
+
     def save(self, workspace: Workspace) -> list[str]:
         self.published.append(workspace.item.ref)
         return []

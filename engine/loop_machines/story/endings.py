@@ -5,6 +5,7 @@ from typing import Any
 
 from loop_machines.lifecycle import inputs
 from loop_machines.lifecycle.happenings import (
+    CommandRan,
     Happening,
     Prepared,
     PublishingStepEnded,
@@ -12,7 +13,7 @@ from loop_machines.lifecycle.happenings import (
     WorkBlocked,
     WorkSaved,
 )
-from loop_machines.lifecycle.jobs import Prepare, Publish, PublishingStep, RunTurn
+from loop_machines.lifecycle.jobs import Prepare, Publish, PublishingStep, RunCommand, RunTurn
 from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.results import Result
 from loop_machines.ports.store import Queued
@@ -23,11 +24,12 @@ NO_CAUSE = "the story says so"
 _STEPS_LEFT_ALONE = 60
 
 
-def finish_turn(harness: Harness, outcome: str, received: bool = False) -> Iterator[str]:
+def finish_turn(harness: Harness, outcome: str, received: bool = False, reply: str | None = None) -> Iterator[str]:
     queued, agent = _first(harness, Prepare | RunTurn), harness.agent
     job = queued.job if queued else None
     if isinstance(job, RunTurn) and outcome in inputs.TURN_OUTCOMES:
-        agent.results[job.id] = result_of(agent.heard[job.id].turn, outcome, received)
+        result = result_of(agent.heard[job.id].turn, outcome, received)
+        agent.results[job.id] = result if reply is None else result._replace(reply=reply)
     elif queued and isinstance(job, Prepare) and outcome in ("ready", "unready", "occupied", "outdated"):
         prepared = Prepared(Result(outcome, cause="its workspace could not be made"), merges_base=True)
         harness.scheduler.runners.preparer.finish(queued, prepared)
@@ -50,6 +52,15 @@ def finish_publishing(harness: Harness, outcome: str, is_saving: bool) -> Iterat
         yield f"nothing is waiting that could be {outcome}"
 
 
+def finish_command(harness: Harness, outcome: str) -> Iterator[str]:
+    queued = _first(harness, RunCommand)
+    if queued and isinstance(queued.job, RunCommand):
+        harness.ran.append(queued.job.argv)
+        harness.writer.finish(queued, CommandRan(queued.job.machine, Result(outcome, cause=NO_CAUSE)))
+    else:
+        yield "no command is waiting"
+
+
 def leave_alone(harness: Harness, entry: Entry, assume: Callable[[], None]) -> None:
     """Each job succeeds and each timer runs out. A promise `at: rest` that is unmet throughout is broken."""
     unmet = harness.unmet(entry.id)
@@ -66,11 +77,13 @@ def leave_alone(harness: Harness, entry: Entry, assume: Callable[[], None]) -> N
 
 def _succeed(harness: Harness) -> bool:
     """False if no job waits."""
-    queued = _first(harness, Prepare | RunTurn | Publish | PublishingStep)
+    queued = _first(harness, Prepare | RunTurn | Publish | PublishingStep | RunCommand)
     if not queued:
         return False
     if isinstance(queued.job, Prepare | RunTurn):
         problems = finish_turn(harness, "ready" if isinstance(queued.job, Prepare) else "answered")
+    elif isinstance(queued.job, RunCommand):
+        problems = finish_command(harness, inputs.RUN_OUTCOMES[0])
     else:
         success = inputs.PUBLISHING_OUTCOMES[_action_of(queued)][0]
         problems = finish_publishing(harness, success, isinstance(queued.job, Publish))

@@ -32,6 +32,9 @@ def unmet(expected: dict[str, Any], harness: Harness, forge: EmbeddedForge) -> I
         "control": record_of(ledger, entry).get("control", {}).get("command"),
         "labels": [label for label in forge.item.labels if label != harness.policy.config.routing.auto_execute_label],
         "ran": [argv[0] for argv in harness.ran],
+        "published": len(harness.workspaces.published),
+        "agents": [each.turn.agent or "agent" for each in heard],
+        "told": [text for text in listed(expected.get("told")) if heard and text in list(heard)[-1].prompt],
         "released": len(harness.workspaces.released),
     }
     for name, value in expected.items():

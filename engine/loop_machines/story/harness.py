@@ -17,7 +17,8 @@ from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle.decide import Decision
 from loop_machines.lifecycle.events import Logged, RuleFired, Stepped
 from loop_machines.lifecycle.failures import Failure
-from loop_machines.lifecycle.jobs import Prepare, Publish, PublishingStep, SendPost, SetLabel
+from loop_machines.lifecycle.items import Ref
+from loop_machines.lifecycle.jobs import Prepare, Publish, PublishingStep, RunCommand, SendPost, SetLabel
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.ports.forge import Forge
 from loop_machines.ports.store import Queued, Store
@@ -47,6 +48,7 @@ class Harness:
         self.posts: list[str] = []  # the names of the replies and notices that were decided
         self.ran: list[list[str]] = []
         self.preparing_waits = self.publishing_waits = self.posting_waits = False
+        self.commands_wait = self.commands_fail = False
         self.restart()
 
     def restart(self) -> None:
@@ -54,9 +56,7 @@ class Harness:
         self.writer = writer = self.writing(self.ledger, self.policy, self.clock)
         writer.on_decision = self._observe
         self.intake, self.forge = Intake(writer), self.make_forge()
-        tools = Tools(
-            self.intake, self.forge, self.agent, self.workspaces, lambda argv, ref: self.ran.append(argv), Secrets()
-        )
+        tools = Tools(self.intake, self.forge, self.agent, lambda repo: self.workspaces, self._run, Secrets())
         self.tools, workers = tools, Workers(self.clock, _call, self._wake)
         self.scheduler = Scheduler(Runners(tools), workers)
         self.poller = self.scheduler.poller
@@ -97,7 +97,14 @@ class Harness:
                 return
         raise Failure(f"more than {_MAX_TICKS} timers fired in one wait")
 
+    def _run(self, argv: list[str], ref: Ref) -> None:
+        self.ran.append(argv)
+        if self.commands_fail:
+            raise Failure("the story says so", "a local command failed")
+
     def _holds(self, queued: Queued) -> bool:
+        if isinstance(queued.job, RunCommand):
+            return self.commands_wait and bool(queued.job.machine)
         if isinstance(queued.job, Prepare):
             return self.preparing_waits and not queued.cancelled
         if isinstance(queued.job, SendPost | SetLabel):

@@ -35,7 +35,10 @@ DEMO = Path(__file__).with_name("demo.yaml")
 REF = Ref("github", "octo/repo", 1)
 _LONG_AGO = 86400
 _BROADCASTS = {"retry": "retry", "dismiss": "dismissed", "detach": "freed"}
-_DEFAULTS = {"routing": {"authorizedUsers": ["maintainer"]}, "agent": {"kind": "command", "command": ["embedded"]}}
+_DEFAULTS = {
+    "routing": {"authorizedUsers": ["maintainer"], "mention": "@bot"},
+    "agent": {"kind": "command", "command": ["embedded"]},
+}
 
 
 class Beat(NamedTuple):
@@ -131,6 +134,12 @@ class Player:
                 forge.write(thread, step.get("by", "maintainer"), body, written=written, assumed=assumed)
             case {"checks": verdict}:
                 forge.write(thread, None, "tests: failure." * (verdict == "failed"), kind=CHECKS, assumed=assumed)
+            case {"activity": kind}:
+                self._do(kind, step, thread, assumed)
+            case {"commands": manner}:
+                harness.commands_wait, harness.commands_fail = manner == "wait", manner == "fail"
+            case {"ran": outcome}:
+                yield from endings.finish_command(harness, outcome)
             case {"item": change}:
                 self._change(change)
                 self._assume(step)
@@ -152,7 +161,7 @@ class Player:
                 harness.posting_waits = manner == "waits"
             case {"finish": outcome}:
                 self._assume(step)
-                yield from endings.finish_turn(harness, outcome, step.get("received", False))
+                yield from endings.finish_turn(harness, outcome, step.get("received", False), step.get("reply"))
             case {"saving": outcome} | {"publishing": outcome}:
                 self._assume(step)
                 yield from endings.finish_publishing(harness, outcome, is_saving="saving" in step)
@@ -224,6 +233,15 @@ class Player:
         else:
             self._writer.tell_of(self.ledger.items.find(REF) or Entry(self.forge.item), staged)
 
+    def _do(self, kind: str, step: Step, thread: Item, assumed: tuple[str, ...]) -> None:
+        """An activity changes the item as it would on a forge."""
+        about, field = step.get("about", ""), {"label": "labels", "assign": "assignees"}.get(kind.removeprefix("un"))
+        if about and field and thread is self.forge.item:
+            others = [each for each in getattr(thread, field) if each != about]
+            self.forge.change(**{field: tuple(others if kind.startswith("un") else [*others, about])})
+        body = about if kind == "edit" else ""
+        self.forge.write(thread, step.get("by", "maintainer"), body, kind=kind, about=about, assumed=assumed)
+
     def _change(self, change: str) -> None:
         others = tuple(label for label in self.forge.item.labels if label != self.label)
         if change in ("label", "unlabel"):
@@ -235,7 +253,9 @@ class Player:
 
     def _set(self, fields: dict[str, Any]) -> None:
         changes = {"assumed" if name == "assume" else name: value for name, value in fields.items()}
-        changes |= {name: tuple(listed(changes[name])) for name in ("assumed", "labels") if name in changes}
+        changes |= {
+            name: tuple(listed(changes[name])) for name in ("assumed", "labels", "assignees") if name in changes
+        }
         if "labels" in changes:
             changes["labels"] += (self.label,) * (self.label in self.forge.item.labels)
         self.forge.change(**changes)

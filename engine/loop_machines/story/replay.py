@@ -9,7 +9,8 @@ from loop_machines.check.samples import REPORTER
 from loop_machines.core.document import Document
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.rules import Rulebook
-from loop_machines.rulebook.loading import Sources, load_rulebook
+from loop_machines.rulebook.loading import load_rulebook
+from loop_machines.rulebook.sources import Sources
 from loop_machines.story.player import Beat, Player
 from loop_machines.story.script import MANNERS, checked_story
 from loop_machines.story.sentences import holding
@@ -87,7 +88,6 @@ def _setting(story: dict[str, Any]) -> Iterator[str]:
     yield from (f"{name} holds" for name in holding(item.get("assume")))
     yield from [] if routing["control"]["requireStartCommand"] else ["requireStartCommand is off"]
     yield from (f"spawnOnUnmatched is {policy}" for policy in [routing["spawnOnUnmatched"]] if policy != "labeled")
-    limits = {
-        key: value for section in story["config"].values() for key, value in section.items() if type(value) is int
-    }
+    sections = [each for each in story["config"].values() if isinstance(each, dict)]
+    limits = {key: value for section in sections for key, value in section.items() if type(value) is int}
     yield from (f"{key} is {limit}" for key, limit in limits.items())

@@ -1,7 +1,6 @@
 """Reads a story, and refuses one that names what the machines do not have."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from loop_machines.check.samples import GONE_COMMAND
@@ -13,17 +12,19 @@ from loop_machines.core.problems import Invalid, unknown
 from loop_machines.lifecycle import inputs, names
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.rulebook import bundled
-from loop_machines.rulebook.files import read_yaml
 
 Step = dict[str, Any]
-MANNERS = frozenset({"agent", "remote", "forge"})  # the steps that only say how things go from now on
-_OF_PEOPLE = ("comment", "item", "set", "terminal", "import", "configure", "checks")
-_OF_JOBS = ("finish", "saving", "publishing")
+MANNERS = frozenset({"agent", "remote", "forge", "commands"})  # the steps that only say how things go from now on
+_OF_PEOPLE = ("comment", "item", "set", "terminal", "import", "configure", "checks", "activity")
+_OF_JOBS = ("finish", "saving", "publishing", "ran")
 _VERBS = ("say", "together", *_OF_PEOPLE, *sorted(MANNERS), *_OF_JOBS, "loop", "raise", "wait", "expire", "expect")
 
 
-def read_story(path: Path, rulebook: Rulebook) -> Document:
-    return checked_story(read_yaml(path), rulebook)
+def policies_of(story: Document) -> list[str] | None:
+    """None if it does not say."""
+    validate(story, bundled.schema("story"))
+    use = story.data.get("config", {}).get("use")
+    return None if use is None else sorted(map(str, listed(use)))
 
 
 def checked_story(story: Document, rulebook: Rulebook) -> Document:
@@ -38,7 +39,8 @@ def checked_story(story: Document, rulebook: Rulebook) -> Document:
 
 def _unknown_facts(where: str, assuming: Step, rulebook: Rulebook) -> Iterator[str]:
     """A machine's state cannot be assumed."""
-    assumed, facts = list(map(literal, listed(assuming.get("assume")))), rulebook.program.vocabulary.facts
+    assumed, program = list(map(literal, listed(assuming.get("assume")))), rulebook.program
+    facts = [*program.vocabulary.facts, *(f"{name}.same" for name in program.logins)]
     for each in assumed:
         if each.fact not in facts:
             yield f"{where}: {unknown('fact to assume', each.fact, facts)}"
@@ -56,8 +58,8 @@ def _misaimed(where: str, step: Step, program: Program) -> Iterator[str]:
         yield f"{where}: `for` goes only with an event or a timer of one comment"
     if "command" in step and not is_import:
         yield f"{where}: `command` goes only with `raise: item.imported`"
-    if "pull" in step and not step.keys() & {"comment", "checks"}:
-        yield f"{where}: `pull` goes only with `comment` or `checks`"
+    if "pull" in step and not step.keys() & {"comment", "checks", "activity"}:
+        yield f"{where}: `pull` goes only with `comment`, `checks` or `activity`"
 
 
 def _misnamed(story: Document, rulebook: Rulebook, trail: Trail, steps: list[dict[str, Any]]) -> Iterator[str]:

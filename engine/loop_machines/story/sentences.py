@@ -15,6 +15,16 @@ _CHANGES = {
     "reopen": "The item is reopened",
     "merge": "The item's pull request is merged, which closes it",
 }
+_ACTIVITIES = {
+    "push": "pushes",
+    "edit": "edits a comment",
+    "label": "adds a label",
+    "unlabel": "removes a label",
+    "assign": "assigns the item",
+    "unassign": "unassigns the item",
+    "verdict": "gives a review's verdict",
+    "merge": "merges the pull request",
+}
 _FINISHES = {
     "ready": "The workspace is ready",
     "unready": "The workspace cannot be made",
@@ -87,6 +97,13 @@ def _plainly(step: Step) -> str:
             notes = ["with loop's marker"] * (MARKER in text) + ["late"] * bool(step.get("late"))
             notes += ["after 2,000 lines"] if text.count("\n") >= MAX_LINES else []
             return ", ".join([f"{who} comments {text.replace(MARKER, '').strip()!r}", *notes])
+        case {"activity": kind}:
+            about = f" ({step['about']})" if "about" in step else ""
+            return f"{step.get('by', 'maintainer') or 'A deleted account'} {_ACTIVITIES[kind]}{about}"
+        case {"ran": outcome}:
+            return "The command succeeds" if outcome == "runSucceeded" else "The command fails"
+        case {"commands": manner}:
+            return f"From now on commands {manner}"
         case {"import": name} | {"raise": _, "command": name}:
             return f"A record with {f'the command {name}' if name else 'no command'} is imported"
         case {"raise": event}:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from loop_machines.core.interpreter import step
+from loop_machines.core.model import Program
 from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle import inputs, names, snapshots
 from loop_machines.lifecycle.events import RuleFired, explained
@@ -32,24 +33,23 @@ def decision_json(decision: RuleFired) -> Json:
 
 def about_item(writer: Writer, entry: Entry) -> Json:
     """`entry` may be one that the ledger does not hold."""
-    ledger, program = writer.ledger, writer.policy.rulebook.program
+    ledger, policy = writer.ledger, writer.policy.of(entry.ref.repo)
+    program = policy.rulebook.program
     owner, snapshot = ledger.items.owner(entry), snapshots.load(program, entry.machines)
     speaking = snapshots.load(program, owner.machines)
     states = [
-        _state(writer, machine.name, speaking.cells[machine.slot], speaking.cells[machine.timer_slot])
+        _state(program, machine.name, speaking.cells[machine.slot], speaking.cells[machine.timer_slot])
         for machine in sorted(program.machines.values(), key=lambda machine: machine.name not in _ALWAYS_SHOWN)
         if not machine.per_member and (machine.name in _ALWAYS_SHOWN or speaking.cells[machine.slot] != machine.initial)
     ]
     # What a read would decide now, without recording it: this is what explains that nothing happens.
-    trial = step(
-        program, snapshot, [*inputs.OBSERVED, inputs.CAUGHT_UP], writer.policy.given(entry.item, writer.clock.now())
-    )
+    trial = step(program, snapshot, [*inputs.OBSERVED, inputs.CAUGHT_UP], policy.given(entry.item, writer.clock.now()))
     watched = inputs.is_watched(program, trial.snapshot)
     wanted = ("observed", "caughtUp", "wanted") if watched else ("observed",)
     standing = [explained(f, writer.clock.now()) for f in trial.fired if f.event in wanted and f.machine != names.LINK]
     advice = [state["next"] for state in states if state["next"]]
     if not watched:
-        label = writer.policy.config.routing.auto_execute_label
+        label = policy.config.routing.auto_execute_label
         advice = [state["next"] for state in states if state["next"] and state["machine"] not in _ALWAYS_SHOWN]
         advice += ["Reopen it." if entry.item.closed else f"Add the label {label!r}, or see the rule above."]
     return {
@@ -74,7 +74,7 @@ def _troubles(writer: Writer, owner: Entry) -> list[str]:
             troubles.append(
                 f"{described(queued.job)} {'is kept' if queued.hold == KEPT else 'waits'}: {queued.trouble}"
             )
-    at_rest = writer.policy.rulebook.program.machines[names.PUBLISHING].initial
+    at_rest = writer.policy.of(owner.ref.repo).rulebook.program.machines[names.PUBLISHING].initial
     if owner.work_trouble and owner.cells.get(names.PUBLISHING) != at_rest:
         troubles.append(f"the work is not published: {owner.work_trouble}")
     return troubles
@@ -85,7 +85,7 @@ def about_comment(writer: Writer, entry: Entry, stored: StoredComment) -> Json:
     owner = ledger.items.owner(entry)
     decisions = [decision_json(d) for d in ledger.history.decisions(owner.id) if d.comment == stored.key]
     reason = ledger.history.reason(stored.reason)
-    state = _state(writer, names.COMMENT, stored.state, None)
+    state = _state(writer.policy.of(entry.ref.repo).rulebook.program, names.COMMENT, stored.state, None)
     return state | {
         "key": stored.key,
         "id": stored.public_id,
@@ -99,7 +99,7 @@ def about_comment(writer: Writer, entry: Entry, stored: StoredComment) -> Json:
     }
 
 
-def _state(writer: Writer, machine: str, name: str, deadline: float | None) -> Json:
-    state = writer.policy.rulebook.program.machines[machine].states.get(name)
+def _state(program: Program, machine: str, name: str, deadline: float | None) -> Json:
+    state = program.machines[machine].states.get(name)
     texts = {"means": state.means, "next": state.next} if state else {"means": "", "next": ""}
     return {"machine": machine, "state": name, **texts, "until": deadline and iso(deadline)}

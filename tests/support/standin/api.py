@@ -166,6 +166,9 @@ class Api(GraphQL):
             case ["GET", "collaborators", login, "permission"]:
                 level = self.permissions.get(login.lower(), "read")
                 return 200, {"permission": level, "role_name": level, "user": self._user(login)}, {}
+            case ["GET", "activity"]:
+                pulls = [item for item in items if f"refs/heads/{item.branch}" == query.get("ref") and not item.fork]
+                return page([self._push(pull, push) for pull in pulls for push in reversed(pull.pushes)], dict)
             case ["GET", "issues"]:
                 return page(self._listing(repo, "issues", query), self._issue)
             case ["GET", "pulls"]:
@@ -203,6 +206,8 @@ class Api(GraphQL):
             case ["GET", "pulls", "comments"]:
                 direction = query.get("direction", "asc") if "sort" in query else "asc"
                 return page(_select(self._visible(item, "review_comment"), query, direction), self._comment)
+            case ["GET", "issues", "events"]:
+                return page(item.events, self._event)
             case ["GET", "pulls", "reviews"]:
                 return page(self._visible(item, "review"), self._comment)
             case ["POST", "issues", "comments"]:

@@ -9,8 +9,10 @@ import uuid
 from tests.support.standin.model import (
     REACTIONS,
     Comment,
+    Event,
     Item,
     Json,
+    Push,
     iso,
     number_of,
 )
@@ -154,8 +156,8 @@ class Documents(Site):
             "state": item.state,
             "locked": False,
             "labels": [self._label(item.repo, name) for name in item.labels],
-            "assignee": None,
-            "assignees": [],
+            "assignee": self._user(item.assignees[0]) if item.assignees else None,
+            "assignees": [self._user(login) for login in item.assignees],
             "milestone": None,
             "comments": self._count(item),
             "closed_at": iso(item.closed_at),
@@ -215,6 +217,35 @@ class Documents(Site):
                 "review_comments": len(self._visible(item, "review_comment")),
             }
         return row
+
+    def _event(self, event: Event) -> Json:
+        row = {
+            "id": event.id,
+            "node_id": f"E_kwDO{event.id}",
+            "url": f"{self.url}/repos/{event.item.repo}/issues/events/{event.id}",
+            "actor": self._user(event.actor),
+            "event": event.name,
+            "commit_id": None,
+            "commit_url": None,
+            "created_at": iso(event.created_at),
+            "performed_via_github_app": None,
+        }
+        if event.assignee:  # GitHub has been seen to name the assignee as the actor
+            assignee = self._user(event.assignee)
+            row |= {"actor": assignee, "assignee": assignee, "assigner": self._user(event.actor)}
+        return row | ({"label": {"name": event.label, "color": "ededed"}} if event.label else {})
+
+    def _push(self, pull: Item, push: Push) -> Json:
+        return {
+            "id": number_of(push.after),
+            "node_id": f"PSH_{push.after}",
+            "before": push.before,
+            "after": push.after,
+            "ref": f"refs/heads/{pull.branch}",
+            "timestamp": iso(push.at),
+            "activity_type": "push",
+            "actor": self._user(push.actor),
+        }
 
     def _comment(self, comment: Comment) -> Json:
         item = comment.item

@@ -31,12 +31,15 @@ class Item:
     updated_at: int
     branch: str | None = None
     labels: list[str] = field(default_factory=list)
+    assignees: list[str] = field(default_factory=list)
+    pushes: list[Push] = field(default_factory=list, repr=False)
     state: str = "open"
     base: str = "main"
     merged: bool = False
     draft: bool = False
     fork: bool = False
     commits: int = 0
+    head: str = ""  # a real commit, in place of a made-up one
     gone: str = ""  # "deleted", or the repository that it was transferred to
     closed_at: int | None = None
     closed_by: str | None = None
@@ -46,7 +49,7 @@ class Item:
 
     @property
     def sha(self) -> str:
-        return hashlib.sha1(f"{self.node_id}{self.commits}".encode()).hexdigest()
+        return self.head or hashlib.sha1(f"{self.node_id}{self.commits}".encode()).hexdigest()
 
     @property
     def is_pull(self) -> bool:
@@ -94,6 +97,14 @@ class Event:
     actor: str | None
     created_at: int
     label: str = ""
+    assignee: str = ""
+
+
+class Push(NamedTuple):
+    before: str
+    after: str
+    actor: str | None
+    at: int
 
 
 class Request(NamedTuple):

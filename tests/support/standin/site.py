@@ -17,6 +17,7 @@ from tests.support.standin.model import (
     Fault,
     Item,
     Json,
+    Push,
     Reply,
     Request,
     error,
@@ -150,10 +151,21 @@ class Site:
             item.state, item.closed_at = "open", None
             self._record(item, "reopened", actor)
 
-    def push(self, pull: Item) -> None:
+    def assign(self, item: Item, login: str, actor: str | None) -> None:
         with self.lock:
-            pull.commits += 1
-            self._bump(pull)
+            item.assignees.append(login)
+            self._record(item, "assigned", actor, assignee=login)
+
+    def unassign(self, item: Item, login: str, actor: str | None) -> None:
+        with self.lock:
+            item.assignees.remove(login)
+            self._record(item, "unassigned", actor, assignee=login)
+
+    def push(self, pull: Item, actor: str | None = "maintainer", head: str = "") -> None:
+        with self.lock:
+            before = pull.sha
+            pull.commits, pull.head = pull.commits + 1, head
+            pull.pushes.append(Push(before, pull.sha, actor, self._bump(pull)))
 
     def check(self, pull: Item, name: str, conclusion: str | None, summary: str = "") -> None:
         """Sets a check run on the head commit. With no conclusion it is still running."""
@@ -262,9 +274,9 @@ class Site:
                 self._bump(item, comment)
             return comment
 
-    def _record(self, item: Item, name: str, actor: str | None, label: str = "") -> int:
+    def _record(self, item: Item, name: str, actor: str | None, label: str = "", assignee: str = "") -> int:
         now = self._bump(item)
-        item.events.append(Event(item, next(self._ids), name, actor, now, label))
+        item.events.append(Event(item, next(self._ids), name, actor, now, label, assignee))
         return now
 
     def _bump(self, item: Item, cause: Comment | None = None) -> int:

@@ -75,9 +75,9 @@ class DetachedAgent:
     def is_occupied(self, home: str) -> bool:
         return is_locked(self.lock_file(home))
 
-    def environment(self, ref: Ref, places: Places) -> dict[str, str]:
-        dialect = dialect_for(self.config.agent.kind, self.config)
-        environment = self.secrets.environment(self.config.agent.env, dialect.prefixes)
+    def environment(self, config: Config, ref: Ref, places: Places) -> dict[str, str]:
+        dialect = dialect_for(config.agent.kind, config)
+        environment = self.secrets.environment(config.agent.env, dialect.prefixes)
         added = {name: value for name, value in dialect.variables(places).items() if value not in self.secrets.own}
         return {
             **environment,
@@ -93,7 +93,7 @@ class DetachedAgent:
         return turn.id in self.runners or is_locked(folder / "alive") or (folder / "started").exists()
 
     def begin(self, turn: Turn, workspace: Path, prompt: str, thread: str) -> None:
-        config = self.config
+        config = self.config.of(turn.ref.repo).with_agent(turn.agent)
         folder = turn_folder(self.root, turn.id)
         thread_file = self.thread_file(turn.home)
         dialect = dialect_for(config.agent.kind, config)
@@ -116,7 +116,9 @@ class DetachedAgent:
             }
             write_durably(str(folder / "spec.new"), json.dumps(spec))
             (folder / "spec.new").rename(folder / "spec")
-        environment = self.environment(turn.ref, places) | {"LOOP_TURN": "next" if turn.conversation else "first"}
+        environment = self.environment(config, turn.ref, places) | {
+            "LOOP_TURN": "next" if turn.conversation else "first"
+        }
         runner = self.runners[turn.id] = subprocess.Popen(
             [sys.executable, "-I", "-S", _RUNNER, folder],
             env=environment,

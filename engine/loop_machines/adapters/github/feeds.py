@@ -39,6 +39,7 @@ class _Summary(NamedTuple):
 def _summary(row: Json) -> list[Any]:
     """A list, so that it equals what comes back from the ledger's JSON."""
     shown = [row.get(key) for key in ("body", "title", "state", "labels", "comments", "draft")]
+    shown += [user["login"] for user in row.get("assignees") or () if user]
     return list(_Summary(row["id"], epoch(row["updated_at"]), zlib.crc32(ascii(shown).encode())))
 
 

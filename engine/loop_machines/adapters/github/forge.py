@@ -1,11 +1,12 @@
 """GitHub as a Forge."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from urllib.parse import quote
 
 from loop_machines.adapters.clock import Clock
+from loop_machines.adapters.github.activities import note_own_push
 from loop_machines.adapters.github.budget import WRITES_BEFORE_REACTIONS_STOP, Budget
 from loop_machines.adapters.github.checks import follow_checks
 from loop_machines.adapters.github.client import Client, Refused, ServerFault
@@ -28,6 +29,14 @@ from loop_machines.ports.store import DISCOVERY, LIVE, SWEEP, Arrival, Store
 MAX_COMMENT = 65_536
 DRAIN_SECONDS = {LIVE: 10, DISCOVERY: 1, SWEEP: 1}  # before the next poll gets its turn
 MAX_FAULTS_PER_CYCLE = 3
+_DECIDING = (
+    "autoExecuteLabel",
+    "mention",
+    "spawnOnUnmatched",
+    "authorizedUsers",
+    "control.enabled",
+    "control.requireStartCommand",
+)
 _CUT = "\n\n… (cut to GitHub's limit; `loop logs` has the rest)"
 _GRAPHQL_REACTIONS = {"+1": "THUMBS_UP", "-1": "THUMBS_DOWN"}
 _REACT = (
@@ -46,7 +55,12 @@ def _well_formed() -> Iterator[None]:
 
 class GitHub:
     def __init__(
-        self, config: Config, credentials: Credentials, ledger: Store, clock: Clock, machines: str = ""
+        self,
+        config: Config,
+        credentials: Credentials,
+        ledger: Store,
+        clock: Clock,
+        digests: Mapping[str, str] | None = None,
     ) -> None:
         self.ledger, self.clock = ledger, clock
         self.budget = Budget(config.github.requests_per_minute, ledger, clock)
@@ -57,31 +71,30 @@ class GitHub:
         self.failed: dict[str, set[int]] = defaultdict(set)  # items left until the next cycle
         self.stalled: set[str] = set()  # repositories, likewise
         self.requests: dict[str, int] = {}  # that each one's last cycle needed
-        self.configure(config, machines)
+        self.configure(config, digests or {})
 
-    def configure(self, config: Config, machines: str) -> None:
-        self.config, self.budget.per_minute = config, config.github.requests_per_minute
-        deciding = (
-            "autoExecuteLabel",
-            "spawnOnUnmatched",
-            "authorizedUsers",
-            "control.enabled",
-            "control.requireStartCommand",
-        )
-        self.policy = repr([machines, *(config.values[f"routing.{name}"] for name in deciding)])
+    def configure(self, config: Config, digests: Mapping[str, str]) -> None:
+        """`digests` tell each repository's rules apart."""
+        self.config, self.digests, self.budget.per_minute = config, digests, config.github.requests_per_minute
+
+    def _deciding(self, repo: str) -> str:
+        """It changes whenever other items might be watched."""
+        values = self.config.of(repo).values
+        return repr([self.digests.get(repo), *(values[f"routing.{name}"] for name in _DECIDING)])
 
     # Reading
 
     def poll(self, repo: str, listener: Listener) -> None:
         failing = self.failed.pop(repo, set())
         self.stalled.discard(repo)
-        config, requests = self.config, 0
+        config, requests = self.config.of(repo), 0
         try:
             if config.polling.enabled:
                 feeds = Feeds(self.client, self.ledger, self.repositories, repo, listener, failing)
-                everything = config.routing.spawn_on_unmatched == "always"
+                label = config.routing.auto_execute_label if listener.wants_only_labelled(repo) else None
                 with _well_formed():
-                    feeds.poll(None if everything else config.routing.auto_execute_label, self.policy)
+                    listener.introduce(repo, self.identity.login)
+                    feeds.poll(label, self._deciding(repo))
                 requests = 3
             if watches := [watch for watch in self.ledger.inbox.watches(repo) if watch[0] not in failing]:
                 self.ledger.inbox.add(Arrival(Ref(FORGE, repo, number), needs=(kind,)) for number, kind in watches)
@@ -131,6 +144,7 @@ class GitHub:
         family = [each.ref for each in items.family(items.owner(entry))] if entry else []
         due = [other for other in family if other.number not in self.failed[ref.repo] and self.ledger.inbox.has(other)]
         with _well_formed():
+            listener.introduce(ref.repo, self.identity.login)
             readers = [
                 Reader(self.client, self.ledger, self.repositories, self.identity, each, listener)
                 for each in dict.fromkeys([ref, *due])
@@ -202,6 +216,9 @@ class GitHub:
     def origin(self, item: Item, branch: str) -> Origin:
         with _well_formed():
             return self.pulls.origin(item, branch)
+
+    def note_push(self, repo: str, commit: str) -> None:
+        note_own_push(self.ledger, repo, commit)
 
     def open_pull(self, item: Item, origin: Origin) -> Item:
         with _well_formed():

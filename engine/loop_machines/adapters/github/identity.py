@@ -1,7 +1,10 @@
 """Which comments loop's own account posted. Only their hidden lines are believed."""
 
 from loop_machines.adapters.github.client import Client, Refused
+from loop_machines.adapters.github.pages import Pages
+from loop_machines.adapters.github.shapes import FORGE
 from loop_machines.lifecycle.comments import Comment
+from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.receipts import key_of
 from loop_machines.ports.store import Store
 
@@ -18,6 +21,16 @@ class Identity:
         if account not in self.accounts:
             self.accounts = self.accounts | {account}
             self.ledger.put(_ACCOUNTS, sorted(self.accounts))
+
+    def login(self) -> str:
+        """Empty for an app's token. While it stays the same, asking is free."""
+        pages = Pages(self.client, self.ledger.inbox, Ref(FORGE, "", 0))
+        try:
+            login = str(pages.one("/user", lambda row: row["login"]))
+        except Refused:
+            return ""
+        pages.save()
+        return login
 
     def marked(self, comment: Comment) -> Comment:
         key = key_of(comment.body) if comment.kind == "comment" else ""

@@ -1,5 +1,6 @@
 """Turns one item's arrivals into a Reading, fetching only what they leave unknown."""
 
+from loop_machines.adapters.github import activities
 from loop_machines.adapters.github.client import Client, Refused
 from loop_machines.adapters.github.identity import Identity
 from loop_machines.adapters.github.pages import Pages
@@ -17,6 +18,7 @@ LAG = 120  # seconds that a list may trail a write
 
 # What an arrival can need. HOT and CHECKS also name the watches that renew them each cycle.
 ITEM, THREAD, REVIEWS, HOT, CHECKS = "item", "thread", "reviews", "hot", "checks"
+_VERDICTS = ("approved", "changes_requested")
 
 
 def read_together(readers: list["Reader"], *more: Arrival) -> None:
@@ -45,6 +47,7 @@ class Reader:
         self.pages = Pages(client, ledger.inbox, ref)
         self.comments: dict[str, Comment] = {}
         self.present: set[str] = set()
+        self.may_lag = False  # the list of events may not show yet what the item does
 
     def gather(self, *more: Arrival) -> Reading | None:
         self.began = self.client.server_now()
@@ -67,7 +70,7 @@ class Reader:
             self.pages.save()
         if heard and heard.closed:
             inbox.unwatch(ref, HOT)
-        elif heard and heard.pull and THREAD in self.needs and heard.updated > self.began - LAG:
+        elif heard and (self.may_lag or (heard.pull and THREAD in self.needs)) and heard.updated > self.began - LAG:
             inbox.watch(ref, HOT, heard.updated)
         elif (since := inbox.watched_since(ref, HOT)) and (
             not heard or (HOT in self.needs and self.began >= since + LAG)
@@ -112,6 +115,7 @@ class Reader:
                     self._add("comment", page.rows, page.summary)
             if item.pull and needs & {THREAD, REVIEWS, HOT}:
                 self._reviews()
+            self._activities(item, entry)
         except Refused as refusal:
             if refusal.status not in (404, 410) or self.fetch(self.ref, self.pages):
                 raise
@@ -121,6 +125,16 @@ class Reader:
         comments = [self.identity.marked(comment) for comment in self.comments.values()]
         reading = Reading(item, comments, frozenset(self.present) if THREAD in needs else None)
         return self._with_link(reading) if self.listener.may_link(item) else reading
+
+    def _activities(self, item: Item, entry: Entry | None) -> None:
+        kinds, found = self.listener.activities(self.ref.repo), list[Comment]()
+        if activities.has_events(kinds):
+            found += activities.events(self.pages, self.path, item, kinds)
+            before = entry.item if entry else Item(self.ref)
+            self.may_lag = (item.labels, item.assignees) != (before.labels, before.assignees)
+        if "push" in kinds and item.pull:
+            found += activities.pushes(self.pages, self.ledger, self.path, item)
+        self.comments |= {each.key: each for each in found}
 
     def _count_differs(self, item: Item, entry: Entry) -> bool:
         """A comment was deleted, or has not reached the feed."""
@@ -141,6 +155,8 @@ class Reader:
         ):
             spoken = [row for row in page.rows if not is_pending(row) and (row.get("body") or "").strip()]
             self._add("review", spoken, [key for key, _ in page.summary])
+            if "verdict" in self.listener.activities(self.ref.repo):
+                self._verdicts([row for row in page.rows if not is_pending(row)])
             submitted |= {key: stamp for key, stamp in page.summary if stamp is not True}
             pending |= {key for key, stamp in page.summary if stamp is True}
         overdue = self.client.server_now() - LAG
@@ -155,6 +171,12 @@ class Reader:
                 elif comment.review in pending or (comment.review and comment.updated > overdue):
                     del self.comments[comment.key]
                     self.pages.learnt.get(page.url, {})["etag"] = ""
+
+    def _verdicts(self, rows: list[Json]) -> None:
+        for review in [to_comment(self.ref.number, "review", row) for row in rows]:
+            if review.about in _VERDICTS:
+                verdict = review._replace(kind="verdict", public_id=f"verdict:{review.id}", body="")
+                self.comments[verdict.key] = verdict
 
     def _with_link(self, reading: Reading) -> Reading:
         numbers, exists = closing_references(reading.item), False

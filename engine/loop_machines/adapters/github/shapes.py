@@ -45,6 +45,7 @@ def to_item(repo: str, row: Json) -> Item:
         merged=bool((row.get("pull_request") or row).get("merged_at")),
         updated=epoch(row["updated_at"]),
         comment_count=row.get("comments"),
+        assignees=tuple(_text(user["login"]) for user in row.get("assignees") or () if user),
         **_author(row),
     )
 
@@ -85,7 +86,23 @@ def to_comment(thread: int, kind: str, row: Json) -> Comment:
         path=_text(row.get("path")),
         line=row.get("line") or row.get("original_line"),
         review=row.get("pull_request_review_id"),
+        about=_text(row.get("state")).lower() if kind == "review" else "",
         **_author(row),
+    )
+
+
+def to_activity(item: Item, kind: str, name: int | str, who: Json | None, at: float, about: str | None) -> Comment:
+    return Comment(
+        item.ref.number,
+        kind,
+        name,
+        f"{kind}:{name}",
+        url=item.url,
+        written=at,
+        updated=at,
+        bot=(who or {}).get("type") == "Bot",
+        about=_text(about),
+        **_author({"user": who}),
     )
 
 

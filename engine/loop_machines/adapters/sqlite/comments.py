@@ -9,7 +9,7 @@ from loop_machines.adapters.sqlite.database import Database, pack
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.plain import comment_from, plain
-from loop_machines.lifecycle.record import OPEN, SEEN, Listing
+from loop_machines.lifecycle.record import SEEN
 from loop_machines.ports.store import StoredComment
 
 FAMILY = "item IN (SELECT ?1 UNION SELECT id FROM items WHERE parent = ?1)"
@@ -48,9 +48,6 @@ class Comments:
     def count(self, item: int) -> int:
         sql = "SELECT count(*) FROM comments WHERE item = ? AND key LIKE 'comment:%' AND NOT deleted"
         return int(self.database.value(sql, item))
-
-    def resolved_states(self) -> dict[str, Listing]:
-        return dict(self.database.rows("SELECT DISTINCT state, listing FROM comments WHERE listing != ?", OPEN))
 
     def revise(self, item: int, comments: Iterable[Comment]) -> None:
         rows = [(pack(plain(comment)), item, comment.key) for comment in comments]

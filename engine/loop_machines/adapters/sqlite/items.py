@@ -8,15 +8,17 @@ import msgspec
 
 from loop_machines.adapters.sqlite.database import Database, pack
 from loop_machines.lifecycle.items import Ref
+from loop_machines.lifecycle.names import COMMENT
 from loop_machines.lifecycle.plain import item_from, plain
 from loop_machines.lifecycle.record import OPEN, Cells, Entry, Machines
-from loop_machines.ports.store import Summary
+from loop_machines.ports.store import Census, Summary
 
 _COLUMNS = "id, repo, number, parent, watched, active, wake, touched, state, notes, fields"
 _IN_COLUMNS = ("item", "id", "parent", "machines", "watched", "active", "wake", "touched")  # the rest are in `notes`
 _UNKNOWN = "{}"  # the `state` of an item that the machines have not heard of
 _HAS_MEMBERS = "json_array_length(state, '$.members')"
 _NEEDS_OPERATOR = "instr(notes, '\"needsOperator\":true')"
+IN_REPOSITORIES = "repo IN (SELECT value FROM json_each(?1))"
 _HAS_JOBS = "id IN (SELECT item FROM outbox)"
 _decode_machines = msgspec.json.Decoder(Machines).decode
 
@@ -129,14 +131,29 @@ class Items:
             [(machine, state, change) for (machine, state), change in changes.items() if change],
         )
 
-    def cells_in_use(self) -> dict[str, int]:
-        own = "SELECT cell.key AS name, cell.type FROM items, json_each(state, '$.cells') AS cell"
+    def repositories(self) -> list[str]:
+        return [repo for (repo,) in self.database.rows("SELECT DISTINCT repo FROM items")]
+
+    def census(self, repositories: Sequence[str]) -> Census:
+        chosen = f"(SELECT id, state FROM items WHERE {IN_REPOSITORIES})"
+        own = f"SELECT cell.key AS name, cell.type, cell.value FROM {chosen}, json_each(state, '$.cells') AS cell"
         members = (
-            "SELECT cell.key, cell.type "
-            "FROM items, json_each(state, '$.members') AS member, json_each(member.value, '$[3]') AS cell"
+            f"SELECT cell.key, cell.type, cell.value FROM {chosen}, json_each(state, '$.members') AS member, "
+            "json_each(member.value, '$[3]') AS cell"
         )
-        sql = f"SELECT name, count(*) FROM ({own} UNION ALL {members}) WHERE type = 'integer' GROUP BY name"
-        return {name: count for name, count in self.database.rows(sql) if "." not in name}  # not a timer
+        cells = f"({own} UNION ALL {members}) WHERE NOT instr(name, '.')"  # no timer and no login
+
+        def rows(sql: str) -> list[Any]:
+            return self.database.rows(sql, pack(repositories))
+
+        in_states = rows(f"SELECT name, value, count(*) FROM {cells} AND type = 'text' GROUP BY 1, 2")
+        states = {(name, state): count for name, state, count in in_states if name != COMMENT}
+        comments = rows(
+            f"SELECT state, listing, count(*) FROM comments WHERE item IN (SELECT id FROM {chosen}) GROUP BY 1"
+        )
+        states |= {(COMMENT, state): count for state, _, count in comments}
+        counted = dict(rows(f"SELECT name, count(*) FROM {cells} AND type = 'integer' GROUP BY name"))
+        return Census(states, counted, {state: listing for state, listing, _ in comments if listing != OPEN})
 
     def needing_operator(self) -> list[Entry]:
         return self._select(f"WHERE {_NEEDS_OPERATOR}")
@@ -164,6 +181,9 @@ class Items:
 
     def with_unresolved_comments(self) -> list[int]:
         return self._ids(_HAS_MEMBERS)
+
+    def known_in(self, repositories: Sequence[str]) -> list[int]:
+        return self._ids(f"{IN_REPOSITORIES} AND state != ?2", pack(repositories), _UNKNOWN)
 
     def known_outside(self, repositories: Sequence[str]) -> list[int]:
         return self._ids("state != ? AND repo NOT IN (SELECT value FROM json_each(?))", _UNKNOWN, pack(repositories))

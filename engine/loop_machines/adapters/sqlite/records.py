@@ -1,11 +1,12 @@
 """A record, out of its rows and back into them."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from loop_machines.adapters.sqlite.comments import FAMILY, Comments
 from loop_machines.adapters.sqlite.database import Database, pack
 from loop_machines.adapters.sqlite.history import History
-from loop_machines.adapters.sqlite.items import Items
+from loop_machines.adapters.sqlite.items import IN_REPOSITORIES, Items
 from loop_machines.lifecycle import names
 from loop_machines.lifecycle.plain import plain
 from loop_machines.lifecycle.record import Entry, Listing, Record, Tracked
@@ -56,18 +57,20 @@ class Records:
             moved,
         )
 
-    def move_resolved(self, old: str, new: str, listing: Listing) -> None:
-        count = self.items.tally().get((names.COMMENT, old), 0)
+    def move_resolved(self, repositories: Sequence[str], old: str, new: str, listing: Listing) -> None:
+        moving = f"state = ?2 AND item IN (SELECT id FROM items WHERE {IN_REPOSITORIES})"
+        count = self.database.value(f"SELECT count(*) FROM comments WHERE {moving}", pack(repositories), old)
         self.items.add_to_tally(Counter({(names.COMMENT, old): -count, (names.COMMENT, new): count}))
-        self.database.run("UPDATE comments SET state = ?, listing = ? WHERE state = ?", new, listing, old)
+        sql = f"UPDATE comments SET state = ?3, listing = ?4 WHERE {moving}"
+        self.database.run(sql, pack(repositories), old, new, listing)
 
 
 def _states(record: Record) -> Counter[tuple[str, str]]:
-    """Of its machines, which are the only cells that hold text, and of the comments that have just left them."""
+    """Of its machines, whose cells hold text and have no dot in their names, and of comments that just left them."""
     own = record.own
     states = Counter[tuple[str, str]]()
     for cells in (own.cells, *(member.cells for member in own.members)):
-        states.update((name, value) for name, value in cells.items() if isinstance(value, str))
+        states.update((name, value) for name, value in cells.items() if isinstance(value, str) and "." not in name)
     unresolved = {member.key for member in own.members}
     states.update((names.COMMENT, each.state) for key, each in record.comments.items() if key not in unresolved)
     return states

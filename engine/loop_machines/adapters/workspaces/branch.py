@@ -29,6 +29,7 @@ class Host(NamedTuple):
 
     origin: Callable[[Item, str], Origin]
     token: Callable[[], str]
+    note_push: Callable[[str, str], None]  # of a commit to a repository, before it is sent
 
 
 class Survey(NamedTuple):
@@ -177,6 +178,7 @@ class Branch:
             for at in range(0, len(oids), _LFS_AT_ONCE):
                 remote.run(clone, "lfs", "push", "--object-id", "origin", *oids[at : at + _LFS_AT_ONCE])
             self.standing.change(sending=commit, sending_work=work)
+            self.host.note_push(self.item.ref.repo, commit)
             remote.push(clone, commit, survey.origin.head)
         except Setback:
             self.standing.change(sending="")

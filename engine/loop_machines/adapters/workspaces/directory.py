@@ -38,8 +38,11 @@ class Directories:
         if not (ready_mark(layout).exists() and layout.workspace.is_dir()):
             with setting_up.alone(self.config, layout, cancelled) as lock:
                 layout.workspace.mkdir(parents=True, exist_ok=True)
-                setting_up.run(self.config, self.secrets, layout, lock, cancelled)
+                setting_up.run(self.config, self.secrets, workspace.item.ref, layout, lock, cancelled)
             ready_mark(layout).touch()
+
+    def has_unsaved(self, workspace: Workspace) -> bool:
+        return False
 
     def save(self, workspace: Workspace) -> list[str]:
         return []

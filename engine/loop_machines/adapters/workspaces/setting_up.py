@@ -14,6 +14,7 @@ from loop_machines.adapters.secrets import Secrets
 from loop_machines.adapters.workspaces.files import remove
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure
+from loop_machines.lifecycle.items import Ref
 
 _CAUSE = "the workspace's set-up command failed"
 # The shell holds the lock as its standard input, so that a server which the command leaves behind does not.
@@ -34,10 +35,12 @@ def alone(config: Config, layout: Layout, cancelled: Callable[[], bool]) -> Iter
         yield lock
 
 
-def run(config: Config, secrets: Secrets, layout: Layout, lock: IO[str], cancelled: Callable[[], bool]) -> None:
+def run(
+    config: Config, secrets: Secrets, ref: Ref, layout: Layout, lock: IO[str], cancelled: Callable[[], bool]
+) -> None:
     argv = config.workspace.setup
     if argv:
-        environment = secrets.environment(config.agent.env)
+        environment = secrets.environment(config.agent.env) | {"LOOP_WORK_ITEM": str(ref)}
         if config.agent.kind != "command":  # a sandboxed agent finds what this fetches only in its own cache
             remove(layout.cache)  # an agent may have had it, and this runs outside the sandbox
             make_cache(layout.cache)

@@ -14,6 +14,7 @@ from loop_machines.adapters.workspaces.git import Setting
 from loop_machines.adapters.workspaces.handover import Handover
 from loop_machines.adapters.workspaces.locking import writing
 from loop_machines.adapters.workspaces.screening import listing
+from loop_machines.adapters.workspaces.standing import Standing
 from loop_machines.adapters.workspaces.unpublished import changed_submodules
 from loop_machines.lifecycle.branches import own_name
 
@@ -149,6 +150,8 @@ class Worktree:
         if combined != work:
             self.store()
             self._move_to(combined)
+            if self.git.contains(work, standing.tainted) and not self.git.contains(combined, standing.tainted):
+                self.standing.change(tainted=combined)  # it has the same files under another name
         self._note_level(survey, combined)
         if merge_base and not self.git.contains(combined, survey.base):
             merged = combining.merge(self.git, "HEAD", f"refs/remotes/origin/{survey.origin.base}")
@@ -286,16 +289,36 @@ class Worktree:
             self.standing.change(saved=work, shared=shared, pushed=shared, landed="", tainted=tainted)
         self.standing.change(merging="")
 
+    def has_unsaved(self) -> bool:
+        self._stage_submodules()
+        self._remove_placeholders()
+        has_commits = self.git.commit_of(f"refs/heads/{self.local}") != self.standing.read().saved
+        changes = replace(committing.changes_in(self.checkout), repositories=[])
+        return has_commits or bool(changes) or bool(self.git.attempt("diff-index", "--cached", "--quiet", "HEAD").code)
+
     def save(self) -> list[str]:
         """Returns the places, new since the last turn, where there is work that is not published."""
         left_out = self.commit()
         left_out += [f"uncommitted changes in the submodule {path}" for path in changed_submodules(self.checkout)]
         work, before = self.git.commit_of(f"refs/heads/{self.local}"), self.standing.read()
+        left_out += self._dropped(work, before)
         news = [place for place in left_out if place not in before.left_out]
         if work != before.saved or news:
             self.store()
         self.standing.change(saved=work, left_out=left_out, unsaved="")
         return news
+
+    def _dropped(self, work: str, standing: Standing) -> list[str]:
+        """The push brings such commits back, and with them any file of theirs that the agent meant to delete."""
+        git, base = self.git, f"origin/{standing.base}"
+        if not standing.shared or standing.landed or git.contains(work, standing.shared):
+            return []
+        taken = git.merge_base(standing.shared, f"refs/remotes/{base}")
+        return (
+            [f"the removal of commits of {base}, which are merged back in"]
+            if taken and not git.contains(work, taken)
+            else []
+        )
 
     def store(self) -> None:
         """Copies the work into the clone: the item's branch, and every branch and stash beside it."""

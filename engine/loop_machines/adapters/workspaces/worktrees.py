@@ -35,7 +35,8 @@ class Worktrees(Directories):
         return Branch(workspace.item, Layout(self.root, workspace.home), self.secrets, self.host)
 
     def _worktree(self, workspace: Workspace) -> Worktree:
-        return Worktree(self._branch(workspace), has_placeholders=self.config.agent.kind == "claude")
+        kinds = {agent.kind for agent in (self.config.agent, *self.config.agents.values())}
+        return Worktree(self._branch(workspace), has_placeholders="claude" in kinds)
 
     def is_separate(self, issue: Item, pull: Item) -> bool:
         origin = self.host.origin(pull, own_name(pull))
@@ -88,11 +89,18 @@ class Worktrees(Directories):
         worktree = self._worktree(workspace)
         if not worktree.is_ready:
             with setting_up.alone(self.config, worktree.layout, cancelled) as lock:
-                setting_up.run(self.config, self.secrets, worktree.layout, lock, cancelled)
+                setting_up.run(self.config, self.secrets, workspace.item.ref, worktree.layout, lock, cancelled)
             worktree.handover.remember()
             with worktree.held():
                 worktree.handover.disown_leftovers()
             overwrite(worktree.mark, READY)
+
+    def has_unsaved(self, workspace: Workspace) -> bool:
+        worktree = self._worktree(workspace)
+        if not worktree.is_ready:
+            return False
+        with worktree.held():
+            return worktree.has_unsaved()
 
     def save(self, workspace: Workspace) -> list[str]:
         worktree = self._worktree(workspace)

@@ -32,12 +32,12 @@ def check_github(config: Config) -> Iterator[Finding]:
             scopes = answer.headers.get("x-oauth-scopes")
             enough = scopes is None or {"repo", "public_repo"} & set(re.split(r"[, ]+", scopes))
             yield judge("token", enough, f"it is {answer.data['login']}'s", f"its scopes are {scopes!r}", _PERMISSIONS)
-            if config.workspace.kind == "worktree":
+            if any(config.of(repo).workspace.kind == "worktree" for repo in config.repositories):
                 yield _workflows(scopes)
         except Refused:
             yield Finding("token", "warning", "it is no user's; an app's token lasts an hour", "use a personal token")
         for repo in config.repositories:
-            yield from _repository(client, config, repo)
+            yield from _repository(client, config.of(repo), repo)
     except Limited as limited:
         yield Finding("rate limit", "failed", str(limited), "wait, or find what else uses this account's limit")
     except (Invalid, Failure) as error:

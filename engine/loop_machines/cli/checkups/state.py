@@ -4,15 +4,16 @@ import os
 import shutil
 from collections.abc import Iterator
 
+from loop_machines.adapters.github.client import Refused
 from loop_machines.cli.checkups.findings import Finding, judge
 from loop_machines.cli.context import Context
+from loop_machines.cli.github_client import lone_client
 from loop_machines.cli.proving import prove_quietly
 from loop_machines.core.problems import Invalid
-from loop_machines.daemon.activation import proven_rulebook
+from loop_machines.daemon.activation import proven_rulebooks
 from loop_machines.daemon.stranding import stranded
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.policy import Policy
-from loop_machines.rulebook.loading import read_sources
 
 
 def check_state(context: Context) -> Iterator[Finding]:
@@ -32,11 +33,32 @@ def check_state(context: Context) -> Iterator[Finding]:
         "free some space, or change state.root",
     )
     try:
-        rulebook = proven_rulebook(ledger, read_sources(context.machines), prove_quietly)
-        Policy(context.config, rulebook)
-        problems = list(stranded(ledger, rulebook))
+        rulebooks = proven_rulebooks(ledger, context.sources(), prove_quietly)
+        policy = Policy.by_repository(context.config, rulebooks)
+        problems = list(stranded(ledger, rulebooks))
         if problems:
             raise Invalid(*problems)
-        yield Finding("machines", "ok", f"{len(rulebook.program.machines)} machines keep their promises")
+        yield Finding("machines", "ok", f"{len(policy.rulebook.program.machines)} machines keep their promises")
     except Invalid as invalid:
         yield Finding("machines", "failed", str(invalid).partition("\n")[0], "run `loop check` for the whole story")
+    else:
+        yield from _mention(policy)
+
+
+def _mention(policy: Policy) -> Iterator[Finding]:
+    needing = [repo for repo in policy.config.repositories if policy.of(repo).bot.needs_login]
+    if not needing:
+        return
+    try:
+        login = lone_client(policy.config).get("/user").data["login"]
+    except Refused:
+        login = ""
+    except (Failure, Invalid):  # the token's own finding says so
+        return
+    try:
+        for repo in needing:
+            policy.with_login(login).of(repo).bot.check()
+        yield Finding("mention", "ok", f"the bot is @{login}")
+    except Invalid as invalid:
+        detail, _, fix = str(invalid).rpartition("; ")
+        yield Finding("mention", "failed", detail, fix)

@@ -28,9 +28,9 @@ def attach(context: Context, ref: str) -> None:
     from loop_machines.adapters.secrets import Secrets
     from loop_machines.lifecycle.happenings import Broadcast
 
-    config = context.config
     ledger = context.ledger()
     entry = ledger.items.owner(context.entry(ledger, ref))
+    config = context.config.of(entry.ref.repo).with_agent(entry.agent)
     secrets = Secrets(*(os.environ.get(name, "") for name in (config.github.token_env, config.webhook.secret_env)))
     agent = DetachedAgent(config, secrets)
     dialect = dialect_for(config.agent.kind, config)
@@ -49,6 +49,6 @@ def attach(context: Context, ref: str) -> None:
             raise Failure(f"{entry.ref.short} has no conversation to take over; its workspace is {checkout.workspace}")
         with suppress(ValueError):
             signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the agent's
-        code = subprocess.call(argv, cwd=checkout.workspace, env=agent.environment(entry.ref, places))
+        code = subprocess.call(argv, cwd=checkout.workspace, env=agent.environment(config, entry.ref, places))
     context.writer(ledger).tell(entry.id, Broadcast("freed"))
     raise SystemExit(1 if code else 0)

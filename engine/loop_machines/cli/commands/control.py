@@ -43,7 +43,7 @@ def _command(name: str, does: str) -> click.Command:
     def command(context: Context, ref: str) -> None:
         item = context.target(ref).ref
         with acting(context, item, runs_turns=name in ("start", "resume")) as service:
-            if name not in service.writer.policy.commands:
+            if name not in service.writer.policy.of(item.repo).commands:
                 raise Invalid(f"the machines define no command {name!r}")
             _known(service, item, fresh=name == "start")
             reason = service.intake.command(item, name, getpass.getuser(), service.forge.client.server_now())

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from loop_machines.cli.context import repo_option, use_option
 from loop_machines.cli.terminal import complain, say
 
 
@@ -17,14 +18,16 @@ from loop_machines.cli.terminal import complain, say
     show_default=True,
     help="Where the pages go.",
 )
+@use_option
+@repo_option
 @click.pass_context
-def docs(ctx: click.Context, only_check: bool, out: Path) -> None:
+def docs(ctx: click.Context, only_check: bool, out: Path, use: tuple[str, ...], repo: str | None) -> None:
     """Write `cli/state.md` and the other references from the machines."""
     from loop_machines.reference.pages import pages
 
     root = ctx.find_root().command
     assert isinstance(root, click.Group)
-    written = {out / name: text for name, text in pages(ctx.obj.rulebook(), root).items()}
+    written = {out / name: text for name, text in pages(ctx.obj.chosen_rulebook(use, repo), root).items()}
     stale = [path for path, text in written.items() if not path.exists() or path.read_text(encoding="utf-8") != text]
     for path in stale:
         if only_check:

@@ -37,13 +37,15 @@ def _findings(context: Context) -> Iterator[Finding]:
     from loop_machines.cli.checkups.state import check_state
 
     config = context.config = load_config(context.config_path)
-    names = ", ".join(config.routing.authorized_users)
-    yield judge(
-        "allowlist", names, names, "it is empty, so nobody is heard", "list your login in routing.authorizedUsers"
-    )
+    in_use = [config.of(repo) for repo in config.repositories]
+    for names in dict.fromkeys(", ".join(each.routing.authorized_users) for each in in_use):
+        fix = "list your login in routing.authorizedUsers"
+        yield judge("allowlist", names, names, "it is empty, so nobody is heard", fix)
     yield from check_github(config)
-    yield from check_agent(config)
-    if config.workspace.kind == "worktree":
+    with_agents = [each.with_agent(name) for each in in_use for name in ("", *each.agents)]
+    for each in {repr(each.agent): each for each in with_agents}.values():
+        yield from check_agent(each)
+    if any(each.workspace.kind == "worktree" for each in in_use):
         yield judge_program("git", ["git"], "install git 2.38 or later")
     if config.webhook.enabled:
         name = config.webhook.secret_env

@@ -25,7 +25,7 @@ from loop_machines.rulebook import bundled
 @click.option(
     "--copy-machines",
     is_flag=True,
-    help="Also copy the bundled machines out for editing. Works beside an existing config.",
+    help="Also copy the bundled machines out, to read or to change whole. Works beside an existing config.",
 )
 @click.option("--yes", "-y", is_flag=True, help="Take every default, and ask nothing.")
 @click.pass_obj
@@ -41,6 +41,8 @@ def init(context: Context, /, copy_machines: bool, yes: bool, **choices: Any) ->
 
 
 def _copy_machines(folder: Path) -> None:
+    from loop_machines.rulebook.sources import BASES, as_copied
+
     schemas = folder / ".schemas"
     schemas.mkdir(parents=True, exist_ok=True)
     for name in ("machine.json", "invariants.json"):
@@ -48,9 +50,11 @@ def _copy_machines(folder: Path) -> None:
     sources = sorted(bundled.MACHINES.glob("*.yaml"))
     missing = [source for source in sources if not os.path.lexists(folder / source.name)]
     for source in missing:
-        (folder / source.name).write_bytes(source.read_bytes().replace(b"=../schemas/", b"=.schemas/", 1))
+        (folder / BASES).mkdir(exist_ok=True)
+        shutil.copyfile(source, folder / BASES / source.name)
+        (folder / source.name).write_bytes(as_copied(source.read_bytes()))
     say(
         f"Copied {len(missing)} machine files to {folder}/, "
         f"and left {len(sources) - len(missing)} that were there alone."
     )
-    say("Delete those that you do not edit, so that they keep following loop's own. Prove an edit with `loop check`.")
+    say("Those that you do not edit have no effect. Prove a change with `loop check`.")

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from loop_machines.cli.context import Context
-from loop_machines.cli.terminal import warn
+from loop_machines.cli.terminal import say, warn
 
 
 @click.command()
@@ -25,9 +25,27 @@ def run(context: Context, once: bool, story: Path | None, demo: bool) -> None:
         raise click.UsageError("choose one of --once, --story and --demo")
     if demo or story:
         from loop_machines.cli.story_printer import print_story
+        from loop_machines.story.player import DEMO
 
-        sys.exit(0 if print_story(story, context.rulebook()) else 1)
+        sys.exit(0 if print_story(*context.story(story or DEMO), is_demo=demo) else 1)
     _serve(context, once)
+
+
+def _convert_copies(folder: Path) -> None:
+    from loop_machines.rulebook.sources import may_be_outdated
+
+    if not may_be_outdated(folder):
+        return
+    from loop_machines.rulebook.converting import ORIGINALS, Unconvertible, convert
+
+    try:
+        conversions = convert(folder)
+    except Unconvertible as cause:
+        warn(f"{cause}. No copy was converted to an edit, and they all go on working.", err=True)
+        return
+    for each in conversions:
+        outcome = f"is now the edit {each.edit_file.name}" if each.edit else "changed nothing"
+        say(f"{each.copy} {outcome}. The copy is in {folder / ORIGINALS}.")
 
 
 def _serve(context: Context, once: bool) -> None:
@@ -39,14 +57,16 @@ def _serve(context: Context, once: bool) -> None:
     from loop_machines.daemon.reloading import Reloader, stamp
     from loop_machines.daemon.service import Service, claim, webhook_secret
 
+    _convert_copies(context.machines)
     loaded = stamp(context.config_path, context.machines)
     config = context.config
     secret = "" if once else webhook_secret(config)
     token = token_for(config, Clock())
     with claim(config.root), ExitStack() as stack:
         service = Service(context.activated_writer(), token)
+        service.introduce()
         printer = stack.enter_context(console(service))
-        if not config.routing.authorized_users:
+        if not config.everyone:
             where = config.where("routing.authorizedUsers")
             warn(f"{where}: routing.authorizedUsers is empty, so nobody is heard", err=True)
         service.writer.broadcast("restarted")
@@ -55,7 +75,11 @@ def _serve(context: Context, once: bool) -> None:
             sys.exit(1 if service.poller.errors() or service.troubled else 0)
         service.ledger.put(REFUSED_EDIT, None)
         service.each_tick.append(Reloader(service, context.config_path, context.machines, loaded, prove_quietly).look)
-        printer.say(f"Watching {', '.join(config.repositories)} for the label {config.routing.auto_execute_label!r}.")
+        labels = {repo: config.of(repo).routing.auto_execute_label for repo in config.repositories}
+        for label in dict.fromkeys(labels.values()):
+            printer.say(
+                f"Watching {', '.join(repo for repo in labels if labels[repo] == label)} for the label {label!r}."
+            )
         if config.webhook.enabled:
             service.receive_webhooks(secret)
             printer.say(

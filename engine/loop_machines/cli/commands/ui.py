@@ -23,12 +23,10 @@ def ui(context: Context, port: int, story: Path | None, demo: bool) -> None:
     """Serve a read-only dashboard on loopback."""
     from loop_machines.dashboard.app import serve
     from loop_machines.story.player import DEMO, Player
-    from loop_machines.story.script import read_story
 
     with tempfile.TemporaryDirectory() as scratch:
         if demo or story:
-            rulebook = context.rulebook()
-            player = Player(read_story(story or DEMO, rulebook), rulebook, time.time() - 300, Path(scratch, "state"))
+            player = Player(*context.story(story or DEMO), time.time() - 300, Path(scratch, "state"))
             list(player.play())
             context.config = player.config
         elif context.config.webhook.enabled and port == context.config.webhook.port:

@@ -56,7 +56,7 @@ def _explanation(context: Context, text: str) -> Json:
         try:
             item = _look_up(writer, ref)
         except (Failure, Invalid) as error:
-            label = config.routing.auto_execute_label
+            label = config.of(ref.repo).routing.auto_execute_label
             summary = (
                 f"loop has not read it, so it was not watched at the last cycle. GitHub could not say more: {error}"
             )

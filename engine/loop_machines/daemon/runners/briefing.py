@@ -26,11 +26,12 @@ def prompt(ledger: Store, entry: Entry, turn: RunTurn, thread_file: Path) -> str
         "boundary": secrets.token_hex(6),
     }
     values["checkout"] = texts.render(turn.checkout_template, values)
-    return texts.render(turn.template, values)
+    parts = [texts.render(template, values) for template in (turn.template, *turn.instructions)]
+    return "\n\n".join(filter(None, parts))
 
 
 def _shown(comment: Comment) -> dict[str, Any]:
-    return {name: getattr(comment, name) for name in ("author", "url", "body", "kind", "place")}
+    return {name: getattr(comment, name) for name in ("author", "url", "body", "kind", "place", "about")}
 
 
 def thread(ledger: Store, policy: Policy, entry: Entry) -> str:

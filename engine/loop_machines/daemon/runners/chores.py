@@ -1,9 +1,10 @@
-"""The jobs whose success no machine waits for."""
+"""The jobs whose success no bundled machine waits for."""
 
 from loop_machines.daemon.runners.tools import Tools, file_errors_as_failures, workspace_of
 from loop_machines.lifecycle.failures import Failure, Unavailable
-from loop_machines.lifecycle.happenings import ActionFailed
+from loop_machines.lifecycle.happenings import ActionFailed, CommandRan
 from loop_machines.lifecycle.jobs import RunCommand
+from loop_machines.lifecycle.results import Result
 from loop_machines.ports.store import Queued
 
 _LOOK_AGAIN_SECONDS = 60
@@ -19,7 +20,7 @@ class Chores:
         for entry in self.tools.record_of(queued).with_workspaces:
             try:
                 with file_errors_as_failures():
-                    self.tools.workspaces.release(workspace_of(entry))
+                    self.tools.workspaces(queued.repo).release(workspace_of(entry))
             except Failure as failure:
                 failures.append(failure)
         if failures:
@@ -29,7 +30,7 @@ class Chores:
 
     def write_off(self, queued: Queued) -> None:
         for entry in self.tools.record_of(queued).with_workspaces:
-            self.tools.workspaces.write_off(workspace_of(entry))
+            self.tools.workspaces(queued.repo).write_off(workspace_of(entry))
         self.ledger.outbox.remove(queued)
 
     def run_command(self, queued: Queued, job: RunCommand) -> None:
@@ -37,9 +38,15 @@ class Chores:
             with file_errors_as_failures():
                 self.tools.run(job.argv, self.ledger.items.get(queued.item).ref)
         except Failure as failure:
-            self._report(queued, "run", failure)
+            result = self.tools.result_of("runFailed", failure)
+            self.tools.writer.finish(
+                queued, CommandRan(job.machine, result) if job.machine else ActionFailed("run", result)
+            )
         else:
-            self.ledger.outbox.remove(queued)
+            if job.machine:
+                self.tools.writer.finish(queued, CommandRan(job.machine, Result("runSucceeded")))
+            else:
+                self.ledger.outbox.remove(queued)
 
     def find_pulls(self, queued: Queued) -> None:
         entry = self.ledger.items.get(queued.item)

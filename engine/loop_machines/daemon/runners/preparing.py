@@ -44,19 +44,26 @@ class Preparer:
 
     def _check_out(self, queued: Queued) -> None:
         tools, record = self.tools, self.tools.record_of(queued)
-        waiting = questions.next_comments(tools.writer.policy, record) if record.pulls else []
+        policy = tools.writer.policy.of(queued.repo)
+        waiting = questions.next_comments(policy, record) if record.pulls else []
         for pull in record.pulls:
             if pull.separate is None and any(comment.thread == pull.ref.number for comment in waiting):
-                found = BranchFound(pull.ref.number, tools.workspaces.is_separate(record.own.item, pull.item))
+                found = BranchFound(
+                    pull.ref.number, tools.workspaces(queued.repo).is_separate(record.own.item, pull.item)
+                )
                 record = tools.writer.tell(queued.item, found).record
-        needed = questions.next_turn(tools.writer.policy, record)
+        needed = questions.next_turn(policy, record)
         cancelled = partial(self.ledger.outbox.is_cancelled, queued)
-        checked_out = tools.workspaces.check_out(workspace_of(needed.subject), needed.merges_base, cancelled)
+        checked_out = tools.workspaces(queued.repo).check_out(
+            workspace_of(needed.subject), needed.merges_base, cancelled
+        )
         self._halfway[queued.id] = Halfway(needed.subject, needed.merges_base, checked_out)
 
     def _set_up(self, queued: Queued) -> None:
         subject, merges_base, checked_out = self._halfway[queued.id]
-        self.tools.workspaces.set_up(workspace_of(subject), partial(self.ledger.outbox.is_cancelled, queued))
+        self.tools.workspaces(queued.repo).set_up(
+            workspace_of(subject), partial(self.ledger.outbox.is_cancelled, queued)
+        )
         self.finish(queued, Prepared(Result("ready"), subject.id, checked_out, merges_base))
 
     def finish(self, queued: Queued, prepared: Prepared) -> None:

@@ -29,14 +29,14 @@ class Snag(NamedTuple):
 
 class Publisher:
     def __init__(self, tools: Tools) -> None:
-        self.tools, self.writer, self.workspaces = tools, tools.writer, tools.workspaces
+        self.tools, self.writer = tools, tools.writer
 
     def save(self, queued: Queued, job: Publish) -> None:
-        record = self.tools.record_of(queued)
+        record, workspaces = self.tools.record_of(queued), self.tools.workspaces(queued.repo)
         try:
             with file_errors_as_failures():
-                strays = self.workspaces.save(workspace_of(record.with_id(job.subject)))
-                is_owed = any(self.workspaces.is_owed(workspace_of(entry)) for entry in record.with_workspaces)
+                strays = workspaces.save(workspace_of(record.with_id(job.subject)))
+                is_owed = any(workspaces.is_owed(workspace_of(entry)) for entry in record.with_workspaces)
         except Failure as failure:
             self.writer.finish(queued, WorkSaved(self.tools.result_of("unsaved", failure)))
         else:
@@ -66,14 +66,14 @@ class Publisher:
 
     def _perform(self, job: PublishingStep, own: Entry, subject: Entry) -> bool:
         """True if it pushed something."""
-        workspace = workspace_of(subject)
+        workspace, workspaces = workspace_of(subject), self.tools.workspaces(subject.ref.repo)
         if isinstance(job, Compare):
-            self.workspaces.compare(workspace)
+            workspaces.compare(workspace)
             return False
         if isinstance(job, OpenPull):
-            self.workspaces.open_pull(workspace, partial(self._open_pull, own))
+            workspaces.open_pull(workspace, partial(self._open_pull, own))
             return False
-        has_pushed = self.workspaces.push(workspace)
+        has_pushed = workspaces.push(workspace)
         if has_pushed and subject.item.pull:
             self._log_published(own, subject.item.url)
         return has_pushed

@@ -23,7 +23,7 @@ class Tools:
     intake: Intake
     forge: Forge
     agent: Agent
-    workspaces: Workspaces
+    workspaces: Callable[[str], Workspaces]  # of a repository
     run: Callable[[list[str], Ref], None]
     secrets: Secrets
 

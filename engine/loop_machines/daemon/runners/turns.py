@@ -3,7 +3,7 @@
 import sqlite3
 
 from loop_machines.daemon.runners import briefing
-from loop_machines.daemon.runners.tools import Tools, is_full_disk
+from loop_machines.daemon.runners.tools import Tools, file_errors_as_failures, is_full_disk, workspace_of
 from loop_machines.lifecycle.actions.posts import reply_key
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.happenings import TurnEnded
@@ -22,7 +22,7 @@ class Turns:
     def advance(self, queued: Queued, job: RunTurn) -> bool:
         """It does not wait for the agent. True once the turn is over."""
         entry, agent = self.ledger.items.get(queued.item), self.tools.agent
-        turn = Turn(job.id, entry.ref, entry.home, job.conversation, job.checkout or entry.home)
+        turn = Turn(job.id, entry.ref, entry.home, job.conversation, job.checkout or entry.home, job.agent)
         result = None
         if queued.cancelled:
             agent.end(turn)
@@ -33,17 +33,32 @@ class Turns:
             return False
         if result.outcome == "interrupted":
             result = self._answered_before(job, entry) or result
+        has_changed_work = result.outcome == "answered" and self._has_changed_work(entry)
         with self.ledger.transaction():
-            self.tools.writer.finish(queued, TurnEnded(job, result, self.ledger.outbox.is_cancelled(queued)))
+            was_cancelled = self.ledger.outbox.is_cancelled(queued)
+            self.tools.writer.finish(queued, TurnEnded(job, result, was_cancelled, has_changed_work))
         return True
+
+    def _has_changed_work(self, entry: Entry) -> bool:
+        """That takes a pass over the files, so only where a rule asks."""
+        repo = entry.ref.repo
+        if "workChanged" not in self.tools.writer.policy.of(repo).rulebook.tested:
+            return False
+        try:
+            with file_errors_as_failures():
+                return self.tools.workspaces(repo).has_unsaved(
+                    workspace_of(self.ledger.items.get(entry.subject or entry.id))
+                )
+        except Failure:  # `publish` will report it
+            return True
 
     def _begin(self, job: RunTurn, entry: Entry, turn: Turn) -> Result | None:
         """Whatever goes wrong fails the turn, which would otherwise hold its slot for ever."""
         tools = self.tools
         try:
             prompt = briefing.prompt(self.ledger, entry, job, tools.agent.thread_file(turn.home))
-            thread = briefing.thread(self.ledger, tools.writer.policy, entry)
-            tools.agent.begin(turn, tools.workspaces.path(turn.checkout), prompt, thread)
+            thread = briefing.thread(self.ledger, tools.writer.policy.of(entry.ref.repo), entry)
+            tools.agent.begin(turn, tools.workspaces(entry.ref.repo).path(turn.checkout), prompt, thread)
         except Failure as failure:
             return tools.result_of("failed", failure)
         except Exception as error:

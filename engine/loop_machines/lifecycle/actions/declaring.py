@@ -76,6 +76,7 @@ class Act:
             "keywords": draft.policy.keywords,
             "flags": self._values_of(draft.program.flags),
             "counters": self._values_of(draft.program.counters),
+            "logins": {name: self.effect.cells[each.cell.slot] or "" for name, each in draft.program.logins.items()},
         }
 
     def _values_of(self, counters: Mapping[str, Counter]) -> dict[str, int]:

@@ -32,6 +32,24 @@ def record(act: Act) -> None:
         own.control = act.occasion.restored[member.rank]
 
 
+@action(
+    "recordStart",
+    Verb(
+        "Records `start` as the item's command, on the word of a comment or an activity that gives none.",
+        per_member=True,
+        apply=inputs.note_recorded,
+    ),
+    goes_first=True,
+)
+def record_start(act: Act) -> None:
+    own, comment = act.draft.own, act.comment
+    if comment:
+        own.brief = names.DEFAULT_BRIEF
+        own.control = ControlRecord(
+            command=names.DEFAULT_BRIEF, source="comment", actor=comment.author, requested_at=iso(comment.written)
+        )
+
+
 @action("brief", Verb("Makes the command's `prompt` the `brief` of later prompts.", per_member=True))
 def brief(act: Act) -> None:
     member = act.effect.member
@@ -78,6 +96,29 @@ def run_turn(act: Act) -> None:
 
 
 @action(
+    "consult",
+    Verb(
+        "Runs a turn with this prompt outside the session's conversation. Its final message becomes `advice`.",
+        "prompt",
+        answers=_OUTCOMES,
+        lane=RunTurn.lane,
+    ),
+)
+def consult(act: Act) -> None:
+    _run(act, conversation=None, is_aside=True)
+
+
+@action("agent", Verb("The turn that this step begins is taken by this agent.", "agent"))
+def agent(act: Act) -> None:
+    """The turn looks for it."""
+
+
+@action("instruct", Verb("Adds this prompt to that of the turn that this step begins.", "prompt"))
+def instruct(act: Act) -> None:
+    """The turn looks for it."""
+
+
+@action(
     "endTurn",
     Verb(
         "Ends any turn or preparation, whose outcome is then not raised.",
@@ -93,13 +134,14 @@ def _comments(act: Act, name: str) -> list[Comment]:
     return [comment for comment in comments if comment]
 
 
-def _run(act: Act, conversation: str | None) -> None:
+def _run(act: Act, conversation: str | None, is_aside: bool = False) -> None:
     draft, own, policy = act.draft, act.draft.own, act.draft.policy
     included, mentioned = _comments(act, INCLUDE), _comments(act, MENTION)
     subject, checked_out = act.occasion.subject or own, act.occasion.checked_out
     command = policy.commands.get(own.brief or names.DEFAULT_BRIEF)
     values = act.template_values() | {
         "brief": command.prompt if command else "",
+        "advice": own.advice,
         "branch": checked_out.branch,
         "base": checked_out.base,
         "conflicts": list(checked_out.conflicts),
@@ -107,6 +149,8 @@ def _run(act: Act, conversation: str | None) -> None:
         "leftOut": list(checked_out.left_out),
         "moved": subject is not draft.record.with_id(own.subject),
     }
+    named = next((each.argument for each in act.beside("agent")), "")
+    own.agent = own.agent if is_aside else named
     own.subject = 0 if subject is own else subject.id
     turn = RunTurn(
         id=str(draft.new_id()),
@@ -118,6 +162,9 @@ def _run(act: Act, conversation: str | None) -> None:
         threads=list(dict.fromkeys(comment.thread for comment in [*mentioned, *included])),
         checkout=subject.home,
         checkout_template=policy.rulebook.prompts[names.CHECKOUT_PROMPT],
+        instructions=[policy.rulebook.prompts[each.argument] for each in act.beside("instruct")],
+        agent=named,
+        is_aside=is_aside,
     )
     draft.jobs.append(turn)
-    draft.events.append(TurnBegan(turn.id, policy.config.agent.kind))
+    draft.events.append(TurnBegan(turn.id, policy.config.with_agent(named).agent.kind))

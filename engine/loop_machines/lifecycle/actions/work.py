@@ -77,6 +77,14 @@ def use_branch(act: Act) -> None:
     """`questions.subject_of` looks for it."""
 
 
-@action("run", Verb("Runs this fixed argv beside `loop.yaml`, with `LOOP_WORK_ITEM` set, for up to a minute.", "argv"))
+@action(
+    "run",
+    Verb(
+        "Runs this fixed argv beside `loop.yaml`, with `LOOP_WORK_ITEM` set, for up to a minute. An item's machine "
+        "that handles `runSucceeded` and `runFailed` is told which.",
+        "argv",
+    ),
+)
 def run(act: Act) -> None:
-    act.draft.jobs.append(RunCommand(list(act.argument)))
+    answers = act.draft.program.vocabulary.actions[act.effect.action.verb].answers
+    act.draft.jobs.append(RunCommand(list(act.argument), answers[0].partition(".")[0] if answers else ""))

@@ -1,0 +1,62 @@
+"""Reads what people did on an item beside writing: labels, assignments, a merge, and pushes."""
+
+from collections.abc import Iterator, Set
+from contextlib import suppress
+from urllib.parse import urlencode
+
+from loop_machines.adapters.github.client import Refused
+from loop_machines.adapters.github.pages import Pages
+from loop_machines.adapters.github.shapes import Json, pull_summary, to_activity
+from loop_machines.lifecycle.comments import Comment
+from loop_machines.lifecycle.items import Item
+from loop_machines.lifecycle.times import epoch
+from loop_machines.ports.store import Store
+
+_KINDS = {"labeled": "label", "unlabeled": "unlabel", "assigned": "assign", "unassigned": "unassign", "merged": "merge"}
+_LAST_HEAD = "last head"  # remembered among the item's pages
+_OWN_PUSHES_KEPT = 200
+
+
+def note_own_push(ledger: Store, repo: str, commit: str) -> None:
+    """With a personal token, nothing else tells loop's pushes from its owner's."""
+    with ledger.transaction():
+        ledger.put(f"pushed {repo}", [*ledger.get(f"pushed {repo}", []), commit][-_OWN_PUSHES_KEPT:])
+
+
+def has_events(kinds: Set[str]) -> bool:
+    return not kinds.isdisjoint(_KINDS.values())
+
+
+def events(pages: Pages, path: str, item: Item, kinds: Set[str]) -> Iterator[Comment]:
+    for page in pages.walk(f"{path}/issues/{item.ref.number}/events", 100, lambda row: row["id"]):
+        for row in page.rows:
+            kind = _KINDS.get(row["event"], "")
+            if kind in kinds:
+                about = (row.get("label") or {}).get("name") or (row.get("assignee") or {}).get("login")
+                yield to_activity(item, kind, row["id"], _doer(row), epoch(row["created_at"]), about)
+
+
+def _doer(event: Json) -> Json | None:
+    """GitHub has been seen to put an assignment's assignee in `actor`, so the one who is not the assignee did it."""
+    named: list[Json] = [event[key] for key in ("assigner", "actor") if event.get(key)]
+    others = [user for user in named if user["id"] != (event.get("assignee") or {}).get("id")]
+    return next(iter(others or named), None)
+
+
+def pushes(pages: Pages, ledger: Store, path: str, pull: Item) -> Iterator[Comment]:
+    """One for each new head that loop did not push."""
+    head, known = pages.one(f"{path}/pulls/{pull.ref.number}", pull_summary), ledger.inbox.page(pull.ref, _LAST_HEAD)
+    if head["sha"] != known:
+        pages.learnt[_LAST_HEAD] = head["sha"]
+    if known and head["sha"] != known and head["sha"] not in ledger.get(f"pushed {pull.ref.repo}", []):
+        name = f"{pull.ref.number}-{known}-{head['sha']}"
+        yield to_activity(pull, "push", name, _pusher(pages, path, head), pages.client.server_now(), head["sha"])
+
+
+def _pusher(pages: Pages, path: str, head: Json) -> Json | None:
+    """None where GitHub does not say, as for a fork."""
+    query = urlencode({"ref": f"refs/heads/{head['branch']}", "per_page": 10})
+    with suppress(Refused):
+        rows: list[Json] = pages.client.get(f"{path}/activity?{query}").data
+        return next((row["actor"] for row in rows if row["after"] == head["sha"]), None)
+    return None

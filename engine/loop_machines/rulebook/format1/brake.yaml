@@ -1,0 +1,29 @@
+# yaml-language-server: $schema=../schemas/machine.json
+machine: brake
+means: The brake on runaway cost. An hour begins with its first turn.
+initial: rested
+counters:
+  turns: {limit: agent.turnsPerHour, means: Turns begun in this hour.}
+flags:
+  told: The thread knows that comments are held.
+states:
+  rested:
+    means: No turn has begun in the current hour.
+    on:
+      turned:
+        - {to: counting, do: [{count: turns}], why: The hour begins.}
+
+  counting:
+    means: Counts the hour's turns. At agent.turnsPerHour, comments are held.
+    after: 1h
+    on:
+      turned:
+        - {do: [{count: turns}], why: One more turn.}
+      held:
+        - {when: [told], why: One notice is enough.}
+        - {do: [{set: told}, {post: braked}], why: People should know why nothing happens.}
+      timeout:
+        - to: rested
+          do: [{reset: turns}, {clear: told}]
+          send: [session.proceed]
+          why: The hour is over, and held comments go on.

@@ -1,0 +1,80 @@
+"""Applies an edit's changes to the rules of one event."""
+
+from loop_machines.core.compiler import rule_name
+from loop_machines.core.problems import Invalid, unknown
+from loop_machines.rulebook.claims import Claims
+from loop_machines.rulebook.placed import Placed
+
+_AIMS = ("before", "after", "replace", "remove", "amend")
+_GOES_WITH = {"remove": {"remove"}, "amend": {"amend", "add", "prepend", "drop", "to", "why"}}
+
+
+class Handler:
+    def __init__(self, path: str, rules: list[Placed], claims: Claims) -> None:
+        self.path, self.rules, self.claims = path, rules, claims
+
+    def apply(self, changes: list[Placed]) -> None:
+        """Those that name no other rule go first, in their order."""
+        aimed = [change for change in changes if change.value.keys() & set(_AIMS)]
+        self.rules[:0] = [change for change in changes if change not in aimed]
+        for change in aimed:
+            aim = _aim_of(change)
+            name = change.value.pop(aim).value
+            subject = f"the rule {name} of {self.path}"
+            if aim in ("before", "after"):
+                self.claims.part(f"where {subject} stands", change.where)
+                self.rules.insert(self._index(name, change) + (aim == "after"), change)
+            elif aim == "amend":
+                self.claims.part(subject, change.where)
+                self._amend(self.rules[self._index(name, change)], change, subject)
+            elif aim == "replace":
+                self.claims.whole(subject, change.where)
+                self.rules[self._index(name, change)] = change
+                change.value["name"] = Placed(name, change.where)
+            else:
+                self.claims.whole(subject, change.where)
+                self.claims.whole(f"where {subject} stands", change.where)
+                del self.rules[self._index(name, change)]
+
+    def _index(self, name: str, change: Placed) -> int:
+        """The last, since a new rule without a guard is `otherwise` too."""
+        indexes = {rule_name(rule.plain): at for at, rule in enumerate(self.rules)}
+        if name not in indexes:
+            raise Invalid(f"{change.where}: in {self.path}, {unknown('rule', name, filter(None, indexes))}")
+        return indexes[name]
+
+    def _amend(self, rule: Placed, change: Placed, subject: str) -> None:
+        rule.value.setdefault("name", Placed(rule_name(rule.plain), rule.where))  # a guard must not take its name away
+        rule.listed("amended").append(Placed(change.where, change.where))
+        for key in change.value.keys() & {"to", "why"}:
+            self.claims.whole(f"`{key}` in {subject}", change.where)
+            rule.value[key] = change.value[key]
+        for key in change.keyed("drop"):
+            for entry in change.value["drop"].listed(key):
+                self.claims.whole(f"{_spelt(entry)!r} in {subject}", entry.where)
+                _drop(entry, rule.listed(key), f"`{key}` of {subject}")
+        for key in change.keyed("prepend"):
+            rule.listed(key)[:0] = change.value["prepend"].listed(key)
+        for key in change.keyed("add"):
+            rule.listed(key).extend(change.value["add"].listed(key))
+
+
+def _aim_of(change: Placed) -> str:
+    aim, *others = (key for key in _AIMS if key in change.value)
+    others += sorted(change.value.keys() - _GOES_WITH.get(aim, change.value.keys()))
+    if others:
+        hint = "; put it under `add` or `drop`" if aim == "amend" and others[0] in ("when", "do", "send") else ""
+        raise Invalid(f"{change.where}: `{others[0]}` cannot go with `{aim}`{hint}")
+    return aim
+
+
+def _drop(entry: Placed, entries: list[Placed], holder: str) -> None:
+    present = list(map(_spelt, entries))
+    if _spelt(entry) not in present:
+        raise Invalid(f"{entry.where}: in {holder}, {unknown('entry', _spelt(entry), present)}")
+    del entries[present.index(_spelt(entry))]
+
+
+def _spelt(entry: Placed) -> str:
+    plain = entry.plain
+    return plain if isinstance(plain, str) else " ".join(f"{name}: {given}" for name, given in plain.items())

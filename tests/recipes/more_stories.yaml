@@ -1,0 +1,19 @@
+Run a command on a give-up:
+  steps:
+    - comment: the-loop start
+    - agent: fails
+    - comment: doomed
+    - wait: 5m
+    - expect: {ran: notify-send}
+Send an edited comment again:
+  steps:
+    - comment: the-loop start
+    - {activity: edit, about: the-loop stop is what I meant}
+    - {activity: edit, about: from a stranger, by: stranger}
+    - expect: {heard: what I meant, unheard: from a stranger, told: was edited, states: {session: live}}
+Give hard items to another agent:
+  steps:
+    - comment: the-loop start
+    - set: {labels: [Hard]}
+    - comment: Try again.
+    - expect: {agents: [agent, expert], sessions: 1}

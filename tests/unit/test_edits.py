@@ -1,0 +1,195 @@
+"""The language of edits."""
+
+import json
+import re
+
+import pytest
+
+from loop_machines.core.problems import Invalid
+from loop_machines.rulebook.loading import load_rulebook
+from loop_machines.rulebook.sources import read_sources
+from tests.recipes.test_recipes import play
+from tests.support.editing import edit, loop
+from tests.support.rehearsal import rulebook
+
+GATE = """machine: gate
+initial: open
+states:
+  open:
+    on:
+      entered session.live: [{to: asking, do: [{run: [ask]}]}]
+  asking:
+    on:
+      runSucceeded: [{to: open, do: [{addLabel: fine}]}]
+      runFailed: [{to: open, do: [{addLabel: bad}]}]
+"""
+
+
+def merged(folder, use=(), **files):
+    for name, text in files.items():
+        edit(folder, f"{name}.yaml", "", text)
+    return load_rulebook(read_sources(folder / "machines", use))
+
+
+def changing(path, *changes):
+    return json.dumps({"extend": {path: list(changes)}})
+
+
+def test_every_bundled_rule_has_a_name_of_its_own():
+    for machine in rulebook().program.machines.values():
+        for owner in (machine, *machine.states.values()):
+            for rules in owner.on.values():
+                assert len({rule.name for rule in rules} - {""}) == len(rules), rules[0].where
+
+
+def test_edits_compose_and_each_rule_says_where_it_came_from(tmp_path):
+    one = changing(
+        "turn.idle.wanted",
+        {"name": "first", "when": "closed"},
+        {"name": "second", "when": "followed"},
+        {"amend": "otherwise", "add": {"do": {"note": "one"}}},
+        {"replace": "braked", "when": ["turns.spent", "watched"], "send": "brake.held"},
+    )
+    two = changing(
+        "turn.idle.wanted",
+        {"after": "braked", "name": "third", "when": "tidied"},
+        {"amend": "otherwise", "prepend": {"do": [{"note": "two"}]}, "why": "Mine."},
+        {"remove": "nothing-waits"},
+    )
+    rules = merged(tmp_path, one=one, two=two).program.machines["turn"].states["idle"].on["wanted"]
+    assert [rule.name for rule in rules] == ["first", "second", "braked", "third", "otherwise"]
+    assert [action.argument for action in rules[-1].do] == ["two", None, "one"] and rules[-1].why == "Mine."
+    files = [re.findall(r"(\w+)\.yaml", rule.origin) for rule in rules]
+    assert files == [["one"], ["one"], ["one"], ["two"], ["turn", "one", "two"]]
+
+
+@pytest.mark.parametrize(
+    ("one", "two"),
+    [
+        [changing("item.command", {"replace": "stop", "when": "command.stop"})] * 2,
+        [changing("item.command", {"remove": "stop"}), changing("item.command", {"amend": "stop", "why": "x"})],
+        [changing("item.command", {"before": "stop", "when": "closed"}), changing("item.command", {"remove": "stop"})],
+        [changing("item.command", {"amend": "start", "drop": {"do": "pin"}})] * 2,
+        [changing("item.command", {"amend": "stop", "to": "waiting"})] * 2,
+        ["extend: {turn: {states: {limited: {after: 1m}}}}"] * 2,
+        ["extend: {turn: {flags: {mine: x}}}"] * 2,
+        ["replace: {notices: {announce: x}}"] * 2,
+        ["notices: {mine: x}"] * 2,
+        ["remove: {invariants: order holds}", "allow: {order holds: closed}"],
+        ["invariants: [{name: mine, never: [closed]}]"] * 2,
+    ],
+)
+def test_two_that_collide_are_refused_with_both_places(tmp_path, one, two):
+    with pytest.raises(Invalid, match=r"two\.yaml:1: .*one\.yaml:1"):
+        merged(tmp_path, one=one, two=two)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (changing("item.command", {"remove": "stp"}), "unknown rule 'stp'; did you mean 'stop'"),
+        (changing("itm.command", {"when": "closed"}), "unknown machine 'itm'"),
+        (changing("item.armd.retry", {"when": "closed"}), "unknown state 'armd'"),
+        (changing("item.comand", {"when": "closed"}), "unknown event 'comand'"),
+        (changing("item.entered session.lve", {"when": "closed"}), "unknown state 'lve'"),
+        (changing("item.a.b.c", {"when": "closed"}), "write MACHINE.STATE.EVENT"),
+        (changing("item.exited session.live", {"when": "closed"}), "entered MACHINE.STATE"),
+        (changing("item.command", {"amend": "stop", "do": "pin"}), "put it under `add` or `drop`"),
+        (changing("item.command", {"amend": "stop", "drop": {"do": "pin"}}), "unknown entry 'pin'"),
+        (changing("item.command", {"before": "stop", "after": "stop"}), "`after` cannot go with `before`"),
+        (changing("item.command", {"name": "stop", "when": "closed"}), "is 'stop' too"),
+        (changing("item.command", {"after": "stop", "when": "command.stop"}), "can never fire"),
+        (changing("session.entered session.live", {"send": "session.pause", "to": "live"}), "cycle"),
+        (changing("item.retry", {"do": {"remember": "nobody"}}), "unknown login 'nobody'"),
+        (changing("item.retry", {"do": {"agent": "nobody"}}), "unknown agent 'nobody'"),
+        ("allow: {order hold: [closed]}", "did you mean 'order holds'"),
+        ("replace: {prompts: {nxt: x}}", "did you mean 'next'"),
+        ("prompts: {next: x}", "use `replace`"),
+        ("definitions: {both: {when: [closed, authorized]}}", "mixes facts"),
+        ("extend: {comment: {logins: {who: x}}}", "per item"),
+    ],
+)
+def test_a_mistake_is_refused_with_its_place(tmp_path, text, message):
+    with pytest.raises(Invalid, match=r"mine\.yaml:1") as refusal:
+        merged(tmp_path, mine=text)
+    assert message in str(refusal.value)
+
+
+def test_an_edit_lies_on_a_whole_file_and_on_a_policy(tmp_path):
+    edit(tmp_path, "brake.yaml", "after: 1h", "after: 2h")
+    mine = {"brake.counting.held": [{"remove": "told"}], "item.observed": [{"remove": "draft"}]}
+    machines = merged(tmp_path, ["ignore-drafts"], mine=json.dumps({"extend": mine})).program.machines
+    counting = machines["brake"].states["counting"]
+    assert counting.after.text == "2h" and len(counting.on["held"]) == 1
+    assert "draft" not in [rule.name for rule in machines["item"].rules()]
+
+
+def test_a_listener_hears_each_change_of_state_once_with_the_comment_in_hand(tmp_path):
+    listening = {
+        "item.left session.live": [{"do": {"run": ["left"]}}],
+        "item.entered session.paused": [{"when": "command.pause", "do": {"run": ["paused"]}}],
+        "item.entered comment.delivered": [{"when": "byItemAuthor", "do": {"run": ["delivered"]}}],
+        "delivery.queued.entered turn.preparing": [{"do": {"run": ["queued"]}}],
+    }
+    edit(tmp_path, "mine.yaml", "", json.dumps({"extend": listening}))
+    steps = [{"comment": text} for text in ("the-loop start", "one", "the-loop pause", "the-loop pause")]
+    code, output = play(tmp_path, {"steps": [*steps, {"expect": {"ran": ["queued", "delivered", "left", "paused"]}}]})
+    assert code == 0, output
+
+
+@pytest.mark.parametrize(("manner", "label"), [("work", "fine"), ("fail", "bad")])
+def test_a_machine_hears_how_its_command_ended(tmp_path, manner, label):
+    edit(tmp_path, "gate.yaml", "", GATE)
+    expected = {"labels": label, "ran": "ask", "posted": ["announce", "reply"]}
+    code, output = play(
+        tmp_path, {"steps": [{"commands": manner}, {"comment": "the-loop start"}, {"expect": expected}]}
+    )
+    assert code == 0, output
+
+
+def test_the_checker_follows_a_commands_answer(tmp_path):
+    edit(tmp_path, "gate.yaml", "", GATE.replace("{addLabel: bad}", "release"))
+    code, output = loop(tmp_path, "check")
+    assert code == 1 and "The command fails" in output and "no agent runs without a live session" in output
+
+
+def test_the_checker_tells_a_remembered_login_from_another(tmp_path):
+    mine = {
+        "item": {"logins": {"starter": "x"}},
+        "item.command": [
+            {"amend": "start", "add": {"do": {"remember": "starter"}}},
+            {
+                "before": "stop",
+                "when": ["command.stop", "starter.known", "not starter.same"],
+                "send": "comment.executed",
+            },
+        ],
+    }
+    edit(tmp_path, "mine.yaml", "", json.dumps({"extend": mine}))
+    code, output = loop(tmp_path, "check")
+    assert code == 1 and "the last authorized command is honoured" in output
+
+
+def test_diff_and_docs_show_the_merged_rules_and_their_files(tmp_path):
+    assert loop(tmp_path, "diff") == (0, "The rules are the bundled ones.\n")
+    edit(tmp_path, "mine.yaml", "", changing("item.command", {"amend": "start", "drop": {"do": "brief"}}))
+    (tmp_path / "loop.yaml").write_text("repositories: [a/b, {name: c/d, use: status-label}]")
+    [gone, come] = json.loads(loop(tmp_path, "diff", "--json")[1])["item.command"]
+    assert "[brief, pin]" in gone["text"] and "[pin]" in come["text"] and come["where"].endswith("mine.yaml:1")
+    assert (
+        "status-label" not in loop(tmp_path, "diff")[1] and "status-label" in loop(tmp_path, "diff", "--repo", "c/d")[1]
+    )
+    loop(tmp_path, "docs", "--out", tmp_path, "--repo", "c/d")
+    page = (tmp_path / "cli/state.md").read_text()
+    assert "| `item.yaml`, `mine.yaml` |" in page and "| `policies/status-label.yaml` |" in page
+
+
+def test_policies_lists_what_exists_and_where_it_is_on(tmp_path):
+    (tmp_path / "machines/policies").mkdir(parents=True)
+    (tmp_path / "machines/policies/ours.yaml").write_text("means: Our own.")
+    (tmp_path / "loop.yaml").write_text("use: plan-first\nrepositories: [a/b, {name: c/d, use: [ours]}]")
+    found = {each["name"]: each["on"] for each in json.loads(loop(tmp_path, "policies", "--json")[1])}
+    assert (found["plan-first"], found["ours"], found["mention-only"]) == (["a/b"], ["c/d"], [])
+    (tmp_path / "loop.yaml").write_text("repositories:\n  - name: c/d\n    use: [plan-frst]")
+    code, output = loop(tmp_path, "check")
+    assert code == 2 and "loop.yaml:3: unknown policy 'plan-frst'; did you mean 'plan-first'" in output
