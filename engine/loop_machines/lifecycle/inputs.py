@@ -14,7 +14,14 @@ STALE = "stale"
 RECORD = "record"  # the key under which an imported record's command is in hand
 TURN_OUTCOMES = ("answered", "failed", "interrupted", "limited", "spent", "occupied", "vanished")
 RUN_OUTCOMES = ("runSucceeded", "runFailed")
-_MAY_GO_UNHANDLED: set[str] = set()
+_MAY_GO_UNHANDLED = frozenset(
+    {
+        *(f"{names.ITEM}.{event}" for event in ("actionFailed", "hampered", "edited", "behind", "merged", "removed")),
+        f"{names.LINK}.adopted",
+        f"{names.LINK}.placed",
+        f"{names.CHECKS}.polled",
+    }
+)
 
 
 def raised(event: str, member: Member | str | None = None) -> Input:
@@ -23,24 +30,19 @@ def raised(event: str, member: Member | str | None = None) -> Input:
     return Input(Send(machine, name, every=event in _MAY_GO_UNHANDLED), member)
 
 
-def _optional(event: str) -> Input:
-    _MAY_GO_UNHANDLED.add(event)
-    return raised(event)
-
-
 OBSERVED = [raised(f"{names.ITEM}.observed"), raised(f"{names.LINK}.observed")]
 CAUGHT_UP = raised(f"{names.ITEM}.caughtUp")
 SEEN = raised(f"{names.COMMENT}.seen")
 IMPORTED = raised(f"{names.ITEM}.imported")
-ADOPTED = _optional(f"{names.LINK}.adopted")
-ACTION_FAILED = _optional(f"{names.ITEM}.actionFailed")
-HAMPERED = _optional(f"{names.ITEM}.hampered")
-CHECKS_POLLED = _optional(f"{names.CHECKS}.polled")
-PLACED = _optional(f"{names.LINK}.placed")
-EDITED = _optional(f"{names.ITEM}.edited")
-BEHIND = _optional(f"{names.ITEM}.behind")
-MERGED = _optional(f"{names.ITEM}.merged")
-REMOVED = _optional(f"{names.ITEM}.removed")
+ADOPTED = raised(f"{names.LINK}.adopted")
+ACTION_FAILED = raised(f"{names.ITEM}.actionFailed")
+HAMPERED = raised(f"{names.ITEM}.hampered")
+CHECKS_POLLED = raised(f"{names.CHECKS}.polled")
+PLACED = raised(f"{names.LINK}.placed")
+EDITED = raised(f"{names.ITEM}.edited")
+BEHIND = raised(f"{names.ITEM}.behind")
+MERGED = raised(f"{names.ITEM}.merged")
+REMOVED = raised(f"{names.ITEM}.removed")
 # For each action of the publishing machine, its outcomes. A setback is not among them: it arrives as a comment.
 PUBLISHING_OUTCOMES = {
     "publish": ("saved", "unchanged", "unsaved"),
@@ -52,7 +54,7 @@ SETBACKS = {"push": (CONFLICT, REFUSAL), "compare": (CONFLICT,)}
 
 
 def publishing(event: str) -> Input:
-    return Input(Send(names.PUBLISHING, event))
+    return raised(f"{names.PUBLISHING}.{event}")
 
 
 def answer(event: str) -> list[Input]:
@@ -68,19 +70,19 @@ def saving(outcome: str, has_strayed: bool) -> list[Input]:
 
 
 def posting(event: str) -> Input:
-    return Input(Send(names.POSTING, event))
+    return raised(f"{names.POSTING}.{event}")
 
 
 def author_removed(key: str) -> Input:
-    return Input(Send(names.DELIVERY, "authorRemoved"), key)
+    return raised(f"{names.DELIVERY}.authorRemoved", key)
 
 
 def answered_before(key: str) -> Input:
-    return Input(Send(names.DELIVERY, "answeredBefore"), key)
+    return raised(f"{names.DELIVERY}.answeredBefore", key)
 
 
 def elsewhere(key: str) -> Input:
-    return Input(Send(names.DELIVERY, "elsewhere"), key)
+    return raised(f"{names.DELIVERY}.elsewhere", key)
 
 
 def seen(member: Member) -> Input:

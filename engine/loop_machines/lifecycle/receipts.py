@@ -40,7 +40,7 @@ def key_of(body: str) -> str:
     return found["key"] if found else ""
 
 
-def text_of(body: str) -> str:
+def visible_text(body: str) -> str:
     """A post without its hidden lines."""
     return _OPENING.sub("", body, count=1).strip()
 

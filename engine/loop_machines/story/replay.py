@@ -13,7 +13,7 @@ from loop_machines.rulebook.loading import load_rulebook
 from loop_machines.rulebook.sources import Sources
 from loop_machines.story.player import Beat, Player
 from loop_machines.story.script import MANNERS, checked_story
-from loop_machines.story.sentences import holding
+from loop_machines.story.sentences import affirmed
 
 _STEPS_IN_FULL = 2  # the earlier ones only list their rules
 _RULES_AT_REST = 12  # a loop that is left alone may go round and round
@@ -85,7 +85,7 @@ def _setting(story: dict[str, Any]) -> Iterator[str]:
     yield f"{REPORTER}, who is {standing}, opens an item {'with' if item['labelled'] else 'without'} the label"
     yield from ["it is closed"] if item.get("closed") else []
     yield from ["loop has a blank record of it"] if item.get("known") else []
-    yield from (f"{name} holds" for name in holding(item.get("assume")))
+    yield from (f"{name} holds" for name in affirmed(item.get("assume")))
     yield from [] if routing["control"]["requireStartCommand"] else ["requireStartCommand is off"]
     yield from (f"spawnOnUnmatched is {policy}" for policy in [routing["spawnOnUnmatched"]] if policy != "labeled")
     sections = [each for each in story["config"].values() if isinstance(each, dict)]

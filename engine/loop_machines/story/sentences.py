@@ -81,12 +81,12 @@ def sentence(step: Step) -> str:
     """Without its full stop."""
     notes = ["on the linked pull request"] if step.get("pull") else []
     notes += [f"for unresolved comment {step['for']}"] if "for" in step else []
-    assumed = [] if "import" in step else holding(step.get("assume"))
+    assumed = [] if "import" in step else affirmed(step.get("assume"))
     notes += [f"where {' and '.join(assumed)} hold{'s' * (len(assumed) == 1)}"] if assumed else []
     return ", ".join([_plainly(step), *notes])
 
 
-def holding(assumed: object) -> list[str]:
+def affirmed(assumed: object) -> list[str]:
     return [name for name in listed(assumed) if not name.startswith("not ")]
 
 
@@ -113,7 +113,7 @@ def _plainly(step: Step) -> str:
         case {"item": name} | {"loop": name}:
             return (_CHANGES | _OF_LOOP)[name]
         case {"set": {"assume": assumed, **others}} if not others:
-            return f"The item changes, and of your facts {' and '.join(holding(assumed)) or 'none'} will hold"
+            return f"The item changes, and of your facts {' and '.join(affirmed(assumed)) or 'none'} will hold"
         case {"set": fields}:
             return "The item changes: " + ", ".join(f"{name} is {value}" for name, value in fields.items())
         case {"configure": settings}:

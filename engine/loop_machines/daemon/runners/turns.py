@@ -8,7 +8,7 @@ from loop_machines.lifecycle.actions.posts import reply_key
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.happenings import TurnEnded
 from loop_machines.lifecycle.jobs import RunTurn
-from loop_machines.lifecycle.receipts import text_of
+from loop_machines.lifecycle.receipts import visible_text
 from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.results import Result
 from loop_machines.ports.agent import Turn
@@ -72,5 +72,5 @@ class Turns:
         for thread in job.threads or [entry.ref.number]:
             posted = self.ledger.comments.post(entry.id, reply_key(job.id, thread))
             if posted:
-                return Result("answered", reply=text_of(posted.body), conversation=job.conversation or job.id)
+                return Result("answered", reply=visible_text(posted.body), conversation=job.conversation or job.id)
         return None
