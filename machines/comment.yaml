@@ -42,7 +42,7 @@ states:
           to: pending
           send: [publishing.blocked]
           why: A conflict or a refused push takes a comment's path, within its own budget.
-        - {name: old-activity, when: [activity, firstSight], to: baselined, why: It happened before loop looked.}
+        - {name: old-activity, when: [activity, firstRead], to: baselined, why: It happened before loop looked.}
         - {name: imported-activity, when: [activity, imported], to: baselined, why: An earlier ledger dealt with it.}
         - {name: push, when: [activity.push], to: baselined, send: [item.pushed], why: The item hears of it.}
         - {name: edit, when: [activity.edit], to: baselined, send: [item.commentEdited], why: The item hears of it.}

@@ -7,8 +7,8 @@ replace:
       when: [[labelled], [spawnAlways], [assignedToBot]]
 definitions:
   handover:
-    means: An authorized person assigned the item to the bot, and no earlier ledger or command has overtaken that.
-    when: [activity.assign, assigneeIsBot, authorized, not imported, not hasControlRecord]
+    means: An authorized person assigned the item to the bot, and nothing has overtaken that.
+    when: [activity.assign, assigneeIsBot, authorized, not undone, not onLinkedPull, not imported, not recordedBefore]
 extend:
   comment.unseen.seen:
     - {amend: old-activity, add: {when: [not handover]}}

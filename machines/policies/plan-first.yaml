@@ -26,6 +26,8 @@ states:
     on:
       answered:
         - {do: [publish], why: The plan is approved.}
+      entered turn.preparing:
+        - {do: [stay], why: The plan may be about a linked pull request.}
       entered turn.running:
         - {do: [{instruct: plan-approved}], why: The agent may now change files.}
       approve:

@@ -1,5 +1,7 @@
 # yaml-language-server: $schema=../../schemas/machine.json
-means: A person's push to the pull request ends the running turn, which begins again on their commits.
+means: >-
+  A person's push to the pull request ends the running turn, which begins again on their commits. A push to a fork
+  does not, since that needs no access to the repository.
 facts:
   byApp: {comment.bot: {const: true}}
 extend:
@@ -8,7 +10,7 @@ extend:
       superseded: A push has ended the last turn.
   item.pushed:
     - name: interrupt
-      when: [not byApp, turn.running, session.live]
+      when: [not byApp, not toFork, turn.running, session.live]
       send: [turn.superseded]
       why: The agent works on commits that are out of date.
   turn.running.superseded:
@@ -28,7 +30,7 @@ prompts:
 memory:
   item:
     pushedOver:
-      from: [activity.push, not byApp, not firstSight, not imported, was working, session, not suspended]
+      from: [activity.push, not byApp, not toFork, not firstRead, not imported, was working, session, not suspended]
       until: [not working]
 invariants:
   - name: no turn outlasts a person's push

@@ -34,7 +34,7 @@ states:
           why: The agent gets a turn to meet the review.
         - {to: idle, do: [{reset: rounds}, publish], why: The reviewer asks for no change.}
       entered turn.preparing:
-        - {to: due, why: The review is tried again.}
+        - {to: due, do: [stay], why: The review is tried again.}
       failed:
         - name: last-attempt
           when: [failures.last]
@@ -48,6 +48,10 @@ states:
     on:
       entered turn.running:
         - {do: [{instruct: meet-review}], why: The agent gets the reviewer's words.}
+      failed:
+        - {name: last-attempt, when: [failures.last], to: postponed, why: Failed turns must not hold the comments.}
+      abandoned:
+        - {to: postponed, why: Nor must spent credit.}
       answered:
         - {name: spent, when: [rounds.spent], to: idle, do: [{reset: rounds}, publish], why: Two rounds are enough.}
         - {to: due, send: [turn.ask], why: The reviewer looks again.}
@@ -62,6 +66,8 @@ states:
 on:
   entered session.none:
     - {name: owed, when: [not review.idle], to: postponed, do: [{reset: rounds}], why: The next session owes it.}
+  entered turn.preparing:
+    - {name: same-work, when: [not review.idle, not review.postponed], do: [stay], why: It is about the same change.}
 
 agents:
   reviewer: Reviews each change.
@@ -71,6 +77,7 @@ verdicts:
 extend:
   turn.preparing.ready:
     - {name: review, after: opening, when: [review.due], to: running, send: [turn.launch], why: It takes no comment.}
+    - {name: fix, after: review, when: [review.fixing], to: running, send: [turn.launch], why: Nor does this one.}
   turn.running.launch:
     - name: review
       when: [review.due, not opening]
@@ -84,7 +91,7 @@ extend:
   turn.running.spent:
     - {amend: otherwise, prepend: {send: [every review.abandoned]}}
   publishing.kept.retry:
-    - {amend: save, add: {when: [review.idle]}}
+    - {remove: save}
 prompts:
   review: |
     You review another agent's work on {{ ref }}. Your working directory holds it, partly uncommitted.
@@ -113,4 +120,6 @@ memory:
 invariants:
   - name: no change is published without a review
     means: What a turn changed is saved for publishing only after a reviewer has answered.
-    never: [on turn.answered, workChanged, not was consulting, not was reviewed, did publish]
+    never:
+      - [on turn.answered, workChanged, not was consulting, not was reviewed, did publish]
+      - [did publish, not on turn.answered]

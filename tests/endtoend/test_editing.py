@@ -17,7 +17,9 @@ def test_each_content_is_proved_once_and_the_bundled_one_never(rehearsal, tmp_pa
     for wording in ("commented at", "said at", "wrote at", "said at"):
         (tmp_path / "prompts.yaml").write_text((MACHINES / "prompts.yaml").read_text().replace("commented at", wording))
         proven_rulebooks(rehearsal.ledger, {TOP: read_sources(tmp_path)}, proved.append)
-    assert len(proved) == 2
+    for use in (["plan-first"], ["plan-first", "status-label"]):
+        proven_rulebooks(rehearsal.ledger, {TOP: read_sources(None, use)}, proved.append)
+    assert len(proved) == 3 and "policies/status-label.yaml" in proved[-1]
 
 
 def test_a_run_after_a_check_does_not_import_the_solver(bot):

@@ -33,7 +33,7 @@ def test_the_mention_is_the_tokens_login_unless_that_is_a_persons(github, bot, i
     assert github.charged == 0
 
 
-def test_an_assignment_starts_an_unlabelled_item_but_not_one_from_before_the_policy(github, bot, issue, say):
+def test_an_assignment_starts_an_unlabelled_item_but_not_one_that_was_stopped_since(github, bot, issue, say):
     github.login = "helper"
     github.clock_offset = -5
     github.assign(issue, "helper", "maintainer")
@@ -45,6 +45,16 @@ def test_an_assignment_starts_an_unlabelled_item_but_not_one_from_before_the_pol
     github.assign(theirs, "helper", "outsider")
     say(issue, "Only a remark.")
     assert [bot.spawns(item) for item in (issue, ours, theirs)] == [0, 1, 0]
+
+
+def test_an_assignment_that_was_taken_back_is_no_word_for_anothers(github, bot):
+    github.login, issue = "helper", github.issue(REPO, "outsider")
+    bot.configure(use=["assign-to-start"])
+    github.assign(issue, "helper", "maintainer")
+    github.unassign(issue, "helper", "maintainer")
+    bot.once()
+    github.assign(issue, "helper", "outsider")
+    assert bot.once().returncode == 0 and bot.record(issue) and bot.spawns(issue) == 0
 
 
 def test_plan_first_publishes_nothing_before_the_approval(github, remote, coder, issue):
@@ -65,6 +75,28 @@ def test_another_agent_reviews_a_change_before_it_is_pushed(github, remote, code
     assert remote.files(BRANCH)["a.txt"] == "good" and "bad" not in git(remote.bare, "log", "-p", BRANCH)
     coder.work(issue, "echo Nothing to change.")
     assert said(github, issue)[2:] == ["Nothing to change."]
+
+
+def test_what_a_failed_turn_left_is_reviewed_though_a_person_has_pushed_since(github, remote, coder, issue):
+    reviewer = {"command": ["/bin/sh", "-c", "echo Reviewed *.txt"]}
+    coder.configure(use=["second-opinion"], agents={"reviewer": reviewer}, polling={"maxRetries": 1})
+    coder.work(issue, "echo one > a.txt", START)
+    coder.task("echo x > left.txt; exit 1")
+    github.comment(issue, "maintainer", "This fails.")
+    coder.once()
+    remote.commit(BRANCH, {"theirs.txt": "x"})
+    coder.task("")
+    github.comment(issue, "maintainer", "This changes nothing.")
+    coder.once()
+    assert said(github, issue)[-1] == "Reviewed a.txt left.txt theirs.txt" and "left.txt" in remote.files(BRANCH)
+
+
+def test_a_change_to_a_linked_pull_request_is_reviewed_and_published_there(github, remote, coder, issue):
+    coder.configure(use=["second-opinion"], agents={"reviewer": {"command": ["/bin/sh", "-c", "echo Reviewed *.txt"]}})
+    coder.work(issue, "", START)
+    remote.commit("topic", {"theirs.txt": "x"})
+    coder.work(github.pull(REPO, "maintainer", [LABEL], body="Fixes #1"), "echo x > fix.txt")
+    assert said(github, issue) == ["Reviewed fix.txt theirs.txt"] and "fix.txt" in remote.files("topic")
 
 
 def test_a_persons_push_ends_the_turn_and_loops_own_does_not(github, remote, coder, issue):

@@ -57,7 +57,9 @@ def traffic():
     pages = Pages(forge.client, loop.ledger.inbox, item.ref)
     loop.ledger.inbox.save_pages(loop.entry(pull).ref, {"last head": "an earlier commit"})
     done = [*activities.events(pages, f"/repos/{REPO}", item, {"label", "assign"})]
-    done += activities.pushes(pages, loop.ledger, f"/repos/{REPO}", loop.entry(pull).item)
+    done += activities.pushes(
+        pages, loop.ledger, f"/repos/{REPO}", loop.entry(pull).item, forge.repositories.about(REPO)["id"]
+    )
     assert [each.author for each in done] == ["maintainer"] * 3
     for present in (True, False):
         forge.label(item.ref, "a label", present)

@@ -75,6 +75,14 @@ def test_a_copy_that_no_edit_can_say_is_named_and_nothing_changes(copied, tmp_pa
     assert files_in(copied) == before and not (copied / "originals").exists()
 
 
+def test_a_copy_whose_edit_would_collide_with_a_policy_stays_a_copy(copied, tmp_path):
+    edit(tmp_path, "turn.yaml", "[reply, publish, ", "[reply, {note: mine}, publish, ")
+    before = files_in(copied)
+    with pytest.raises(Unconvertible, match="collides with machines/policies/plan-first"):
+        convert(copied, [[], ["plan-first"]])
+    assert files_in(copied) == before and load_rulebook(read_sources(copied, ["plan-first"])).policies == ["plan-first"]
+
+
 def test_a_conversion_that_was_cut_short_is_finished(copied, tmp_path):
     edit(tmp_path, "turn.yaml", "[reply, publish, ", "[reply, ")
     copy = (copied / "turn.yaml").read_bytes()

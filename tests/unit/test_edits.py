@@ -8,7 +8,7 @@ import pytest
 from loop_machines.core.problems import Invalid
 from loop_machines.rulebook.loading import load_rulebook
 from loop_machines.rulebook.sources import read_sources
-from tests.recipes.test_recipes import play
+from tests.recipes.test_recipes import RECIPES, play
 from tests.support.editing import edit, loop
 from tests.support.rehearsal import rulebook
 
@@ -144,6 +144,21 @@ def test_a_machine_hears_how_its_command_ended(tmp_path, manner, label):
     code, output = play(
         tmp_path, {"steps": [{"commands": manner}, {"comment": "the-loop start"}, {"expect": expected}]}
     )
+    assert code == 0, output
+
+
+def test_an_old_activity_on_a_linked_pull_request_is_history_too(tmp_path):
+    edit(tmp_path, "mine.yaml", "", changing("item.reviewed", {"do": {"run": ["heard"]}}))
+    verdicts = [{"activity": "verdict", "pull": True, "assume": assumed} for assumed in (["firstRead"], [])]
+    code, output = play(tmp_path, {"steps": [{"item": "touch"}, *verdicts, {"expect": {"ran": "heard"}}]})
+    assert code == 0, output
+
+
+def test_an_agent_for_every_turn_does_not_take_the_reviewers(tmp_path):
+    edit(tmp_path, "mine.yaml", "", RECIPES["Give hard items to another agent"])
+    steps = [{"agent": "works"}, {"comment": "the-loop start"}, {"finish": "answered", "assume": "workChanged"}]
+    story = {"config": {"use": "second-opinion"}, "item": {"labels": "hard"}}
+    code, output = play(tmp_path, story | {"steps": [*steps, {"expect": {"agents": ["expert", "reviewer"]}}]})
     assert code == 0, output
 
 

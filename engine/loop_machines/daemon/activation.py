@@ -15,7 +15,7 @@ from loop_machines.lifecycle.policy import Policy
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.ports.store import Store
 from loop_machines.rulebook.loading import load_rulebook
-from loop_machines.rulebook.sources import Sources, digest_of, read_sources
+from loop_machines.rulebook.sources import Sources, digest_of, policies_in, read_sources
 
 _PROOFS_KEPT = 200
 Prover = Callable[[Sources], None]  # raises Invalid
@@ -30,10 +30,10 @@ def proven_rulebooks(ledger: Store, sources: Mapping[str, Sources], prover: Prov
 
 
 def _proven(ledger: Store, sources: Sources, prover: Prover) -> Rulebook:
-    """The bundled machines are proved before each release, and need it no more."""
+    """The bundled machines, alone and with each bundled policy, are proved before each release."""
     rulebook = load_rulebook(sources)
     problems = ledger.get("proofs", {}).get(rulebook.digest)
-    if problems is None and rulebook.digest != digest_of(read_sources(None)):
+    if problems is None and not _is_bundled(rulebook):
         try:
             prover(sources)
             problems = []
@@ -43,6 +43,11 @@ def _proven(ledger: Store, sources: Sources, prover: Prover) -> Rulebook:
     if problems:
         raise Invalid(*problems)
     return rulebook
+
+
+def _is_bundled(rulebook: Rulebook) -> bool:
+    use = [name for name in rulebook.policies[:1] if name in policies_in(None)]
+    return rulebook.digest == digest_of(read_sources(None, use))
 
 
 def note_proof(ledger: Store, digest: str, problems: Sequence[str] = ()) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from loop_machines.lifecycle.comments import WRITTEN, Comment
 from loop_machines.lifecycle.prose import is_marked
 
+_CHANGES = {"label": "labels", "unlabel": "labels", "assign": "assignees", "unassign": "assignees"}
+
 
 def edits_among(comments: Iterable[Comment], known: Mapping[str, Comment | None]) -> list[Comment]:
     """A list that lags may show an older text, which is no edit."""
@@ -20,3 +22,10 @@ def edits_among(comments: Iterable[Comment], known: Mapping[str, Comment | None]
             )
             edits.append(edit)
     return edits
+
+
+def undone_among(comments: Iterable[Comment]) -> set[str]:
+    """The keys of labels and assignments that a later one of the same name has overtaken."""
+    changes = sorted((each for each in comments if each.kind in _CHANGES), key=lambda each: each.rank)
+    last = {(_CHANGES[each.kind], each.about.lower()): each.key for each in changes}
+    return {each.key for each in changes} - set(last.values())

@@ -19,6 +19,7 @@ ACTIVITIES = {
     "verdict": "reviewed",
     "merge": "pullMerged",
 }
+FORK = "fork"  # what a push is about, if it went to one
 Rank = tuple[int | float, ...]  # a comment's place in time
 
 
@@ -45,7 +46,7 @@ class Comment(NamedTuple):
     review: int | None = None
     post: str = ""  # its key, if loop's own account posted it
     assumed: tuple[str, ...] = ()
-    about: str = ""  # an activity's label, assignee or commit, or a review's verdict
+    about: str = ""  # an activity's label or assignee, or a review's verdict
 
     @property
     def key(self) -> str:

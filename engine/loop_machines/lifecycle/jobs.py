@@ -24,6 +24,7 @@ class _Job(Struct, frozen=True, rename="camel", tag_field="action"):
 
 class Prepare(_Job, frozen=True, tag="prepare"):
     lane = "work"
+    stays: bool = False  # with no comment, it is for the last turn's workspace
 
 
 class RunTurn(_Job, frozen=True, tag="turn"):

@@ -10,7 +10,7 @@ from loop_machines.core.problems import Invalid, unknown
 from loop_machines.lifecycle import names
 from loop_machines.lifecycle.bot import Bot
 from loop_machines.lifecycle.commands import Command, Parser, Said
-from loop_machines.lifecycle.comments import ACTIVITIES, CHECKS, CONFLICT, REFUSAL, TERMINAL, Comment
+from loop_machines.lifecycle.comments import ACTIVITIES, CHECKS, CONFLICT, FORK, REFUSAL, TERMINAL, Comment
 from loop_machines.lifecycle.config import SETTINGS, Config
 from loop_machines.lifecycle.items import Item
 from loop_machines.lifecycle.prose import is_marked
@@ -108,6 +108,7 @@ class Policy:
         facts = self.of_kind(item, comment).union(context, self._own(item, comment))
         facts |= holding(
             mentioned=self.bot.is_mentioned_in(comment.body),
+            toFork=comment.kind == "push" and comment.about == FORK,
             assigneeIsBot=comment.kind in ("assign", "unassign") and self.bot.is_called(comment.about),
         )
         return self._completed(facts, comment.assumed + assumed, per_comment=True)

@@ -56,9 +56,12 @@ class NextTurn(NamedTuple):
     elsewhere: list[Comment]  # from the first that is about another workspace
 
 
-def next_turn(policy: Policy, record: Record) -> NextTurn:
+def next_turn(policy: Policy, record: Record, stays: bool = False) -> NextTurn:
     waiting = next_comments(policy, record)
-    subject = subject_of(policy, record, waiting[0]) if waiting else record.own
+    last = record.with_id(record.own.subject)
+    subject = last if stays and not last.item.closed else record.own
+    if waiting:
+        subject = subject_of(policy, record, waiting[0])
     taken = list(takewhile(lambda comment: subject_of(policy, record, comment) is subject, waiting))
     merges_base = any(comment.key in record.own.merge_for for comment in taken)
     return NextTurn(subject, merges_base, taken, waiting[len(taken) :])

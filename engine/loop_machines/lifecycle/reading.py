@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from loop_machines.core.interpreter import Input
 from loop_machines.lifecycle import inputs, names, questions
+from loop_machines.lifecycle.activities import undone_among
 from loop_machines.lifecycle.draft import Draft, Occasion, ranks_of
 from loop_machines.lifecycle.happenings import ItemRead, NewComments, ThreadsRead
 from loop_machines.lifecycle.inheriting import Inheritance
@@ -54,10 +55,11 @@ def _arrivals(draft: Draft, inherited: Inheritance, heard_since: Mapping[str, fl
         afterClose=thread.was_closed,
     )
     arrivals, posts = [], set(thread.known_posts)
+    undone = undone_among(thread.comments) if heard_since else set()
     for comment in sorted(thread.comments, key=lambda comment: comment.rank):
         context = shared | inherited.facts_of(comment) | holding(repeatedPost=comment.post in posts)
         is_first = not entry.sighted or comment.written < heard_since.get(comment.kind, 0)
-        context |= holding(firstRead=is_first, recordedBefore=is_first and entry.control)
+        context |= holding(firstRead=is_first, recordedBefore=is_first and entry.control, undone=comment.key in undone)
         if comment.post:
             posts.add(comment.post)
         arrivals.append(draft.arrival(comment, context))

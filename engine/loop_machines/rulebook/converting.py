@@ -3,7 +3,7 @@
 import io
 import itertools
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from loop_machines.rulebook.deriving import edit_between
 from loop_machines.rulebook.edits import merged
 from loop_machines.rulebook.loading import outdated_base, parse_source, parse_sources
 from loop_machines.rulebook.outlines import outline_of, texts_of
-from loop_machines.rulebook.sources import BASES, Source, files_in, own_source, read_sources
+from loop_machines.rulebook.sources import BASES, Source, Sources, files_in, own_source, read_sources
 
 ORIGINALS = "originals"  # a folder beside the machine files
 
@@ -35,15 +35,18 @@ class Unconvertible(Exception):
     """Its text names the file and the cause."""
 
 
-def convert(folder: Path) -> list[Conversion]:
-    """All of them or, raising Unconvertible, none."""
+def convert(folder: Path, uses: Iterable[Sequence[str]] = ((),)) -> list[Conversion]:
+    """All of them or, raising Unconvertible, none. `uses` are the sets of policies that they must work with."""
     try:
         conversions = list(_planned(folder))
+        whole = [read_sources(folder, use) for use in uses] if conversions else []
     except Invalid:  # loading them will say what is wrong
         return []
     for conversion in conversions:
         if conversion.edit and conversion.edit_file.exists() and conversion.edit_file.read_bytes() != conversion.edit:
             raise Unconvertible(f"{conversion.copy}: its edit would go in {conversion.edit_file}, which is taken")
+    for sources in whole:
+        _refuse_if_changed(sources, conversions)
     if conversions and not os.access(folder, os.W_OK):
         raise Unconvertible(f"{conversions[0].copy}: its folder is read-only")
     for conversion in conversions:
@@ -73,6 +76,25 @@ def _edit_for(name: str, copy: Source) -> bytes:
     if lost := _differences(made, {**others, name: wanted}):
         raise Unconvertible(f"{copy.name}: no edit can make its change to {lost[0]}")
     return text
+
+
+def _refuse_if_changed(sources: Sources, conversions: list[Conversion]) -> None:
+    """An edit may collide with another, or with a policy, where the copy did not."""
+    others = {name: each for name, each in sources.items() if name not in {one.edit_file.name for one in conversions}}
+    bundled_sources, converted = read_sources(None), dict(others)
+    for each in conversions:
+        name = f"{each.copy.stem}.yaml"
+        converted |= {name: bundled_sources[name], each.edit_file.name: Source(str(each.copy), each.edit)}
+    try:
+        before = merged(parse_sources(others))
+    except Invalid:  # loading them will say what is wrong
+        raise Unconvertible(f"{conversions[0].copy}: the machines do not load") from None
+    try:
+        changed = _differences(before, merged(parse_sources(converted)))
+    except Invalid as invalid:
+        raise Unconvertible(f"as an edit, {invalid.problems[0]}") from None
+    if changed:
+        raise Unconvertible(f"{conversions[0].copy}: beside the other files, an edit would change {changed[0]}")
 
 
 def _differences(one: Mapping[str, Document], other: Mapping[str, Document]) -> list[str]:

@@ -22,7 +22,7 @@ def merged(documents: Mapping[str, Document]) -> dict[str, Document]:
     editor = _Editor({name: Placed.of(document) for name, document in documents.items()})
     for document in edits:
         editor.apply(Placed.of(document))
-    editor.drop_empty_handlers()
+    editor.tidy()
     return {name: tree.as_document(documents[name].name) for name, tree in editor.files.items()}
 
 
@@ -133,12 +133,22 @@ class _Editor:
         cases = [case for each in (*present, excuse) for case in _cases(each)]
         promise.value["unless"] = Placed(cases, excuse.where)
 
-    def drop_empty_handlers(self) -> None:
+    def tidy(self) -> None:
+        """An event with no rule left is not handled, and one with a rule for every case is no longer ignored."""
         for machine in self.machines.values():
             for owner in (machine, *machine.keyed("states").values()):
                 handlers = owner.keyed("on")
-                for event in [event for event, rules in handlers.items() if not rules.value]:
-                    del handlers[event]
+                for event, rules in list(handlers.items()):
+                    if not rules.value:
+                        del handlers[event]
+                    elif rules.value != "ignore" and _ignores_in_vain(rules.value):
+                        rules.value.pop()
+
+
+def _ignores_in_vain(rules: list[Placed]) -> bool:
+    """The last is an `ignore` that nothing reaches."""
+    *others, last = rules
+    return last.value.keys() == {"ignores"} and any(not rule.plain.get("when") for rule in others)
 
 
 def _ignoring(where: str) -> Placed:

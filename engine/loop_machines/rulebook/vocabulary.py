@@ -130,7 +130,9 @@ FACTS = {
     "byItemAuthor": Term("The comment's author opened the item.", True),
     "mentioned": Term("The comment holds `routing.mention`, outside quotes and code.", True),
     "selfAuthored": Term("The comment carries loop's marker outside a quote.", True),
-    "firstRead": Term("The comment was there when its thread was first read.", True),
+    "firstRead": Term(
+        "The comment was there when its thread was first read, or the activity before a rule asked for its kind.", True
+    ),
     "onLinkedPull": Term("The comment is on a pull request that is linked to the item.", True),
     "recordedBefore": Term("In a first read: an imported record had given the item a command.", True, needs=_AT_FIRST),
     "importPlaced": Term(
@@ -168,5 +170,7 @@ FACTS = {
     "activity.unassign": Term("Someone is no longer assigned.", True),
     "activity.verdict": Term("A review approved the pull request, or asked for changes.", True),
     "activity.merge": Term("The pull request was merged.", True),
+    "undone": Term("The same read shows a later change of that label or assignee.", True, needs=("activity",)),
+    "toFork": Term("The push went to a fork.", True, needs=("activity.push",)),
     "assigneeIsBot": Term("The activity assigns or unassigns the bot.", True, needs=("activity",)),
 }

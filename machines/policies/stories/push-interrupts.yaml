@@ -8,6 +8,7 @@ steps:
   - agent: works
   - comment: Add a test.
   - {activity: push, pull: true, assume: byApp}
+  - {activity: push, pull: true, about: fork, by: outsider}
   - expect: {turns: 2}
   - {activity: push, pull: true}
   - expect: {turns: 3, told: [Add a test., a person pushed]}

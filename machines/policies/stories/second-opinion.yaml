@@ -5,9 +5,8 @@ steps:
   - agent: works
   - comment: the-loop start
   - {finish: answered, assume: workChanged}
-  - comment: Mind the docs.
   - {finish: answered, assume: workChanged, reply: "A test is missing.\n\nVERDICT: changes"}
-  - expect: {published: 0, told: [A test is missing, Mind the docs]}
+  - expect: {published: 0, told: A test is missing}
   - {finish: answered, assume: workChanged}
   - {finish: answered, assume: workChanged, reply: "**Verdict:** changes"}
   - expect: {published: 0}

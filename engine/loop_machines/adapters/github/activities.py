@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from loop_machines.adapters.github.client import Refused
 from loop_machines.adapters.github.pages import Pages
 from loop_machines.adapters.github.shapes import Json, pull_summary, to_activity
-from loop_machines.lifecycle.comments import Comment
+from loop_machines.lifecycle.comments import FORK, Comment
 from loop_machines.lifecycle.items import Item
 from loop_machines.lifecycle.times import epoch
 from loop_machines.ports.store import Store
@@ -43,18 +43,20 @@ def _doer(event: Json) -> Json | None:
     return next(iter(others or named), None)
 
 
-def pushes(pages: Pages, ledger: Store, path: str, pull: Item) -> Iterator[Comment]:
+def pushes(pages: Pages, ledger: Store, path: str, pull: Item, repository: int) -> Iterator[Comment]:
     """One for each new head that loop did not push."""
     head, known = pages.one(f"{path}/pulls/{pull.ref.number}", pull_summary), ledger.inbox.page(pull.ref, _LAST_HEAD)
     if head["sha"] != known:
         pages.learnt[_LAST_HEAD] = head["sha"]
     if known and head["sha"] != known and head["sha"] not in ledger.get(f"pushed {pull.ref.repo}", []):
         name = f"{pull.ref.number}-{known}-{head['sha']}"
-        yield to_activity(pull, "push", name, _pusher(pages, path, head), pages.client.server_now(), head["sha"])
+        is_fork = head["repository"] != repository
+        who = None if is_fork else _pusher(pages, path, head)
+        yield to_activity(pull, "push", name, who, pages.client.server_now(), FORK if is_fork else "")
 
 
 def _pusher(pages: Pages, path: str, head: Json) -> Json | None:
-    """None where GitHub does not say, as for a fork."""
+    """None where GitHub does not say yet."""
     query = urlencode({"ref": f"refs/heads/{head['branch']}", "per_page": 10})
     with suppress(Refused):
         rows: list[Json] = pages.client.get(f"{path}/activity?{query}").data

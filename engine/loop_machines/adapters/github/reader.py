@@ -133,7 +133,9 @@ class Reader:
             before = entry.item if entry else Item(self.ref)
             self.may_lag = (item.labels, item.assignees) != (before.labels, before.assignees)
         if "push" in kinds and item.pull:
-            found += activities.pushes(self.pages, self.ledger, self.path, item)
+            found += activities.pushes(
+                self.pages, self.ledger, self.path, item, self.repositories.about(self.ref.repo)["id"]
+            )
         self.comments |= {each.key: each for each in found}
 
     def _count_differs(self, item: Item, entry: Entry) -> bool:

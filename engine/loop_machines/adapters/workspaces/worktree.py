@@ -174,9 +174,12 @@ class Worktree:
     def _note_level(self, survey: Survey, work: str) -> None:
         before = survey.standing
         level = {"shared": survey.tip, "pushed": survey.tip, "landed": ""} if survey.tip else {"landed": ""}
+        has_moved = before.landed or (survey.tip and before.shared != survey.tip)
         if work == (survey.tip or survey.base):
             level |= {"saved": work, "settled": work, "tainted": ""}
-        elif before.landed or (survey.tip and before.shared != survey.tip):
+        elif has_moved and before.saved == before.settled:  # what the work has beyond that is for `save` alone
+            level |= dict.fromkeys(("saved", "settled"), survey.base if before.landed else survey.tip)
+        elif has_moved:
             level["saved"] = work
         if level.get("saved", before.saved) != before.saved:
             self.store()

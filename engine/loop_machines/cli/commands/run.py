@@ -31,15 +31,16 @@ def run(context: Context, once: bool, story: Path | None, demo: bool) -> None:
     _serve(context, once)
 
 
-def _convert_copies(folder: Path) -> None:
+def _convert_copies(context: Context) -> None:
     from loop_machines.rulebook.sources import may_be_outdated
 
+    folder, config = context.machines, context.config
     if not may_be_outdated(folder):
         return
     from loop_machines.rulebook.converting import ORIGINALS, Unconvertible, convert
 
     try:
-        conversions = convert(folder)
+        conversions = convert(folder, {tuple(each.use) for each in (config, *config.overrides.values())})
     except Unconvertible as cause:
         warn(f"{cause}. No copy was converted to an edit, and they all go on working.", err=True)
         return
@@ -57,7 +58,7 @@ def _serve(context: Context, once: bool) -> None:
     from loop_machines.daemon.reloading import Reloader, stamp
     from loop_machines.daemon.service import Service, claim, webhook_secret
 
-    _convert_copies(context.machines)
+    _convert_copies(context)
     loaded = stamp(context.config_path, context.machines)
     config = context.config
     secret = "" if once else webhook_secret(config)

@@ -26,7 +26,7 @@ class Runners:
             case jobs.RunTurn():
                 return self.turns.advance(queued, job)
             case jobs.Prepare():
-                self.preparer.advance(queued)
+                self.preparer.advance(queued, job)
             case jobs.Publish() | jobs.Release() if self._is_attached(queued):
                 until = self.tools.writer.clock.now() + _ATTACHED_SECONDS
                 self.tools.ledger.outbox.postpone(queued, until, "the operator is attached to the workspace")

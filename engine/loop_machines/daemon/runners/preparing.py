@@ -7,6 +7,7 @@ from loop_machines.daemon.runners.tools import Tools, file_errors_as_failures, w
 from loop_machines.lifecycle import questions
 from loop_machines.lifecycle.failures import Failure, Limited
 from loop_machines.lifecycle.happenings import BranchFound, Prepared
+from loop_machines.lifecycle.jobs import Prepare
 from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.results import CheckedOut, Result
 from loop_machines.ports.store import Queued
@@ -28,7 +29,7 @@ class Preparer:
     def is_halfway(self, queued: Queued) -> bool:
         return queued.id in self._halfway
 
-    def advance(self, queued: Queued) -> None:
+    def advance(self, queued: Queued, job: Prepare) -> None:
         try:
             with file_errors_as_failures():
                 if queued.cancelled or self.tools.agent.is_occupied(self.ledger.items.get(queued.item).home):
@@ -36,13 +37,13 @@ class Preparer:
                 elif self.is_halfway(queued):
                     self._set_up(queued)
                 else:
-                    self._check_out(queued)
+                    self._check_out(queued, job)
         except Limited as limited:
             self.ledger.outbox.postpone(queued, limited.until, str(limited))
         except Failure as failure:
             self.finish(queued, Prepared(self.tools.result_of("unready", failure)))
 
-    def _check_out(self, queued: Queued) -> None:
+    def _check_out(self, queued: Queued, job: Prepare) -> None:
         tools, record = self.tools, self.tools.record_of(queued)
         policy = tools.writer.policy.of(queued.repo)
         waiting = questions.next_comments(policy, record) if record.pulls else []
@@ -52,7 +53,7 @@ class Preparer:
                     pull.ref.number, tools.workspaces(queued.repo).is_separate(record.own.item, pull.item)
                 )
                 record = tools.writer.tell(queued.item, found).record
-        needed = questions.next_turn(policy, record)
+        needed = questions.next_turn(policy, record, job.stays)
         cancelled = partial(self.ledger.outbox.is_cancelled, queued)
         checked_out = tools.workspaces(queued.repo).check_out(
             workspace_of(needed.subject), needed.merges_base, cancelled

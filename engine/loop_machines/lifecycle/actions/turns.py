@@ -66,7 +66,12 @@ def pin(act: Act) -> None:
 @action("prepare", Verb("Gets a slot and the workspace.", answers=_PREPARED, lane=Prepare.lane))
 def prepare(act: Act) -> None:
     act.draft.own.first_home = act.draft.own.home
-    act.draft.jobs.append(Prepare())
+    act.draft.jobs.append(Prepare(stays=bool(act.beside("stay"))))
+
+
+@action("stay", Verb("The turn that this step prepares has the last turn's workspace, unless it takes a comment."))
+def stay(act: Act) -> None:
+    """`prepare` looks for it."""
 
 
 @action(INCLUDE, Verb("Puts the comment's text in the turn that this step begins.", per_member=True))
@@ -108,7 +113,7 @@ def consult(act: Act) -> None:
     _run(act, conversation=None, is_aside=True)
 
 
-@action("agent", Verb("The turn that this step begins is taken by this agent.", "agent"))
+@action("agent", Verb("The turn that this step begins is taken by this agent. Of several, the last counts.", "agent"))
 def agent(act: Act) -> None:
     """The turn looks for it."""
 
@@ -149,7 +154,7 @@ def _run(act: Act, conversation: str | None, is_aside: bool = False) -> None:
         "leftOut": list(checked_out.left_out),
         "moved": subject is not draft.record.with_id(own.subject),
     }
-    named = next((each.argument for each in act.beside("agent")), "")
+    named = next((each.argument for each in reversed(act.beside("agent"))), "")
     own.agent = own.agent if is_aside else named
     own.subject = 0 if subject is own else subject.id
     turn = RunTurn(
