@@ -26,6 +26,8 @@ extend:
     - {name: started, do: [{forget: proposer}], why: The next session needs two starts of its own.}
   item.entered item.closed:
     - {name: closed, do: [{forget: proposer}], why: A start from before the close no longer counts.}
+  item.peopleChanged:
+    - {name: proposed, when: [proposer.known], do: [{forget: proposer}], why: The first may no longer be authorized.}
   link.undecided.observed:
     - {remove: vouched}
 replace:

@@ -47,6 +47,8 @@ def test_a_running_daemon_takes_a_good_edit_and_outlives_a_bad_one(github, bot, 
     wait(lambda: "Watching" in bot.log(), "the daemon")
     edit(bot.workdir, "prompts.yaml", "commented at", "remarked at")
     github.comment(issue, "maintainer", "during the check")
+    wait(lambda: bot.named("machine.proving"), "the proof")
+    assert "the former rules go on" in bot.cli("status").stdout and "still proving" in bot.cli("policies").stderr
     wait(lambda: bot.named("machine.loaded"), "the edit", 90)
     assert "commented at" in bot.prompts(issue)[1]
 

@@ -83,6 +83,16 @@ def test_a_copy_whose_edit_would_collide_with_a_policy_stays_a_copy(copied, tmp_
     assert files_in(copied) == before and load_rulebook(read_sources(copied, ["plan-first"])).policies == ["plan-first"]
 
 
+def test_an_edited_prompt_gets_the_bundled_ones_changes_too(copied, tmp_path):
+    edit(tmp_path, "prompts.yaml", "was cut short", "was interrupted")
+    edit(tmp_path, "prompts.yaml", "    {{ brief }}\n\n    Work item", "    Be brief. {{ brief }}\n\n    Work item")
+    convert(copied)
+    own, usual = (load_rulebook(read_sources(folder)).prompts for folder in (copied, None))
+    assert own["next"] == usual["next"].replace("was cut short", "was interrupted")
+    assert own["opening"] == usual["opening"].replace("{{ brief }}", "Be brief. {{ brief }}")
+    assert "    next: |\n" in (copied / "prompts-edit.yaml").read_text()
+
+
 def test_a_conversion_that_was_cut_short_is_finished(copied, tmp_path):
     edit(tmp_path, "turn.yaml", "[reply, publish, ", "[reply, ")
     copy = (copied / "turn.yaml").read_bytes()

@@ -104,6 +104,8 @@ def test_two_that_collide_are_refused_with_both_places(tmp_path, one, two):
         (changing("item.retry", {"do": {"agent": "nobody"}}), "unknown agent 'nobody'"),
         ("allow: {order hold: [closed]}", "did you mean 'order holds'"),
         ("replace: {prompts: {nxt: x}}", "did you mean 'next'"),
+        ("notices: {mine: '{{ logins.who }}'}", "unknown login 'who'"),
+        ("extend: {item: {counters: {repairs: {limit: 2}}}}", "already taken at"),
         ("prompts: {next: x}", "use `replace`"),
         ("definitions: {both: {when: [closed, authorized]}}", "mixes facts"),
         ("extend: {comment: {logins: {who: x}}}", "per item"),
@@ -113,6 +115,19 @@ def test_a_mistake_is_refused_with_its_place(tmp_path, text, message):
     with pytest.raises(Invalid, match=r"mine\.yaml:1") as refusal:
         merged(tmp_path, mine=text)
     assert message in str(refusal.value)
+
+
+def test_an_edit_under_a_bundled_files_name_is_refused(tmp_path):
+    with pytest.raises(Invalid, match="give an edit another name"):
+        merged(tmp_path, session=changing("session.end", {"when": "closed"}))
+
+
+def test_the_operator_is_nobodys_login(tmp_path):
+    remembering = {"amend": "start", "add": {"do": [{"remember": "starter"}, {"post": "who"}]}}
+    mine = {"item": {"logins": {"starter": "x"}}, "item.command": [remembering]}
+    edit(tmp_path, "mine.yaml", "", json.dumps({"extend": mine, "notices": {"who": "By <{{ logins.starter }}>"}}))
+    _, output = play(tmp_path, {"steps": [{"comment": "the-loop start"}, {"terminal": "stop"}, {"terminal": "start"}]})
+    assert re.findall(r"By <(.*)>", output) == ["maintainer", ""]
 
 
 def test_an_edit_lies_on_a_whole_file_and_on_a_policy(tmp_path):
@@ -145,6 +160,7 @@ def test_a_machine_hears_how_its_command_ended(tmp_path, manner, label):
         tmp_path, {"steps": [{"commands": manner}, {"comment": "the-loop start"}, {"expect": expected}]}
     )
     assert code == 0, output
+    assert "runs     ask" in output and f"labels   +{label}" in output
 
 
 def test_an_old_activity_on_a_linked_pull_request_is_history_too(tmp_path):

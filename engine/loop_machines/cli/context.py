@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from loop_machines.adapters.sqlite import Ledger
     from loop_machines.core.document import Document
     from loop_machines.daemon.writer import Writer
+    from loop_machines.lifecycle.policy import Policy
     from loop_machines.lifecycle.record import Entry
     from loop_machines.lifecycle.rules import Rulebook
     from loop_machines.rulebook.sources import Sources
@@ -74,6 +75,20 @@ class Context:
 
         return load_rulebook(self.sources()[TOP] if use is None else read_sources(self.machines, use, where))
 
+    def lagging_policy(self) -> "Policy | None":
+        """A running daemon's, while it has not taken the files as they now are. Says so."""
+        from loop_machines.adapters.locks import running_pid
+        from loop_machines.daemon.presence import PENDING_EDIT, REFUSED_EDIT
+
+        if not (self.config_path.exists() and running_pid(self.config.root)):
+            return None
+        ledger = self.ledger()
+        if not (ledger.get(PENDING_EDIT) or ledger.get(REFUSED_EDIT)):
+            return None
+        doing = "is still proving" if ledger.get(PENDING_EDIT) else "refused"
+        warn(f"The daemon {doing} the last edit, so this shows the version that it runs.", err=True)
+        return self.writer(ledger).policy
+
     def chosen_rulebook(self, use: Sequence[str], repo: str | None) -> "Rulebook":
         """As `--use` and `--repo` say."""
         if use and repo:
@@ -110,8 +125,10 @@ class Context:
         from loop_machines.daemon.presence import OWN_LOGIN
         from loop_machines.daemon.writer import Writer
         from loop_machines.lifecycle.policy import Policy
+        from loop_machines.lifecycle.rules import TOP
 
-        policy = Policy.by_repository(self.config, InForce(ledger).rulebooks() or self.rulebooks())
+        rulebooks = InForce(ledger).rulebooks() or self.rulebooks()
+        policy = Policy(self.config, rulebooks[TOP], others=rulebooks)
         login = None if is_reading else ledger.get(OWN_LOGIN)  # one that reads the forge asks it
         return Writer(ledger, policy.with_accounts(ledger.get("accounts", {})).with_login(login), Clock())
 

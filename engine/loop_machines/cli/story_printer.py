@@ -1,5 +1,6 @@
 """Prints a story as it plays."""
 
+import shlex
 import time
 from collections import defaultdict
 
@@ -61,9 +62,13 @@ def _show(player: Player, beat: Beat, everything: bool) -> None:
             Styled(f"  {last.why}{where}", "dim"),
         )
     for heard in beat.turns:
-        texts = [repr(one_line(c.body, 40)) for c in comments.values() if f"\n{c.body}\n" in heard.prompt]
+        texts = [repr(one_line(c.body, 40)) for c in comments.values() if c.body and f"\n{c.body}\n" in heard.prompt]
         result = player.agent.results.get(heard.turn.id)
         given = ", ".join(texts) or ("a prompt to go on" if heard.turn.conversation else "the opening prompt")
         say(Styled("      agent    ", "cyan"), f"gets {given}", _OUTCOMES.get(result.outcome, "") if result else "")
     for body in beat.posts:
         say(Styled("      posts    ", "cyan"), one_line(body, 110))
+    for label in beat.labels:
+        say(Styled("      labels   ", "cyan"), label)
+    for argv in beat.commands:
+        say(Styled("      runs     ", "cyan"), shlex.join(argv))

@@ -18,7 +18,7 @@ ACTIONS = {
     "remember": Builtin("login", "Keeps the author of the comment in hand."),
     "forget": Builtin("login", "Keeps nobody."),
 }
-_UNKNOWN = "someone unknown"  # who is the same as nobody
+NAMELESS = "?"  # kept for an author who has no login, and so is the same as nobody
 LOGIN = ".login"  # after a login's name, the cell that holds it
 
 
@@ -51,7 +51,7 @@ def changing(action: str, name: str, cell: Cell) -> Change:
         elif action == "set":
             cells[cell.slot] = 1
         elif action == "remember":
-            cells[cell.slot] = (member.author or _UNKNOWN) if member else ""
+            cells[cell.slot] = (member.author or NAMELESS) if member else ""
         else:
             cells[cell.slot] = 0
 

@@ -82,6 +82,7 @@ class _Compiler:
         self.vocabulary = vocabulary
         self.program = Program(vocabulary, root=dict.fromkeys(vocabulary.cells))
         self.problems: list[str] = []
+        self.places: dict[str, str] = {}  # where each cell was declared
 
     def known(self, where: str, kind: str, name: object, choices: Iterable[str]) -> bool:
         found = isinstance(name, str) and name in choices
@@ -91,7 +92,8 @@ class _Compiler:
 
     def cell(self, where: str, name: str, per_member: bool, first: CellValue) -> Cell:
         if name in self.program.root or name in self.program.member:
-            self.problems.append(f"{where}: the name {name!r} is already taken")
+            self.problems.append(f"{where}: the name {name!r} is already taken{self.places.get(name, '')}")
+        self.places.setdefault(name, f" at {where}")
         cells = self.program.member if per_member else self.program.root
         cells[name] = first
         return Cell(per_member, len(cells) - 1)

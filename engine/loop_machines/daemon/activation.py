@@ -75,6 +75,7 @@ def activate(writer: Writer, policy: Policy) -> None:
             if _put_if_changed(ledger, "authorized", people):
                 for item in ledger.items.with_unresolved_comments():
                     writer.tell(item, PeopleChanged())
+                writer.broadcast("peopleChanged")
     except BaseException:
         writer.policy = former
         raise

@@ -2,13 +2,12 @@
 
 import signal
 import threading
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from loop_machines.core.problems import Invalid
 from loop_machines.daemon.activation import Prover, activate, proven_rulebooks
-from loop_machines.daemon.presence import REFUSED_EDIT
+from loop_machines.daemon.presence import PENDING_EDIT, REFUSED_EDIT
 from loop_machines.daemon.service import Service
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.policy import Policy
@@ -71,7 +70,7 @@ def stamp(config: Path, machines: Path) -> list[tuple[Path, int, int]]:
 
 class Reloader:
     def __init__(self, service: Service, config: Path, machines: Path, loaded: object, prove: Prover) -> None:
-        self.prove = partial(_prove_apart, prove)
+        self.prover = prove
         self.service, self.config, self.machines = service, config, machines
         self.loaded = self.last_look = loaded
         self.worker: threading.Thread | None = None
@@ -84,13 +83,19 @@ class Reloader:
             self.loaded, self.worker = now, threading.Thread(target=self._reload, daemon=True)
             self.worker.start()
 
+    def _prove(self, sources: Sources) -> None:
+        ledger = self.service.ledger
+        ledger.put(PENDING_EDIT, True)
+        ledger.history.log(self.service.clock.now(), "machine.proving")
+        _prove_apart(self.prover, sources)
+
     def _reload(self) -> None:
         writer, ledger = self.service.writer, self.service.ledger
         try:
             try:
                 config = load_config(self.config)
                 _refuse_what_needs_a_restart(config, writer.policy.config)
-                rulebooks = proven_rulebooks(ledger, sources_by_repository(self.machines, config), self.prove)
+                rulebooks = proven_rulebooks(ledger, sources_by_repository(self.machines, config), self._prove)
                 activate(writer, Policy.by_repository(config, rulebooks))
             except Invalid as invalid:
                 ledger.put(REFUSED_EDIT, str(invalid))
@@ -101,3 +106,5 @@ class Reloader:
             ledger.history.log(writer.clock.now(), "machine.loaded")
         except Exception as error:
             self.service.workers.on_trouble(error)
+        finally:
+            ledger.put(PENDING_EDIT, False)

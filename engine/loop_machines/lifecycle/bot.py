@@ -28,7 +28,8 @@ class Bot(NamedTuple):
         if not self.login or self.login.lower() in self.config.routing.authorized_users:
             whose = f"{self.login}'s, who is authorized" if self.login else "no user's"
             where = self.config.where("routing.mention")
-            raise Invalid(f"{where}: routing.mention is required, since the token is {whose}; write it like '@my-bot'")
+            wanted = "must be a login with its @" if self.config.routing.mention else "is required"
+            raise Invalid(f"{where}: routing.mention {wanted}, since the token is {whose}; write it like '@my-bot'")
 
     def is_mentioned_in(self, body: str) -> bool:
         mention = self.config.routing.mention or (self.login and f"@{self.login}")

@@ -68,6 +68,7 @@ EVENTS = {
     "action.failed": Kind("error", "A commit, a release, a `run` or a notice's template failed.", ("detail",)),
     "machine.note": Kind("info", "A rule's `note`.", ("detail",)),
     "machine.unhandled": Kind("error", "No rule took an event, which was dropped.", ("detail",)),
+    "machine.proving": Kind("warning", "An edit is being proved, and the former rules go on until it is."),
     "machine.loaded": Kind("info", "Edited machines or config went live."),
     "machine.refused": Kind("error", "An edit was refused, and the last good version goes on.", ("detail",)),
 }

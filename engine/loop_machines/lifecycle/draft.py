@@ -7,7 +7,7 @@ from typing import Any
 
 from loop_machines.core.interpreter import Input, Member, Snapshot, newcomer, timers
 from loop_machines.lifecycle import inputs, names, snapshots
-from loop_machines.lifecycle.comments import ACTIVITIES, WRITTEN, Comment, Rank
+from loop_machines.lifecycle.comments import ACTIVITIES, TERMINAL, WRITTEN, Comment, Rank
 from loop_machines.lifecycle.events import Event, Logged
 from loop_machines.lifecycle.happenings import Happening
 from loop_machines.lifecycle.jobs import Amendment, Job, RunTurn
@@ -56,7 +56,7 @@ class Draft:
         """The comment joins the record, and this input brings it to the machines."""
         self.record.comments[comment.key] = Tracked(comment, "", OPEN)
         facts = self.policy.of_comment(self.own.item, comment, context, self.assumed)
-        author = (comment.author or "").lower()
+        author = "" if comment.kind == TERMINAL else (comment.author or "").lower()
         return inputs.seen(newcomer(self.program, comment.key, facts, rank or comment.rank, author))
 
     def comment_of(self, member: Member | None) -> Comment | None:

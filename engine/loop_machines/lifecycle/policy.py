@@ -39,7 +39,6 @@ class Policy:
         for repo, own in config.overrides.items():
             self._overriding[repo] = policy = copy(self)
             policy._take(own, self.rulebooks.get(repo, rulebook), limits)
-        _refuse_unknown_names([self, *self._overriding.values()])
 
     def _take(self, config: Config, rulebook: Rulebook, limits: Mapping[str, int] | None) -> None:
         self.config, self.rulebook = config, rulebook
@@ -53,8 +52,13 @@ class Policy:
         self.bot = Bot(config, rulebook, login=None)
 
     @classmethod
-    def by_repository(cls, config: Config, rulebooks: Mapping[str, Rulebook]) -> "Policy":
-        return cls(config, rulebooks[TOP], others=rulebooks)
+    def by_repository(
+        cls, config: Config, rulebooks: Mapping[str, Rulebook], limits: Mapping[str, int] | None = None
+    ) -> "Policy":
+        """For rulebooks that go with this config. Raises Invalid if it names what none of them has."""
+        policy = cls(config, rulebooks[TOP], limits, rulebooks)
+        _refuse_unknown_names([policy, *policy._overriding.values()])
+        return policy
 
     def of(self, repo: str) -> "Policy":
         return self._overriding.get(repo, self)

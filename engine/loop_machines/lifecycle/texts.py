@@ -1,6 +1,6 @@
 """Renders prompts and notices. Their source comes from machine files; comments are only ever values."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -13,7 +13,7 @@ _SHARED = {
     "keywords": "Each command's first spelling, by name",
     "flags": "Each of the item's flags, by name",
     "counters": "Each of the item's counters, by name",
-    "logins": "Each remembered login, by name",
+    "logins": "Each remembered login, by name; empty if it has none",
 }
 VARIABLES = {
     "prompts": _SHARED
@@ -62,6 +62,15 @@ def problems(where: str, section: str, source: str) -> Iterator[str]:
         yield f"{where}: line {error.lineno} of this template: {error.message}"
     except RecursionError:
         yield f"{where}: this template is nested too deeply"
+
+
+def unknown_logins(where: str, source: str, logins: Collection[str]) -> Iterator[str]:
+    """In a template that has no other problem."""
+    from jinja2 import nodes
+
+    for use in _environment().parse(source).find_all(nodes.Getattr) if "logins" in source else ():
+        if isinstance(use.node, nodes.Name) and use.node.name == "logins" and use.attr not in logins:
+            yield f"{where}: {unknown('login', use.attr, logins)}"
 
 
 @cache

@@ -43,8 +43,8 @@ def _config() -> str:
         "The keys of `loop.yaml`; a dot stands for nesting. "
         "Paths are relative to the file. One value may stand where a "
         "list is expected, and an empty key means its default. "
-        "A running daemon takes an edit at once, but for `state`, "
-        "`webhook`, `workspace.kind`, `github.apiUrl` and `github.tokenEnv`, which need a restart.",
+        "A running daemon takes an edit at once or, if it changes the rules, once that is proved. But `state`, "
+        "`webhook`, `workspace.kind`, `github.apiUrl` and `github.tokenEnv` need a restart.",
         table(["Key", "Default", "Meaning"], rows),
     )
 

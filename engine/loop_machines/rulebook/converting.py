@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ruamel.yaml import YAML
+from ruamel.yaml.representer import SafeRepresenter
 
 from loop_machines.core.document import Document
 from loop_machines.core.parsing import parse
@@ -102,10 +103,21 @@ def _differences(one: Mapping[str, Document], other: Mapping[str, Document]) -> 
     return [heading for heading in these | those if these.get(heading) != those.get(heading)]
 
 
+class _Representer(SafeRepresenter):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> object:
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style="|" if "\n" in text else None)
+
+
+_Representer.add_representer(str, _Representer.represent_text)
+
+
 def _as_yaml(data: object, name: str) -> bytes:
     yaml, text = YAML(typ="safe", pure=True), io.BytesIO()
     yaml.sort_base_mapping_type_on_output, yaml.width = False, 120  # type: ignore[assignment]
-    yaml.representer.ignore_aliases = lambda value: True
+    yaml.Representer = _Representer
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.dump(data, text)
     return f"# What your copy of {name} changed. The copy is in {ORIGINALS}/.\n".encode() + text.getvalue()

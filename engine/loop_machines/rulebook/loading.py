@@ -16,6 +16,7 @@ from loop_machines.rulebook import bundled, definitions, lending, needs, vocabul
 from loop_machines.rulebook.bundled import INVARIANTS
 from loop_machines.rulebook.sources import Source, Sources, digest_of, released
 
+_OF_EDITS = {"extend", "allow", "replace", "remove"}
 _SECTIONS = ("definitions", "facts", "renamed", "commands", "prompts", "notices", "verdicts")
 
 
@@ -44,6 +45,9 @@ def parse_source(name: str, source: Source) -> Document:
     from loop_machines.rulebook import retiring, upgrading
 
     document = parse(source.name, source.content)
+    replaces = "/" not in name and (bundled.MACHINES / name).is_file()
+    if replaces and isinstance(document.data, dict) and document.data.keys() & _OF_EDITS:
+        raise Invalid(f"{source.name}:1: a file of this name replaces the bundled one; give an edit another name")
     validate(document, bundled.schema("invariants" if name == INVARIANTS else "machine"))
     outdated = outdated_base(name, source, document)
     if not outdated:
@@ -65,7 +69,10 @@ def check_documents(digest: str, documents: Mapping[str, Document]) -> Rulebook:
     problems = list(needs.unmet(rulebook)) or analysis.problems(rulebook.program)
     for section in ("prompts", "notices"):
         for document, name, source in _entries(documents, section):
-            problems += texts.problems(document.where(section, name), section, source)
+            where = document.where(section, name)
+            problems += list(texts.problems(where, section, source)) or texts.unknown_logins(
+                where, source, rulebook.program.logins
+            )
     if problems:
         raise Invalid(*problems)
     return rulebook

@@ -1,12 +1,14 @@
 """Brings an edited copy of an earlier bundled file up to date, in memory.
 
 It gets each change that the bundled file has had since,
-and keeps each of its own. Where both changed one value, its own wins.
+and keeps each of its own. Where both changed one value, or one line of a template, its own wins.
 """
 
 from typing import Any, NamedTuple
 
 from loop_machines.core.document import Document, Trail, pointer
+from loop_machines.lifecycle import texts
+from loop_machines.rulebook.text_merging import merged_text
 
 _IDENTIFYING = ("name", "why", "when")  # what an edited promise or rule is known by
 
@@ -43,7 +45,15 @@ def _merge(released: Any, own: Node, current: Node) -> Merged:
         return Merged(current)
     if kinds == {list} and len({type(each) is list for each in (*own.value, *current.value)}) == 1:
         return Merged(own, _merge_lists(released, own, current))
+    if kinds == {str} and own.value != released and own.trail[0] in texts.VARIABLES:
+        return Merged(own._replace(value=_merge_template(released, own, current)))
     return Merged(current if own.value == released else own)
+
+
+def _merge_template(released: str, own: Node, current: Node) -> str:
+    """Two changes that are each sound may not be so together."""
+    merged = merged_text(released, own.value, current.value)
+    return str(own.value) if any(texts.problems("", str(own.trail[0]), merged)) else merged
 
 
 def _merge_keys(released: dict[str, Any], own: Node, current: Node) -> dict[str, Merged]:

@@ -100,6 +100,7 @@ EVENTS = {
     "retry": Signal("`loop retry`, to every machine that handles it."),
     "freed": Signal("`loop attach` ended; to every machine that handles it."),
     "upgraded": Signal("Another version of loop opened the ledger; to every machine that handles it."),
+    "peopleChanged": Signal("`routing.authorizedUsers` changed; to every machine that handles it."),
     "restarted": Signal("The daemon started; to every machine that handles it."),
 }
 

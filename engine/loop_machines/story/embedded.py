@@ -23,6 +23,7 @@ class EmbeddedForge:
         self.changed: set[Ref] = set()
         self.comments: list[Comment] = []
         self.posted: list[str] = []
+        self.labelled: list[str] = []  # by loop: +NAME or -NAME
 
     def change(self, **fields: Any) -> None:
         self.item = self.item._replace(**fields)
@@ -83,6 +84,7 @@ class EmbeddedForge:
         """A story shows no reactions."""
 
     def label(self, ref: Ref, name: str, present: bool) -> None:
+        self.labelled.append(("+" if present else "-") + name)
         self.change(labels=(*(label for label in self.item.labels if label != name), *[name] * present))
 
     def origin(self, item: Item, branch: str) -> Origin:

@@ -21,7 +21,7 @@ from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.results import Result
-from loop_machines.lifecycle.rules import Rulebook
+from loop_machines.lifecycle.rules import TOP, Rulebook
 from loop_machines.lifecycle.times import iso
 from loop_machines.rulebook.config_file import make_config
 from loop_machines.story import endings, expectations
@@ -49,6 +49,8 @@ class Beat(NamedTuple):
     decisions: list[RuleFired]
     turns: list[Heard]
     posts: list[str]
+    labels: list[str]
+    commands: list[list[str]]
     problems: list[str]
 
 
@@ -89,7 +91,7 @@ class Player:
         return make_config(Document(self.story.name, self._settings, lines), Path(self.story.name).parent)
 
     def _policy(self) -> Policy:
-        return Policy(self.config, self.rulebook, self.story.data.get("limits"))
+        return Policy.by_repository(self.config, {TOP: self.rulebook}, self.story.data.get("limits"))
 
     @property
     def _writer(self) -> StagingWriter:
@@ -112,6 +114,7 @@ class Player:
     def take(self, step: Step, at: int = 0) -> Beat:
         harness, parts = self.harness, step.get("together", [step])
         turns, posts = len(self.agent.heard), len(self.forge.posted)
+        labels, commands = len(self.forge.labelled), len(harness.ran)
         harness.decisions.clear()
         self.clock.sleep(0.001)  # enough to order the steps, and too little for any timer
         problems = [problem for each in parts for problem in self._act(each, f"steps/{at}/")]
@@ -123,7 +126,16 @@ class Player:
         said = [step["say"]] if "say" in step else [sentence(each) for each in parts if "expect" not in each]
         heard = list(self.agent.heard.values())[turns:]
         placed = [f"{self.story.where('steps', at)}: {problem}" for problem in problems]
-        return Beat(said, "say" in step, list(harness.decisions), heard, self.forge.posted[posts:], placed)
+        return Beat(
+            said,
+            "say" in step,
+            list(harness.decisions),
+            heard,
+            self.forge.posted[posts:],
+            self.forge.labelled[labels:],
+            harness.ran[commands:],
+            placed,
+        )
 
     def _act(self, step: Step, trail: str) -> Iterator[str]:
         harness, forge, assumed = self.harness, self.forge, tuple(listed(step.get("assume")))

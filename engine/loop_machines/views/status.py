@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from loop_machines.adapters.locks import running_pid
-from loop_machines.daemon.presence import HEARTBEAT, REFUSED_EDIT
+from loop_machines.daemon.presence import HEARTBEAT, PENDING_EDIT, REFUSED_EDIT
 from loop_machines.lifecycle import names
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.jobs import KEPT, REPLY, Job, SendPost, SetLabel
@@ -34,6 +34,7 @@ def health(ledger: Store, root: Path, now: float) -> dict[str, Any]:
         "rateLimit": limit,
         "unread": ledger.inbox.size(DISCOVERY),
         "refusedEdit": ledger.get(REFUSED_EDIT) if pid else None,
+        "pendingEdit": bool(pid and ledger.get(PENDING_EDIT)),
         "problems": problems,
         "itemCount": ledger.items.count(),
     }

@@ -13,3 +13,6 @@ steps:
   - comment: the-loop stop
   - {comment: the-loop start, by: colleague}
   - expect: {sessions: 1}
+  - configure: {routing: {authorizedUsers: [maintainer]}}
+  - comment: the-loop start
+  - expect: {sessions: 1}

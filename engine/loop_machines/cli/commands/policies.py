@@ -38,14 +38,19 @@ def _described(context: Context) -> list[dict[str, Any]]:
     from loop_machines.rulebook.loading import parse_source
     from loop_machines.rulebook.sources import policies_in
 
-    context.sources()  # refuses a name that is no policy's
+    running = context.lagging_policy()
+    if not running:
+        context.sources()  # refuses a name that is no policy's
     repositories = context.config.repositories if context.config_path.exists() else []
+    uses = {
+        repo: running.of(repo).rulebook.policies if running else context.config.of(repo).use for repo in repositories
+    }
     return [
         {
             "name": name,
             "means": parse_source("", source).data.get("means", ""),
             "file": source.name,
-            "on": [repo for repo in repositories if name in context.config.of(repo).use],
+            "on": [repo for repo in repositories if name in uses[repo]],
         }
         for name, source in policies_in(context.machines).items()
     ]

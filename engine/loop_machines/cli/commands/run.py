@@ -54,7 +54,7 @@ def _serve(context: Context, once: bool) -> None:
     from loop_machines.adapters.github.token import token_for
     from loop_machines.cli.console import console
     from loop_machines.cli.proving import prove_quietly
-    from loop_machines.daemon.presence import REFUSED_EDIT
+    from loop_machines.daemon.presence import PENDING_EDIT, REFUSED_EDIT
     from loop_machines.daemon.reloading import Reloader, stamp
     from loop_machines.daemon.service import Service, claim, webhook_secret
 
@@ -75,6 +75,7 @@ def _serve(context: Context, once: bool) -> None:
             service.run_once()
             sys.exit(1 if service.poller.errors() or service.troubled else 0)
         service.ledger.put(REFUSED_EDIT, None)
+        service.ledger.put(PENDING_EDIT, False)
         service.each_tick.append(Reloader(service, context.config_path, context.machines, loaded, prove_quietly).look)
         labels = {repo: config.of(repo).routing.auto_execute_label for repo in config.repositories}
         for label in dict.fromkeys(labels.values()):

@@ -44,6 +44,8 @@ def _print_health(health: dict[str, Any]) -> None:
         say(f"To read     {health['unread']:,} items")
     for problem in health["problems"]:
         say("Problem     ", Styled(problem, "red"))
+    if health["pendingEdit"]:
+        say("Proving     ", Styled("an edit; the former rules go on until it is proved", "yellow"))
     if health["refusedEdit"]:
         say("Refused     ", Styled(health["refusedEdit"], "yellow"))
 

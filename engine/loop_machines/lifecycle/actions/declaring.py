@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from loop_machines.core.builtins import NAMELESS
 from loop_machines.core.interpreter import Effect
 from loop_machines.core.model import Counter, Verb
 from loop_machines.lifecycle import names
@@ -70,16 +71,17 @@ class Act:
     def template_values(self) -> dict[str, Any]:
         """Those that prompts and notices share."""
         draft = self.draft
+        logins = self._values_of(draft.program.logins)
         return {
             "ref": str(draft.own.ref),
             "url": draft.own.item.url,
             "keywords": draft.policy.keywords,
             "flags": self._values_of(draft.program.flags),
             "counters": self._values_of(draft.program.counters),
-            "logins": {name: self.effect.cells[each.cell.slot] or "" for name, each in draft.program.logins.items()},
+            "logins": {name: "" if login in (0, NAMELESS) else login for name, login in logins.items()},
         }
 
-    def _values_of(self, counters: Mapping[str, Counter]) -> dict[str, int]:
+    def _values_of(self, counters: Mapping[str, Counter]) -> dict[str, int | str]:
         cells = self.effect.cells
         return {name: cells[each.cell.slot] for name, each in counters.items() if not each.cell.per_member}
 
