@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.coder import BRANCH, START, pulls, said
+from tests.support.coder import BRANCH, REF, START, pulls, said
 from tests.support.driver import LABEL, REPO, wait
 from tests.support.editing import edit
 from tests.support.remote import git
@@ -77,18 +77,54 @@ def test_another_agent_reviews_a_change_before_it_is_pushed(github, remote, code
     assert said(github, issue)[2:] == ["Nothing to change."]
 
 
+def try_turn(coder, issue, script):
+    coder.task(script)
+    coder.github.comment(issue, "maintainer", "go on")
+    coder.once()
+
+
 def test_what_a_failed_turn_left_is_reviewed_though_a_person_has_pushed_since(github, remote, coder, issue):
     reviewer = {"command": ["/bin/sh", "-c", "echo Reviewed *.txt"]}
     coder.configure(use=["second-opinion"], agents={"reviewer": reviewer}, polling={"maxRetries": 1})
     coder.work(issue, "echo one > a.txt", START)
-    coder.task("echo x > left.txt; exit 1")
-    github.comment(issue, "maintainer", "This fails.")
-    coder.once()
+    try_turn(coder, issue, "echo x > left.txt; exit 1")
     remote.commit(BRANCH, {"theirs.txt": "x"})
-    coder.task("")
-    github.comment(issue, "maintainer", "This changes nothing.")
-    coder.once()
+    try_turn(coder, issue, "")
     assert said(github, issue)[-1] == "Reviewed a.txt left.txt theirs.txt" and "left.txt" in remote.files(BRANCH)
+
+
+def test_a_push_that_is_owed_carries_no_unreviewed_work(github, remote, coder, issue):
+    reviewer = {"command": ["/bin/sh", "-c", "[ ! -e later.txt ] && echo Fine"]}
+    coder.configure(use=["second-opinion"], agents={"reviewer": reviewer}, polling={"maxRetries": 1})
+    coder.work(issue, "echo one > a.txt", START)
+    hook = remote.refuse_pushes("not now")
+    coder.work(issue, "echo two > b.txt")
+    coder.once()
+    hook.unlink()
+    try_turn(coder, issue, "echo x > later.txt; exit 1")
+    remote.commit(BRANCH, {"theirs.txt": "x"})
+    try_turn(coder, issue, "")
+    assert coder.named("work.kept") and "could not be reviewed" in "".join(said(github, issue))
+    coder.cli("retry", REF)
+    assert "later.txt" not in remote.files(BRANCH)
+    try_turn(coder, issue, "mv later.txt c.txt")
+    assert sorted(remote.files(BRANCH)) == ["README.md", "a.txt", "b.txt", "c.txt", "theirs.txt"]
+
+
+def test_a_resolved_conflict_is_not_pushed_before_its_review(github, remote, coder, issue):
+    reviewer = {"command": ["/bin/sh", "-c", "! grep -q both a.txt && echo Fine"]}
+    coder.configure(use=["second-opinion"], agents={"reviewer": reviewer}, polling={"maxRetries": 1})
+    coder.work(issue, "echo one > a.txt", START)
+    try_turn(coder, issue, "echo mine > a.txt; exit 1")
+    remote.commit(BRANCH, {"a.txt": "theirs"})
+    try_turn(coder, issue, "echo both > a.txt")
+    assert "could not be reviewed" in "".join(said(github, issue))
+    (standing,) = [
+        json.loads(path.read_text()) for path in coder.workdir.rglob("*.json") if "settled" in path.read_text()
+    ]
+    assert standing["saved"] == standing["settled"]
+    try_turn(coder, issue, "echo mine, theirs > a.txt")
+    assert remote.files(BRANCH)["a.txt"] == "mine, theirs"
 
 
 def test_a_change_to_a_linked_pull_request_is_reviewed_and_published_there(github, remote, coder, issue):

@@ -127,7 +127,7 @@ class Worktree:
         tip_is_in = self.git.contains(work, survey.tip) and survey.standing.shared in (survey.tip, "")
         is_level = tip_is_in if survey.tip else work == survey.base or not self.git.contains(survey.base, work)
         if is_level and not (merge_base or survey.standing.landed or survey.standing.unfinished):
-            self._note_level(survey, work)
+            self._note_level(survey, work, work == survey.standing.saved)
             return
         merging = self.standing.read().merging
         self.commit()
@@ -135,6 +135,8 @@ class Worktree:
         if standing.unfinished:
             return
         if merging:  # concluding it changed what is shared
+            if standing.saved != survey.standing.saved:  # the resolution is for `save` alone
+                standing = self.standing.change(saved=merging, settled=merging)
             survey = survey._replace(standing=standing)
         work = self.git.commit_of("HEAD")
         try:
@@ -152,7 +154,7 @@ class Worktree:
             self._move_to(combined)
             if self.git.contains(work, standing.tainted) and not self.git.contains(combined, standing.tainted):
                 self.standing.change(tainted=combined)  # it has the same files under another name
-        self._note_level(survey, combined)
+        self._note_level(survey, combined, work == standing.saved)
         if merge_base and not self.git.contains(combined, survey.base):
             merged = combining.merge(self.git, "HEAD", f"refs/remotes/origin/{survey.origin.base}")
             if merged.unmerged:
@@ -171,13 +173,14 @@ class Worktree:
                 self.git("branch", "--move", "--force", "--", local, name)
             self.standing.change(local=name)
 
-    def _note_level(self, survey: Survey, work: str) -> None:
+    def _note_level(self, survey: Survey, work: str, was_saved: bool) -> None:
+        """Work that was not saved stays so: a push that is owed must not carry what a rule still holds back."""
         before = survey.standing
         level = {"shared": survey.tip, "pushed": survey.tip, "landed": ""} if survey.tip else {"landed": ""}
         has_moved = before.landed or (survey.tip and before.shared != survey.tip)
         if work == (survey.tip or survey.base):
             level |= {"saved": work, "settled": work, "tainted": ""}
-        elif has_moved and before.saved == before.settled:  # what the work has beyond that is for `save` alone
+        elif has_moved and (before.saved == before.settled or not was_saved):
             level |= dict.fromkeys(("saved", "settled"), survey.base if before.landed else survey.tip)
         elif has_moved:
             level["saved"] = work
