@@ -199,7 +199,7 @@ def test_a_state_root_that_bubblewrap_cannot_hide_is_refused(bot, model, say, sy
     (bot.workdir / "bin/bwrap").symlink_to(shutil.which("false"))
     done = say("the-loop start")
     assert model.requests == [] and "out of /etc and /usr" in done.output
-    assert "outside /etc and /usr" in bot.cli("doctor").stdout
+    assert "out of /etc and /usr" in bot.cli("doctor").stdout
 
 
 @pytest.fixture

@@ -17,3 +17,10 @@ Give hard items to another agent:
     - set: {labels: [Hard]}
     - comment: Try again.
     - expect: {agents: [agent, expert], sessions: 1}
+Add a command that runs a script:
+  steps:
+    - comment: the-loop start
+    - comment: the-loop preview
+    - commands: fail
+    - comment: the-loop preview
+    - expect: {control: start, turns: 1, posted: [announce, reply, preview-up, preview-failed]}

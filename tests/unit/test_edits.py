@@ -224,3 +224,36 @@ def test_policies_lists_what_exists_and_where_it_is_on(tmp_path):
     (tmp_path / "loop.yaml").write_text("repositories:\n  - name: c/d\n    use: [plan-frst]")
     code, output = loop(tmp_path, "check")
     assert code == 2 and "loop.yaml:3: unknown policy 'plan-frst'; did you mean 'plan-first'" in output
+
+
+def test_a_counterexample_says_whom_it_takes_for_someone_else(tmp_path):
+    others = {"before": "otherwise", "when": ["starter.known", "not starter.same"], "to": "baselined"}
+    remembering = {"amend": "start", "add": {"do": [{"remember": "starter"}]}}
+    mine = {"item": {"logins": {"starter": "x"}}, "item.command": [remembering], "comment.unseen.seen": [others]}
+    edit(tmp_path, "mine.yaml", "", json.dumps({"extend": mine}))
+    code, output = loop(tmp_path, "check")
+    assert code == 1 and "as someone who is not remembered as starter" in output
+
+
+def test_an_unhandled_event_asks_for_a_rule_and_not_for_an_excuse(tmp_path):
+    asking = {"on": {"runSucceeded": [{"to": "quiet"}], "runFailed": [{"to": "quiet"}]}}
+    asks = {"left turn.running": [{"to": "asking", "do": [{"run": ["ask"]}]}]}
+    gate = {"machine": "gate", "initial": "quiet", "states": {"quiet": {}, "asking": asking}, "on": asks}
+    edit(tmp_path, "mine.yaml", "", json.dumps(gate))
+    code, output = loop(tmp_path, "check")
+    assert code == 1 and "EVENT: ignore" in output and "`allow`" not in output, output
+
+
+def test_a_story_folds_what_a_timer_repeats(tmp_path):
+    ticking = {"after": "1h", "on": {"timeout": [{"to": "off", "do": [{"run": ["tick"]}]}]}}
+    states = {"off": {"after": "1h", "on": {"timeout": [{"to": "set"}]}}, "set": ticking}
+    clock = {"machine": "clock", "initial": "off", "states": states, "on": {"entered item.armed": [{"to": "set"}]}}
+    edit(tmp_path, "mine.yaml", "", json.dumps(clock))
+    code, output = play(tmp_path, {"steps": [{"comment": "the-loop start"}, {"wait": "24h"}]})
+    assert code == 0 and "runs     tick (12 times)" in output and "→ … →" in output, output
+
+
+def test_the_demo_plays_whatever_the_config_uses(tmp_path):
+    (tmp_path / "loop.yaml").write_text("repositories: [octo/repo]\nuse: [plan-first]\n")
+    code, output = loop(tmp_path, "run", "--demo")
+    assert code == 0 and "Each arrow is a rule" in output, output

@@ -21,6 +21,8 @@ from loop_machines.lifecycle.rules import Rulebook
 
 MOST_WORK = {1: 100_000_000, 2: 1_000_000_000, 3: 10_000_000_000}  # by depth, in nodes made
 
+HANDLED = "every event is handled"
+
 
 class Violation(NamedTuple):
     promise: str
@@ -114,7 +116,7 @@ def _likely_needed(model: Model, invariant: Invariant) -> Iterator[str]:
 def _violation(model: Model, found: Found) -> Violation:
     broken = found.target.about
     if isinstance(broken, Unhandled):
-        promise = f"every event is handled ({broken.machine}.{broken.state} has no rule for {broken.event!r})"
+        promise = f"{HANDLED} ({broken.machine}.{broken.state} has no rule for {broken.event!r})"
         where = model.layout.program.machines[broken.machine].states[broken.state].where
     else:
         promise, where = broken.name, broken.where

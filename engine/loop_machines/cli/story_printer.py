@@ -2,7 +2,7 @@
 
 import shlex
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from loop_machines.cli.terminal import Styled, complain, one_line, say
 from loop_machines.core.document import Document
@@ -12,6 +12,7 @@ from loop_machines.story.player import Beat, Player
 
 _ENDINGS = {"delivered": "green", "live": "green", "gaveUp": "red", "settled": "yellow", "paused": "yellow"}
 _OUTCOMES = {"answered": ", and answers", "failed": ", and fails"}
+_AT_EACH_END = 5  # states shown of a long path
 _ESSENTIAL = ("comment", "session")  # all that the demo shows
 
 
@@ -52,7 +53,7 @@ def _show(player: Player, beat: Beat, everything: bool) -> None:
     for (machine, key), decisions in paths.items():
         last = decisions[-1]
         comment = comments.get(key or "")
-        path = " → ".join([decisions[0].source, *(decision.target for decision in decisions[:-1]), ""])
+        path = " → ".join([*_shortened([decisions[0].source, *(each.target for each in decisions[:-1])]), ""])
         several = len({key for _, key in paths if key}) > 1 or (comment and comment.body not in "".join(beat.said))
         which = f"({comment.author}: {one_line(comment.body, 24)}) " if comment and several else ""
         where = f" {last.place}" if everything else ""
@@ -70,5 +71,9 @@ def _show(player: Player, beat: Beat, everything: bool) -> None:
         say(Styled("      posts    ", "cyan"), one_line(body, 110))
     for label in beat.labels:
         say(Styled("      labels   ", "cyan"), label)
-    for argv in beat.commands:
-        say(Styled("      runs     ", "cyan"), shlex.join(argv))
+    for command, times in Counter(map(shlex.join, beat.commands)).items():
+        say(Styled("      runs     ", "cyan"), command, f" ({times} times)" if times > 1 else "")
+
+
+def _shortened(states: list[str]) -> list[str]:
+    return states if len(states) <= 2 * _AT_EACH_END else [*states[:_AT_EACH_END], "…", *states[-_AT_EACH_END:]]

@@ -1,8 +1,8 @@
 title: From a comment to an agent, on a pretend GitHub
 config:
+  use: []
   routing: {announce: {enabled: false}}
 item: {author: outsider, title: The parser drops the last line}
-config: {use: []}
 steps:
   - say: An outsider's issue has the label. Both of these were written before loop first looked.
   - together:

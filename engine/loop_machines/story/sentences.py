@@ -7,6 +7,7 @@ from loop_machines.lifecycle.comments import MARKER
 from loop_machines.lifecycle.prose import MAX_LINES
 from loop_machines.story.script import Step
 
+_SAME = ".same"
 _CHANGES = {
     "touch": "loop reads the item",
     "label": "The item is labelled",
@@ -83,11 +84,17 @@ def sentence(step: Step) -> str:
     notes += [f"for unresolved comment {step['for']}"] if "for" in step else []
     assumed = [] if "import" in step else affirmed(step.get("assume"))
     notes += [f"where {' and '.join(assumed)} hold{'s' * (len(assumed) == 1)}"] if assumed else []
+    others = [name.removesuffix(_SAME) for name in denied(step.get("assume")) if name.endswith(_SAME)]
+    notes += [f"as someone who is not remembered as {' or '.join(others)}"] if others else []
     return ", ".join([_plainly(step), *notes])
 
 
 def affirmed(assumed: object) -> list[str]:
     return [name for name in listed(assumed) if not name.startswith("not ")]
+
+
+def denied(assumed: object) -> list[str]:
+    return [name.removeprefix("not ") for name in listed(assumed) if name.startswith("not ")]
 
 
 def _plainly(step: Step) -> str:

@@ -75,6 +75,8 @@ def _warnings(proofs: list["Proof"]) -> dict[str, list[str]]:
 def _report_counterexample(found: "Counterexample", save: Path | None, as_json: bool) -> None:
     from ruamel.yaml import YAML
 
+    from loop_machines.check.proof import HANDLED
+
     if save and found.story:
         YAML().dump(found.story, save)
     if as_json:
@@ -86,7 +88,10 @@ def _report_counterexample(found: "Counterexample", save: Path | None, as_json: 
     for other in found.broken[1:]:
         say(Styled(f"{other.where}: also broken: {other.promise}", "red"))
     if found.story:
-        say("\nFix the rule or, if you mean it, excuse it with `allow` in your edit.")
+        if found.broken[0].promise.startswith(HANDLED):
+            say("\nGive that state a rule for the event, or write `EVENT: ignore` there.")
+        else:
+            say("\nFix the rule or, if you mean it, excuse it with `allow` in your edit.")
         say(f"Replay it with `loop run --story {save}`." if save else "`--save FILE` keeps this history as a story.")
     else:
         say("\nFix the rules or, if you mean it, `remove` the promise. There is no story to save.")
