@@ -24,3 +24,15 @@ Add a command that runs a script:
     - commands: fail
     - comment: the-loop preview
     - expect: {control: start, turns: 1, posted: [announce, reply, preview-up, preview-failed]}
+Keep some items from starting:
+  config: {use: [mention-only, assign-to-start], routing: {control: {requireStartCommand: false}}}
+  item: {labels: [needs-triage]}
+  steps:
+    - item: touch
+    - comment: the-loop start
+    - comment: "@bot, fix this."
+    - {activity: assign, about: bot}
+    - expect: {turns: 0}
+    - set: {labels: []}
+    - comment: the-loop start
+    - expect: {sessions: 1}

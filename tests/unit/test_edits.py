@@ -257,3 +257,9 @@ def test_the_demo_plays_whatever_the_config_uses(tmp_path):
     (tmp_path / "loop.yaml").write_text("repositories: [octo/repo]\nuse: [plan-first]\n")
     code, output = loop(tmp_path, "run", "--demo")
     assert code == 0 and "Each arrow is a rule" in output, output
+
+
+def test_extending_a_definition_points_to_replace(tmp_path):
+    edit(tmp_path, "mine.yaml", "", "extend:\n  definitions:\n    spawnAllowed: {add: {when: [closed]}}\n")
+    code, output = loop(tmp_path, "check")
+    assert code == 2 and "mine.yaml:2" in output and "under `replace`" in output

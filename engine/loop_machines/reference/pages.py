@@ -14,7 +14,7 @@ from loop_machines.lifecycle.comments import ACTIVITIES
 from loop_machines.lifecycle.config import SETTINGS
 from loop_machines.lifecycle.inputs import RUN_OUTCOMES
 from loop_machines.lifecycle.names import NEEDED
-from loop_machines.lifecycle.rules import Rulebook
+from loop_machines.lifecycle.rules import Definition, Rulebook
 from loop_machines.lifecycle.userfacts import FIELDS, KINDS
 from loop_machines.reference.markdown import code, page, table
 from loop_machines.reference.states import state_page
@@ -70,7 +70,11 @@ def _vocabulary(rulebook: Rulebook) -> str:
         for name, fact in rulebook.facts.items()
     ]
     facts += [
-        [code(name), "comment" if each.per_comment else "item", f"A definition. {each.means}"]
+        [
+            code(name),
+            "comment" if each.per_comment else "item",
+            f"{each.means} It is defined as {_cases(each)}.".strip(),
+        ]
         for name, each in rulebook.definitions.items()
     ]
     facts += [
@@ -171,3 +175,8 @@ def _usage(name: str, command: click.Command) -> Iterator[str]:
 
 def _promise(spec: dict[str, Any]) -> str:
     return f"- **{spec['name']}**. {spec.get('means', '')}".rstrip()
+
+
+def _cases(definition: Definition) -> str:
+    cases = [", ".join(name if wanted else f"not {name}" for name, wanted in case) for case in definition.cases]
+    return " or ".join(code(f"[{case}]") for case in cases)

@@ -48,6 +48,7 @@ def parse_source(name: str, source: Source) -> Document:
     replaces = "/" not in name and (bundled.MACHINES / name).is_file()
     if replaces and isinstance(document.data, dict) and document.data.keys() & _OF_EDITS:
         raise Invalid(f"{source.name}:1: a file of this name replaces the bundled one; give an edit another name")
+    _refuse_extending_sections(document)
     validate(document, bundled.schema("invariants" if name == INVARIANTS else "machine"))
     outdated = outdated_base(name, source, document)
     if not outdated:
@@ -56,6 +57,14 @@ def parse_source(name: str, source: Source) -> Document:
     if name == INVARIANTS and "format" not in base.data:
         return retiring.upgraded_promises(document, base, current, parse(name, retiring.RETIRED.read_bytes()))
     return upgrading.upgraded(document, base, current)
+
+
+def _refuse_extending_sections(document: Document) -> None:
+    extended = document.data.get("extend") if isinstance(document.data, dict) else None
+    for section in bundled.REPLACEABLE:
+        if isinstance(extended, dict) and section in extended:
+            where = document.where("extend", section)
+            raise Invalid(f"{where}: `extend` takes machines; to change one of the {section}, put it under `replace`")
 
 
 def outdated_base(name: str, source: Source, document: Document) -> bytes:

@@ -12,7 +12,10 @@ def settle(act: Act) -> None:
     log(act, "poll.comment_settled", outcome=act.argument)
 
 
-@action("reject", Verb("Logs `control.rejected` with this reason.", "text", per_member=True))
+@action(
+    "reject",
+    Verb("Logs `control.rejected` with this reason, which the `rejected` notice also shows.", "text", per_member=True),
+)
 def reject(act: Act) -> None:
     log(act, "control.rejected", reason=act.argument)
 
