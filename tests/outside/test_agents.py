@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +22,12 @@ def bot(agent_bot):
 
 def posts(github, item):
     return [comment.body.rpartition("-->\n\n")[2] for comment in github.posted(item)]
+
+
+def histories(bot):
+    """Not by `rglob`, which fails when a running agent removes one of its lock folders."""
+    walk = os.walk(bot.workdir / "home")
+    return [Path(folder, name) for folder, _, names in walk for name in names if name.endswith(".jsonl")]
 
 
 def hold_a_turn(github, bot, model, issue, say):
@@ -98,7 +105,7 @@ def test_a_turn_outlives_a_killed_daemon(github, bot, model, issue, say):
 @pytest.mark.parametrize("with_runner", [False, True])
 def test_a_killed_agent_is_told_to_continue(github, bot, model, issue, say, with_runner):
     folder = hold_a_turn(github, bot, model, issue, say)
-    wait(lambda: any("note-1" in path.read_text() for path in (bot.workdir / "home").rglob("*.jsonl")), "its history")
+    wait(lambda: any(b"note-1" in path.read_bytes() for path in histories(bot)), "its history")
     if with_runner:
         os.kill(int((folder / "started").read_text()), signal.SIGKILL)
     os.killpg(int(os.readlink(folder / "agent")), signal.SIGKILL)
@@ -128,7 +135,7 @@ def test_a_429_spends_no_attempt(github, bot, model, issue, say):
 
 def test_a_lost_conversation_is_named_and_a_new_one_gets_the_comment(github, bot, model, issue, say):
     say("the-loop start")
-    for path in list((bot.workdir / "home").rglob("*.jsonl")):
+    for path in histories(bot):
         path.unlink()
     say("note-1")
     assert "conversation is gone" in posts(github, issue)[1] and model.notes() == ["note-1"]
