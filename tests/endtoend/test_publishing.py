@@ -314,6 +314,8 @@ def test_a_rebase_off_main_is_published_and_undoes_none_of_its_commits(github, r
     pulls(github)[0].base = "release"
     coder.work(issue, "git rebase -q --onto origin/release origin/main; echo two > a.txt")
     assert remote.files(BRANCH) == {"README.md": "hello", "a.txt": "two", "feature.txt": "x"}
+    [notice] = said(github, issue)
+    assert "commits of origin/main, which are merged back in" in notice and "origin/release" not in notice
 
 
 def test_a_reset_that_conflicts_with_the_commits_that_it_dropped_is_mended_and_published(remote, coder, issue):

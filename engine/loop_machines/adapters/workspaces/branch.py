@@ -74,7 +74,7 @@ class Branch:
         mirror.point_at(origin.default)
         if not self.item.pull:
             origin, standing = self._past_merges(origin, mirror, standing)
-        self.standing.change(branch=origin.branch, base=origin.base, barred=bool(origin.barred))
+        self.standing.change(branch=origin.branch, base=origin.base, default=origin.default, barred=bool(origin.barred))
         tip = mirror.git.commit_of(origin.head)
         if origin.is_stale and standing.pushed and not tip:
             raise Unavailable(f"{origin.branch} is gone, and the forge cannot say whether it was merged")

@@ -34,6 +34,12 @@ def merge(git: Git, ours: str, theirs: str) -> Merge:
     return Merge(files, unmerged)
 
 
+def dropped_from(git: Git, other: str, shared: str, work: str) -> str:
+    """The last commit that `shared` took from another branch, if the work was rewritten without it."""
+    taken = git.merge_base(shared, other)
+    return taken if taken and not git.contains(work, taken) else ""
+
+
 @dataclass(frozen=True)
 class Lines:
     """Commits, any of which but `work` and `base` may be empty."""
@@ -76,8 +82,7 @@ class Lines:
         """A rewrite gets back what it dropped of other branches. Pushed without force, it would undo that there."""
         git, work = self.git, self.work
         for other in filter(None, (self.base, self.default)):
-            taken = git.merge_base(shared, other)
-            if taken and not git.contains(work, taken):
+            if taken := dropped_from(git, other, shared, work):
                 merged = merge(git, work, taken)
                 if merged.unmerged:
                     raise Dropped(merged, taken)

@@ -18,6 +18,7 @@ class Standing:
     branch: str = ""  # its name on the remote
     local: str = ""  # its name in the checkout
     base: str = ""  # the branch that it is to merge into
+    default: str = ""  # the repository's default branch
     saved: str = ""  # the commit that is to be published
     settled: str = ""  # the last such commit that needs no more pushing
     pushed: str = ""  # the remote's branch, as loop last saw or left it

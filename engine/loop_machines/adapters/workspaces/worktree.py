@@ -316,15 +316,14 @@ class Worktree:
 
     def _dropped(self, work: str, standing: Standing) -> list[str]:
         """The push brings such commits back, and with them any file of theirs that the agent meant to delete."""
-        git, base = self.git, f"origin/{standing.base}"
+        git = self.git
         if not standing.shared or standing.landed or git.contains(work, standing.shared):
             return []
-        taken = git.merge_base(standing.shared, f"refs/remotes/{base}")
-        return (
-            [f"the removal of commits of {base}, which are merged back in"]
-            if taken and not git.contains(work, taken)
-            else []
-        )
+        return [
+            f"the removal of commits of origin/{name}, which are merged back in"
+            for name in dict.fromkeys(filter(None, (standing.base, standing.default)))
+            if combining.dropped_from(git, f"refs/remotes/origin/{name}", standing.shared, work)
+        ]
 
     def store(self) -> None:
         """Copies the work into the clone: the item's branch, and every branch and stash beside it."""
