@@ -114,6 +114,12 @@ states:
           do: [record, {emit: control.command}, {post: terminal-command}]
           send: [publishing.renewed]
           why: The command ran, and the thread is told of it.
+        - name: own
+          when: [ownCommand]
+          to: settled
+          do: [{emit: control.command}, {settle: control-executed}, {react: "+1"}]
+          send: [publishing.renewed]
+          why: The command ran. The item records it only if it stops or pauses the work.
         - to: settled
           do: [record, {emit: control.command}, {settle: control-executed}, {react: "+1"}]
           send: [publishing.renewed]

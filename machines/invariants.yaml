@@ -88,7 +88,8 @@ invariants:
     means: No command is swallowed, put off or run again.
     about: comment
     never:
-      - [order, not did record, not did reject]
+      - [order, not ownCommand, not did record, not did reject]
+      - [order, not did emit control.command, not did record, not did reject]
       - [did record, did reject]
       - [did record, not on comment.seen]
       - [command, not resolved]
@@ -102,6 +103,8 @@ invariants:
       - [did record, command.start, suspended]
       - [did record, command.resume, suspended]
       - [did emit session.resumed, not command]
+      - [ownCommand, did emit control.command, did emit session.closed, not did record]
+      - [ownCommand, did emit control.command, did emit session.paused, not did record]
   - name: a session begins only when asked for, or on an authorized person's item
     means: No agent is started on an outsider's say-so, or against the spawn policy.
     never: [[session, not was session, not spawnAllowed], [did emit session.spawned, not was wanted]]

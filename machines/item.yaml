@@ -180,6 +180,13 @@ on:
     - send: [session.proceed]
       why: Work begins only after the last comment is read, so start then stop runs no agent.
 
+  entered item.disarmed:
+    - {name: own-stop, when: [ownCommand], do: [record], why: An import reads such a command as a stop.}
+  entered session.none:
+    - {name: own-end, when: [ownCommand], do: [record], why: Likewise one that ends the session.}
+  entered session.paused:
+    - {name: own-pause, when: [ownCommand], do: [record], why: Likewise one that pauses it.}
+
   actionFailed:
     - {name: search, when: [searchFailed], why: "No work is at stake, so only the log has it."}
     - {name: retract, when: [retractFailed], why: A notice would only add to the second copy.}

@@ -169,3 +169,21 @@ Feature: Commands
     And "the-loop start" has the reactions "+1"
     And "answered" has the reactions "eyes rocket"
     And "failed" has the reactions "eyes confused"
+
+  Scenario Outline: A command of one's own is recorded only if it halts the work
+    Given this edit:
+      """
+      commands: {mine: {keywords: [the-loop mine]}}
+      extend: {item.command: [{after: stale, when: [command.mine], <rule>}]}
+      """
+    And a live session
+    When maintainer says "the-loop mine"
+    Then "the-loop mine" settled as control-executed
+    And the recorded command is <recorded>
+
+    Examples:
+      | rule                                                | recorded |
+      | send: [comment.executed]                            | start    |
+      | to: disarmed, send: [comment.executed, session.end] | mine     |
+      | send: [comment.executed, session.end]               | mine     |
+      | send: [session.pause, comment.executed]             | mine     |

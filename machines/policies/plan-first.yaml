@@ -18,7 +18,7 @@ states:
         - name: live
           when: [session.live]
           to: approved
-          send: [comment.approved, turn.ask]
+          send: [comment.executed, turn.ask]
           why: The agent gets a turn to carry the plan out.
 
   approved:
@@ -54,18 +54,12 @@ extend:
     - {amend: save, add: {when: [plan.approved]}}
   item.command:
     - {name: approve, after: stale, when: [command.approve], send: [plan.approve], why: It is about the plan.}
-  comment.pending.approved:
-    - to: settled
-      do: [{settle: control-executed}, {react: "+1"}]
-      why: The plan is approved. The item's recorded command stays as it is.
 prompts:
   plan: >-
     Change no files yet. Study the code, and make your final message a plan: what you would change, where, and how you
     would test it. End by saying that nothing is published until someone comments `{{ keywords.approve }}`.
   plan-approved: A person has approved your plan. Carry out whatever of it is still to be done.
 
-allow:
-  an authorized command is executed or rejected, at once and once only: [command.approve, did settle control-executed]
 memory:
   item:
     planApproved:

@@ -48,6 +48,11 @@ def setting(world, name, value):
     world.loop.configure({name: json.loads(value)})
 
 
+@phrase("this edit:")
+def an_edit(world, docstring):
+    world.loop.edit(docstring)
+
+
 @phrase(rf"an? (?P<label>labelled|unlabelled) issue by {WHO}")
 def an_issue(world, label, who):
     world.item = world.github.issue(REPO, login(who), [LABEL] * (label == "labelled"))

@@ -18,7 +18,7 @@ from loop_machines.rulebook.config_file import make_config
 from loop_machines.rulebook.files import read_yaml
 from loop_machines.rulebook.loading import load_rulebook
 from loop_machines.rulebook.retiring import RETIRED
-from loop_machines.rulebook.sources import read_sources
+from loop_machines.rulebook.sources import Source, read_sources
 from loop_machines.story.embedded import EmbeddedAgent
 from loop_machines.story.harness import Harness
 from loop_machines.views.records import record_of
@@ -28,11 +28,15 @@ from tests.support.standin import GitHub, InProcess
 START = 1_800_000_000
 
 
-@cache
-def rulebook():
+def _sources():
     """The mutation run names a folder of mutated machines."""
     folder = os.environ.get("SPEC_MACHINES")
-    return load_rulebook(read_sources(folder and Path(folder)))
+    return read_sources(folder and Path(folder))
+
+
+@cache
+def rulebook():
+    return load_rulebook(_sources())
 
 
 @cache
@@ -63,7 +67,8 @@ class Rehearsal:
         self.settings, self.agent = dict(settings or {}), EmbeddedAgent()
         self.ledger = Ledger(database or Database.in_memory())
         self.around_request = lambda request: None
-        policy = Policy(config_with(self.settings), rulebook())
+        self.rulebook = rulebook()
+        policy = Policy(config_with(self.settings), self.rulebook)
         self.harness = Harness(self.ledger, policy, self.clock, self._forge, self.agent, expectations())
         self._receiver = None
 
@@ -75,8 +80,12 @@ class Rehearsal:
 
     def configure(self, settings):
         self.settings |= settings
-        self.harness.policy = Policy(config_with(self.settings), rulebook())
+        self.harness.policy = Policy(config_with(self.settings), self.rulebook)
         self.harness.restart()
+
+    def edit(self, text):
+        self.rulebook = load_rulebook({**_sources(), "mine.yaml": Source("mine.yaml", text.encode())})
+        self.configure({})
 
     def cycle(self, times=1):
         for _ in range(times):

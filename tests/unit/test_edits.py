@@ -263,3 +263,35 @@ def test_extending_a_definition_points_to_replace(tmp_path):
     edit(tmp_path, "mine.yaml", "", "extend:\n  definitions:\n    spawnAllowed: {add: {when: [closed]}}\n")
     code, output = loop(tmp_path, "check")
     assert code == 2 and "mine.yaml:2" in output and "under `replace`" in output
+
+
+@pytest.mark.parametrize(
+    ("event", "step"),
+    [
+        ("turn.entered turn.running", {"comment": "the-loop start"}),
+        ("item.entered item.disarmed", {"comment": "the-loop stop"}),
+        ("item.labeled", {"activity": "label", "about": "bug"}),
+        ("item.peopleChanged", {"raise": "peopleChanged"}),
+    ],
+)
+@pytest.mark.parametrize(("aim", "ran"), [({}, ["one", "two"]), ({"before": "first"}, ["two"])])
+def test_each_edit_hears_news_unless_another_overrules_it_by_name(tmp_path, event, step, aim, ran):
+    first = {"name": "first", "when": "not closed", "do": {"run": ["one"]}}
+    edit(tmp_path, "one.yaml", "", changing(event, first, {"do": {"run": ["hidden"]}}))
+    edit(tmp_path, "two.yaml", "", changing(event, {"when": "labelled", "do": {"run": ["two"]}} | aim))
+    code, output = play(tmp_path, {"steps": [{"item": "touch"}, step, {"expect": {"ran": ran}}]})
+    assert code == 0, output
+
+
+def test_a_decision_is_made_once_however_many_edits_have_a_rule_for_it(tmp_path):
+    for name, when in [("one", "labelled"), ("two", "not closed")]:
+        edit(tmp_path, f"{name}.yaml", "", changing("item.retry", {"when": when, "do": {"run": [name]}}))
+    code, output = play(tmp_path, {"steps": [{"item": "touch"}, {"raise": "retry"}, {"expect": {"ran": "two"}}]})
+    assert code == 0, output
+
+
+def test_the_proof_follows_a_listener_that_comes_after_another(tmp_path):
+    edit(tmp_path, "one.yaml", "", changing("item.labeled", {"do": {"note": "Labelled."}}))
+    edit(tmp_path, "two.yaml", "", changing("item.labeled", {"when": "session.live", "do": "release"}))
+    code, output = loop(tmp_path, "check")
+    assert code == 1 and "no agent runs without a live session" in output

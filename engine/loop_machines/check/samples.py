@@ -50,6 +50,7 @@ class Samples:
         self.settings = list(self._settings())
         self.comments = [*self._written(), *self._unwritten(), *self._activities()]
         given = set[str]().union(*(each.facts for each in self.settings), *(each.facts for each in self.comments))
+        given.add("ownCommand")  # even where no command is one
         self.facts = given - {*rulebook.facts, *rulebook.definitions}  # all that samples decide
 
     def _policy(self, values: dict[str, Any]) -> Policy:

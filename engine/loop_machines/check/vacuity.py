@@ -14,7 +14,7 @@ from loop_machines.check.move import Kind
 from loop_machines.check.outline import Outline
 from loop_machines.check.promises import Case, Invariant
 from loop_machines.check.search import Search
-from loop_machines.core.model import Literal, Rule
+from loop_machines.core.model import Literal, Program, Rule
 
 WORK_FOR_EACH = 20_000_000  # in nodes made; some ten seconds
 _MOST_UNDECIDED = 3  # after these, only what is cheap is tried
@@ -30,7 +30,8 @@ class Vacuity:
     undecided: list[Rule | Invariant] = field(default_factory=list)  # may be either, as the search passed its limit
 
     def note_rules(self, search: Search) -> None:
-        rules = [rule for rule in search.model.layout.program.rules() if not rule.ignores]
+        program = search.model.layout.program
+        rules = [rule for rule in program.rules() if not (rule.ignores or _is_in_case(rule, program))]
         self.unfired += self._never(search, {rule: [[_firing(search.model, rule)]] for rule in rules})
 
     def note_promises(self, search: Search, invariants: Iterable[Invariant]) -> None:
@@ -57,6 +58,10 @@ class Vacuity:
             except (TooLarge, DDMemoryError):  # a warning is no reason to refuse a proof
                 self.undecided.append(subject)
         return never
+
+
+def _is_in_case(rule: Rule, program: Program) -> bool:
+    return not rule.edit and any(each.wanted and program.facts[each.fact].is_for_edits for each in rule.when)
 
 
 def _samples(whole: Outline) -> Iterator[Truth]:

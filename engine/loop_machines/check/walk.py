@@ -42,6 +42,11 @@ class Walk:
 
     def send(self, send: Send, member: Slot | None, when: Truth) -> None:
         machine = self.program.machines[send.machine]
+        self._deliver(machine, send, member, when)
+        for echo in machine.echoes.get(send.event, ()):
+            self._deliver(machine, send._replace(event=echo, optional=True), member, when)
+
+    def _deliver(self, machine: Machine, send: Send, member: Slot | None, when: Truth) -> None:
         if not send.every:
             self._dispatch(machine, send.event, member, when, send.optional)
         elif machine.per_member:

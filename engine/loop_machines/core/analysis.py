@@ -114,7 +114,7 @@ def _shadowed(machine: Machine) -> Iterator[str]:
             else:
                 possible.add(rule)
     for rule in machine.rules():
-        if rule in hidden and rule not in possible:
+        if rule in hidden and rule not in possible and not rule.ignores:
             yield f"{rule.where}: this rule can never fire, because the one at {hidden[rule].where} matches first"
         if any(Literal(each.fact, not each.wanted) in rule.when for each in rule.when):
             yield f"{rule.where}: this rule can never fire, because it needs a fact both true and false"

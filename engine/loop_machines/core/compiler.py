@@ -20,10 +20,10 @@ from loop_machines.core.model import (
     Rule,
     Send,
     State,
-    Table,
     Vocabulary,
 )
 from loop_machines.core.problems import Invalid, unknown
+from loop_machines.core.tables import tabulate
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
@@ -61,20 +61,8 @@ def compile_machines(documents: Iterable[Document], vocabulary: Vocabulary) -> P
     if compiler.problems:
         raise Invalid(*compiler.problems)
     for machine in compiler.program.machines.values():
-        _tabulate(machine, compiler.program)
+        tabulate(machine, compiler.program)
     return compiler.program
-
-
-def _tabulate(machine: Machine, program: Program) -> None:
-    for state in machine.states.values():
-        if state.final:
-            continue
-        for event in state.on | machine.on:
-            rules = state.on.get(event, ()) + machine.on.get(event, ())
-            names = tuple(dict.fromkeys(each.fact for rule in rules for each in rule.when))
-            terms = [program.facts[name] for name in names]
-            tests = tuple(term.test for term in terms if term.test)
-            machine.tables[state.name, event] = Table(rules, names, tests)
 
 
 class _Compiler:
@@ -216,6 +204,7 @@ class _Compiler:
             ignores=spec.get("ignores", False) and "amended" not in spec,
             name=rule_name(spec),
             amended=tuple(spec.get("amended", ())),
+            edit=spec.get("edit", 0),
         )
 
     def action(self, where: str, spec: str | dict[str, Any], machine: Machine) -> Action:

@@ -141,6 +141,11 @@ class Run:
 
     def send(self, send: Send, member: LiveMember | None) -> None:
         machine = self.program.machines[send.machine]
+        self.deliver(machine, send, member)
+        for echo in machine.echoes.get(send.event, ()):
+            self.deliver(machine, send._replace(event=echo, optional=True), member)
+
+    def deliver(self, machine: Machine, send: Send, member: LiveMember | None) -> None:
         if not send.every:
             self.dispatch(machine, send.event, member, send.optional)
         elif machine.per_member:

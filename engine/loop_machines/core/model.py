@@ -53,6 +53,9 @@ class Literal(NamedTuple):
     fact: str
     wanted: bool
 
+    def __str__(self) -> str:
+        return self.fact if self.wanted else f"not {self.fact}"
+
 
 class Cell(NamedTuple):
     per_member: bool
@@ -90,6 +93,7 @@ class Rule(Struct, frozen=True, eq=False):
     ignores: bool = False  # written as `event: ignore`
     name: str = ""
     amended: tuple[str, ...] = ()  # the places of the edits that changed it
+    edit: int = 0  # counts from 1 the edit whose rules it is among; 0 for the machine's own
 
     @property
     def origin(self) -> str:
@@ -135,6 +139,7 @@ class Machine(Struct, eq=False):
     on: dict[str, tuple[Rule, ...]] = {}  # tried after a state's own
     tables: dict[tuple[str, str], Table] = {}
     listeners: dict[tuple[str, str], tuple[Send, ...]] = {}  # by the state that is left, and the one that is entered
+    echoes: dict[str, tuple[str, ...]] = {}  # for news, the events under which later edits' rules are tabled
     chooser: "transitions.Machine | None" = None  # built when first needed
 
     def rules(self) -> list[Rule]:
@@ -163,6 +168,7 @@ class Term(NamedTuple):
     test: Fact | None = None
     needs: tuple[str, ...] = ()  # what is so whenever it holds, as in a guard
     lasts: bool = False  # it comes with an event, but only people change it
+    is_for_edits: bool = False  # a rule that needs it is there in case an edit makes it hold
 
 
 class Verb(NamedTuple):
@@ -196,6 +202,7 @@ class Vocabulary(Struct, frozen=True):
     arguments: Mapping[str, frozenset[str]]
     settings: frozenset[str]
     cells: tuple[str, ...] = ()  # the host's own, first in the root
+    news: frozenset[str] = frozenset()  # as `event` or `machine.event`: those that ask for no decision
 
 
 class Program(Struct, eq=False):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from loop_machines.core.interpreter import TIMEOUT, Fired, Input, Outcome
-from loop_machines.core.model import Given
+from loop_machines.core.model import Given, Literal
 
 
 class Logged(NamedTuple):
@@ -55,9 +55,9 @@ def explained(fired: Fired, now: float) -> RuleFired | None:
     for earlier in table.rules[: table.rules.index(rule)]:
         against.append(next((name, not wanted) for name, wanted in earlier.when if (name, wanted) not in held))
     deciding = [*((name, holds) for name, holds in against if holds), *rule.when] or against
-    facts = [name if holds else f"not {name}" for name, holds in dict.fromkeys(deciding)]
+    facts = [str(Literal(name, holds)) for name, holds in dict.fromkeys(deciding)]
     target = rule.to or fired.state
-    return RuleFired(now, fired.key, fired.machine, fired.event, fired.state, target, rule.origin, rule.why, facts)
+    return RuleFired(now, fired.key, fired.machine, rule.event, fired.state, target, rule.origin, rule.why, facts)
 
 
 def worth_keeping(outcome: Outcome, has_changed: bool, now: float) -> list[RuleFired]:

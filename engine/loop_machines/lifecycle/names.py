@@ -54,4 +54,5 @@ VOUCHES = _need(Needed("definition", "vouches", "link.yaml", "give the fact `vou
 CHECKOUT_PROMPT = _need(Needed("prompt", "checkout", "prompts.yaml", "give prompts the variable of that name"))
 ANNOUNCE_NOTICE = _need(Needed("notice", "announce", "notices.yaml", "perform the action of that name"))
 
+CONTROLS = ("start", "pause", "resume", "stop", "cleanup")  # the commands that a record's readers know; none need exist
 DEFAULT_BRIEF = "start"  # the command whose prompt an agent gets when none ran `brief`; it need not exist

@@ -156,8 +156,9 @@ class Policy:
         if len(said.commands) != 1 or said.is_overlong:
             return holding(ambiguous=said.commands, overlong=said.is_overlong)
         command = self.commands[said.commands[0]]
-        named = {"command", f"command.{command.name}", f"command.{command.like or command.name}"}
-        return named | holding(hasText=said.has_text)
+        kinds = {command.name, command.like or command.name}
+        named = {"command", *(f"command.{kind}" for kind in kinds)}
+        return named | holding(hasText=said.has_text, ownCommand=kinds.isdisjoint(names.CONTROLS))
 
     def of_recorded(self, name: str) -> set[str]:
         """For the command of an imported record, which may have none, or one that the machines lack."""

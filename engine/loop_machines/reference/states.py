@@ -42,6 +42,7 @@ def state_page(program: Program) -> str:
         "States and rules",
         "For each event, the first rule whose facts all hold fires. "
         "A state's own rules come before those for any state. "
+        "Each file hears [news](../machines.md#edits) apart. "
         "An edit calls a rule by its name. "
         "Facts and actions are defined in [the vocabulary](vocabulary.md).",
         table(
@@ -106,7 +107,7 @@ def spelt(action: Action) -> str:
 
 
 def _row(place: str, rule: Rule) -> list[str]:
-    when = [literal.fact if literal.wanted else f"not {literal.fact}" for literal in rule.when]
+    when = map(str, rule.when)
     does = [spelt(action) for action in rule.do]
     does += [f"send every {send.name}" if send.every else f"send {send.name}" for send in rule.send]
     return [

@@ -30,12 +30,14 @@ class _Editor:
     def __init__(self, files: dict[str, Placed]) -> None:
         self.files, self.claims = files, Claims()
         self.promises = files[INVARIANTS].listed("invariants")
+        self.applied = 0  # with the one in hand
 
     @cached_property
     def machines(self) -> dict[str, Placed]:
         return {file.value["machine"].value: file for file in self.files.values() if "machine" in file.value}
 
     def apply(self, edit: Placed) -> None:
+        self.applied += 1
         extensions = edit.keyed("extend")
         for path in sorted(extensions, key=lambda path: "." in path):  # a new state comes before its rules
             if "." in path:
@@ -65,7 +67,7 @@ class _Editor:
         if event in handlers and handlers[event].value == "ignore":
             handlers[event].value = [_ignoring(handlers[event].where)]
         rules = handlers.setdefault(event, Placed([], changes.where)).value
-        Handler(path, rules, self.claims).apply(changes.value)
+        Handler(path, rules, self.claims, self.applied).apply(changes.value)
 
     def _add_to_machine(self, name: str, additions: Placed) -> None:
         machine = _found("machine", name, self.machines, additions)
@@ -134,21 +136,12 @@ class _Editor:
         promise.value["unless"] = Placed(cases, excuse.where)
 
     def tidy(self) -> None:
-        """An event with no rule left is not handled, and one with a rule for every case is no longer ignored."""
+        """An event with no rule left is not handled."""
         for machine in self.machines.values():
             for owner in (machine, *machine.keyed("states").values()):
                 handlers = owner.keyed("on")
-                for event, rules in list(handlers.items()):
-                    if not rules.value:
-                        del handlers[event]
-                    elif rules.value != "ignore" and _ignores_in_vain(rules.value):
-                        rules.value.pop()
-
-
-def _ignores_in_vain(rules: list[Placed]) -> bool:
-    """The last is an `ignore` that nothing reaches."""
-    *others, last = rules
-    return last.value.keys() == {"ignores"} and any(not rule.plain.get("when") for rule in others)
+                for event in [event for event, rules in handlers.items() if not rules.value]:
+                    del handlers[event]
 
 
 def _ignoring(where: str) -> Placed:

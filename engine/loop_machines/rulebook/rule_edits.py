@@ -10,31 +10,42 @@ _GOES_WITH = {"remove": {"remove"}, "amend": {"amend", "add", "prepend", "drop",
 
 
 class Handler:
-    def __init__(self, path: str, rules: list[Placed], claims: Claims) -> None:
+    def __init__(self, path: str, rules: list[Placed], claims: Claims, edit: int) -> None:
         self.path, self.rules, self.claims = path, rules, claims
+        self.edit = edit  # as in Rule
 
     def apply(self, changes: list[Placed]) -> None:
         """Those that name no other rule go first, in their order."""
         aimed = [change for change in changes if change.value.keys() & set(_AIMS)]
-        self.rules[:0] = [change for change in changes if change not in aimed]
+        own = [change for change in changes if change not in aimed]
+        for change in own:
+            change.value["edit"] = Placed(self.edit, change.where)
+        self.rules[:0] = own
         for change in aimed:
             aim = _aim_of(change)
             name = change.value.pop(aim).value
             subject = f"the rule {name} of {self.path}"
             if aim in ("before", "after"):
                 self.claims.part(f"where {subject} stands", change.where)
-                self.rules.insert(self._index(name, change) + (aim == "after"), change)
+                self.rules.insert(self._join(name, change) + (aim == "after"), change)
             elif aim == "amend":
                 self.claims.part(subject, change.where)
                 self._amend(self.rules[self._index(name, change)], change, subject)
             elif aim == "replace":
                 self.claims.whole(subject, change.where)
-                self.rules[self._index(name, change)] = change
+                self.rules[self._join(name, change)] = change
                 change.value["name"] = Placed(name, change.where)
             else:
                 self.claims.whole(subject, change.where)
                 self.claims.whole(f"where {subject} stands", change.where)
                 del self.rules[self._index(name, change)]
+
+    def _join(self, name: str, change: Placed) -> int:
+        """The change becomes one of the same edit's rules as the named one. Returns that one's index."""
+        at = self._index(name, change)
+        named = self.rules[at].plain
+        change.value["edit"] = Placed(named.get("edit", self.edit if named.get("ignores") else 0), change.where)
+        return at
 
     def _index(self, name: str, change: Placed) -> int:
         """The last, since a new rule without a guard is `otherwise` too."""

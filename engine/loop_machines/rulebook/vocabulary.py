@@ -153,6 +153,7 @@ FACTS = {
     "afterClose": Term("The comment is on a thread that loop had already seen closed.", True),
     "repeatedPost": Term("The comment is a second copy of one of loop's own posts.", True, needs=("selfAuthored",)),
     "command": Term("The comment gives exactly one command. `command.NAME` says which.", True),
+    "ownCommand": Term("The command is one of your own, and like no bundled one.", True, is_for_edits=True),
     "ambiguous": Term("The comment gives a command and names a different one too, or is `overlong`.", True),
     "overlong": Term("A keyword opens a line past the comment's first 2,000.", True),
     "hasText": Term("The command comes with further text.", True),
