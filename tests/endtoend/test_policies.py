@@ -19,6 +19,11 @@ def say(github, bot):
     return comment
 
 
+def review_once_with(coder, script):
+    reviewer = {"command": ["/bin/sh", "-c", script]}
+    coder.configure(use=["second-opinion"], agents={"reviewer": reviewer}, polling={"maxRetries": 1})
+
+
 def test_the_mention_is_the_tokens_login_unless_that_is_a_persons(github, bot, issue, say):
     bot.configure(use=["mention-only"])
     refused = say(issue, "@helper add a test")
@@ -84,8 +89,7 @@ def try_turn(coder, issue, script):
 
 
 def test_what_a_failed_turn_left_is_reviewed_though_a_person_has_pushed_since(github, remote, coder, issue):
-    reviewer = {"command": ["/bin/sh", "-c", "echo Reviewed *.txt"]}
-    coder.configure(use=["second-opinion"], agents={"reviewer": reviewer}, polling={"maxRetries": 1})
+    review_once_with(coder, "echo Reviewed *.txt")
     coder.work(issue, "echo one > a.txt", START)
     try_turn(coder, issue, "echo x > left.txt; exit 1")
     remote.commit(BRANCH, {"theirs.txt": "x"})
@@ -94,8 +98,7 @@ def test_what_a_failed_turn_left_is_reviewed_though_a_person_has_pushed_since(gi
 
 
 def test_a_push_that_is_owed_carries_no_unreviewed_work(github, remote, coder, issue):
-    reviewer = {"command": ["/bin/sh", "-c", "[ ! -e later.txt ] && echo Fine"]}
-    coder.configure(use=["second-opinion"], agents={"reviewer": reviewer}, polling={"maxRetries": 1})
+    review_once_with(coder, "[ ! -e later.txt ] && echo Fine")
     coder.work(issue, "echo one > a.txt", START)
     hook = remote.refuse_pushes("not now")
     coder.work(issue, "echo two > b.txt")
@@ -112,8 +115,7 @@ def test_a_push_that_is_owed_carries_no_unreviewed_work(github, remote, coder, i
 
 
 def test_a_resolved_conflict_is_not_pushed_before_its_review(github, remote, coder, issue):
-    reviewer = {"command": ["/bin/sh", "-c", "! grep -q both a.txt && echo Fine"]}
-    coder.configure(use=["second-opinion"], agents={"reviewer": reviewer}, polling={"maxRetries": 1})
+    review_once_with(coder, "! grep -q both a.txt && echo Fine")
     coder.work(issue, "echo one > a.txt", START)
     try_turn(coder, issue, "echo mine > a.txt; exit 1")
     remote.commit(BRANCH, {"a.txt": "theirs"})

@@ -10,6 +10,7 @@ from loop_machines.check.layout import ASSIGNED, FIRST, Layout, Likeness
 from loop_machines.check.move import Kind, Move, Told
 from loop_machines.check.promises import LATE
 from loop_machines.check.samples import REPORTER
+from loop_machines.core.model import Literal
 from loop_machines.lifecycle import inputs, names
 from loop_machines.lifecycle.comments import ACTIVITIES, CHECKS, Comment
 from loop_machines.lifecycle.jobs import RunCommand
@@ -157,19 +158,19 @@ class _Teller:
         if move.is_question:
             for name, truth in facts.of_item(layout, Valuation(layout.space)).items():
                 if point.holds(truth) != point.holds(move.given[name]):
-                    assumed.append(f"not {name}" if point.holds(truth) else name)
+                    assumed.append(str(Literal(name, not point.holds(truth))))
         if told.member is layout.arriving:
             natural = {"onLinkedPull", LATE}
             if move.kind is Kind.COMMENT and not point.holds(layout.on_pull.spread[True]):
                 natural |= {"afterClose", "firstRead"} if point.holds(layout.own_read.spread[FIRST]) else {"afterClose"}
             for name, truth in move.brought.items():
                 if name in layout.rulebook.facts:
-                    assumed.append(name if point.holds(truth) else f"not {name}")
+                    assumed.append(str(Literal(name, point.holds(truth))))
                 elif name in layout.free_facts and name not in natural and point.holds(truth):
                     assumed.append(name)
             for name in layout.program.logins:
                 is_same = point.holds(layout.same[Likeness(name, 0, layout.arriving.place)].spread[True])
-                assumed.append(f"{name}.same" if is_same else f"not {name}.same")
+                assumed.append(str(Literal(f"{name}.same", is_same)))
         return {"assume": assumed} if assumed else {}
 
 
@@ -186,7 +187,7 @@ def _own_facts(layout: Layout, point: Point, now: Valuation) -> list[str]:
     own = {
         name: truth for name, truth in facts.of_item(layout, now).items() if name in (*layout.rulebook.facts, ASSIGNED)
     }
-    return [name if point.holds(truth) else f"not {name}" for name, truth in own.items()]
+    return [str(Literal(name, point.holds(truth))) for name, truth in own.items()]
 
 
 def _nested(settings: dict[str, Any]) -> dict[str, Any]:

@@ -59,13 +59,9 @@ class Context:
 
     def rulebooks(self) -> dict[str, "Rulebook"]:
         from loop_machines.rulebook.loading import load_rulebook
-        from loop_machines.rulebook.sources import digest_of
+        from loop_machines.rulebook.sources import by_repository
 
-        sources = self.sources()
-        loaded = {
-            digest: load_rulebook(own) for digest, own in {digest_of(own): own for own in sources.values()}.items()
-        }
-        return {repo: loaded[digest_of(own)] for repo, own in sources.items()}
+        return by_repository(self.sources(), lambda digest, own: load_rulebook(own))
 
     def rulebook(self, use: Sequence[str] | None = None, where: str = "--use") -> "Rulebook":
         """With those policies, or else the top level's."""

@@ -15,18 +15,15 @@ from loop_machines.lifecycle.policy import Policy
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.ports.store import Store
 from loop_machines.rulebook.loading import load_rulebook
-from loop_machines.rulebook.sources import Sources, digest_of, policies_in, read_sources
+from loop_machines.rulebook.sources import Sources, by_repository, digest_of, policies_in, read_sources
 
 _PROOFS_KEPT = 200
 Prover = Callable[[Sources], None]  # raises Invalid
 
 
 def proven_rulebooks(ledger: Store, sources: Mapping[str, Sources], prover: Prover) -> dict[str, Rulebook]:
-    """By repository."""
-    in_force, digests = InForce(ledger), {repo: digest_of(own) for repo, own in sources.items()}
-    distinct = {digests[repo]: own for repo, own in sources.items()}
-    proven = {digest: in_force.rulebook(digest) or _proven(ledger, own, prover) for digest, own in distinct.items()}
-    return {repo: proven[digest] for repo, digest in digests.items()}
+    in_force = InForce(ledger)
+    return by_repository(sources, lambda digest, own: in_force.rulebook(digest) or _proven(ledger, own, prover))
 
 
 def _proven(ledger: Store, sources: Sources, prover: Prover) -> Rulebook:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from loop_machines.lifecycle.comments import WRITTEN, Comment
 from loop_machines.lifecycle.prose import is_marked
 
-_CHANGES = {"label": "labels", "unlabel": "labels", "assign": "assignees", "unassign": "assignees"}
+CHANGED_FIELDS = {"label": "labels", "unlabel": "labels", "assign": "assignees", "unassign": "assignees"}
 
 
 def edits_among(comments: Iterable[Comment], known: Mapping[str, Comment | None]) -> list[Comment]:
@@ -26,6 +26,6 @@ def edits_among(comments: Iterable[Comment], known: Mapping[str, Comment | None]
 
 def undone_among(comments: Iterable[Comment]) -> set[str]:
     """The keys of labels and assignments that a later one of the same name has overtaken."""
-    changes = sorted((each for each in comments if each.kind in _CHANGES), key=lambda each: each.rank)
-    last = {(_CHANGES[each.kind], each.about.lower()): each.key for each in changes}
+    changes = sorted((each for each in comments if each.kind in CHANGED_FIELDS), key=lambda each: each.rank)
+    last = {(CHANGED_FIELDS[each.kind], each.about.lower()): each.key for each in changes}
     return {each.key for each in changes} - set(last.values())

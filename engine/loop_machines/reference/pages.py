@@ -178,5 +178,5 @@ def _promise(spec: dict[str, Any]) -> str:
 
 
 def _cases(definition: Definition) -> str:
-    cases = [", ".join(name if wanted else f"not {name}" for name, wanted in case) for case in definition.cases]
+    cases = [", ".join(map(str, case)) for case in definition.cases]
     return " or ".join(code(f"[{case}]") for case in cases)

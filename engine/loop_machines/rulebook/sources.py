@@ -2,9 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from loop_machines import __version__
 from loop_machines.core.problems import Invalid, unknown
@@ -17,6 +17,7 @@ MAX_FILES = 32
 BASES = ".base"  # beside a user's copies, the bundled files that they were made from
 FORMAT_1 = Path(__file__).with_name("format1")  # the files of 0.1.0, whose copies have no such base
 _MARKED = re.compile(rb"^format:", re.M)
+_Loaded = TypeVar("_Loaded")
 
 
 class Source(NamedTuple):
@@ -111,3 +112,11 @@ def _bundled(folder: Path, shown: str) -> Sources:
 
 def _shown(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def by_repository(sources: Mapping[str, Sources], load: Callable[[str, Sources], _Loaded]) -> dict[str, _Loaded]:
+    """`load` gets each distinct set once, after its digest."""
+    digests = {repo: digest_of(own) for repo, own in sources.items()}
+    distinct = {digests[repo]: own for repo, own in sources.items()}
+    loaded = {digest: load(digest, own) for digest, own in distinct.items()}
+    return {repo: loaded[digest] for repo, digest in digests.items()}

@@ -13,6 +13,7 @@ from loop_machines.core.document import Document, listed
 from loop_machines.core.interpreter import TIMEOUT, Input, Member, newcomer
 from loop_machines.daemon.importing import import_records
 from loop_machines.lifecycle import inputs
+from loop_machines.lifecycle.activities import CHANGED_FIELDS
 from loop_machines.lifecycle.comments import CHECKS
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.events import RuleFired
@@ -247,7 +248,7 @@ class Player:
 
     def _do(self, kind: str, step: Step, thread: Item, assumed: tuple[str, ...]) -> None:
         """An activity changes the item as it would on a forge."""
-        about, field = step.get("about", ""), {"label": "labels", "assign": "assignees"}.get(kind.removeprefix("un"))
+        about, field = step.get("about", ""), CHANGED_FIELDS.get(kind)
         if about and field and thread is self.forge.item:
             others = [each for each in getattr(thread, field) if each != about]
             self.forge.change(**{field: tuple(others if kind.startswith("un") else [*others, about])})

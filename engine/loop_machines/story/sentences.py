@@ -2,6 +2,7 @@
 
 import json
 
+from loop_machines.core.compiler import literal
 from loop_machines.core.document import listed
 from loop_machines.lifecycle.comments import MARKER
 from loop_machines.lifecycle.prose import MAX_LINES
@@ -90,11 +91,11 @@ def sentence(step: Step) -> str:
 
 
 def affirmed(assumed: object) -> list[str]:
-    return [name for name in listed(assumed) if not name.startswith("not ")]
+    return [each.fact for each in map(literal, listed(assumed)) if each.wanted]
 
 
 def denied(assumed: object) -> list[str]:
-    return [name.removeprefix("not ") for name in listed(assumed) if name.startswith("not ")]
+    return [each.fact for each in map(literal, listed(assumed)) if not each.wanted]
 
 
 def _plainly(step: Step) -> str:

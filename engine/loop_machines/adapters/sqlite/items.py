@@ -186,7 +186,7 @@ class Items:
         return self._ids(f"{IN_REPOSITORIES} AND state != ?2", pack(repositories), _UNKNOWN)
 
     def known_outside(self, repositories: Sequence[str]) -> list[int]:
-        return self._ids("state != ? AND repo NOT IN (SELECT value FROM json_each(?))", _UNKNOWN, pack(repositories))
+        return self._ids(f"NOT {IN_REPOSITORIES} AND state != ?2", pack(repositories), _UNKNOWN)
 
     def dormant(self, since: float) -> list[int]:
         return self._ids(
