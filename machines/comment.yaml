@@ -119,7 +119,7 @@ states:
           to: settled
           do: [{emit: control.command}, {settle: control-executed}, {react: "+1"}]
           send: [publishing.renewed]
-          why: The command ran. The item records it only if it stops or pauses the work.
+          why: The command ran. The item records it only if it starts or halts the work.
         - to: settled
           do: [record, {emit: control.command}, {settle: control-executed}, {react: "+1"}]
           send: [publishing.renewed]

@@ -186,6 +186,8 @@ on:
     - {name: own-end, when: [ownCommand], do: [record], why: Likewise one that ends the session.}
   entered session.paused:
     - {name: own-pause, when: [ownCommand], do: [record], why: Likewise one that pauses it.}
+  entered session.live:
+    - {name: own-start, when: [ownCommand, authorized], do: [recordStart], why: One that starts it counts as a start.}
 
   actionFailed:
     - {name: search, when: [searchFailed], why: "No work is at stake, so only the log has it."}

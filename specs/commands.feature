@@ -170,7 +170,7 @@ Feature: Commands
     And "answered" has the reactions "eyes rocket"
     And "failed" has the reactions "eyes confused"
 
-  Scenario Outline: A command of one's own is recorded only if it halts the work
+  Scenario Outline: A command of one's own is recorded only if it starts or halts the work
     Given this edit:
       """
       commands: {mine: {keywords: [the-loop mine]}}
@@ -187,3 +187,14 @@ Feature: Commands
       | to: disarmed, send: [comment.executed, session.end] | mine     |
       | send: [comment.executed, session.end]               | mine     |
       | send: [session.pause, comment.executed]             | mine     |
+
+  Scenario: A command of one's own that resumes the session is recorded as a start
+    Given this edit:
+      """
+      commands: {wake: {keywords: [the-loop wake]}}
+      extend: {item.command: [{after: stale, when: [command.wake], send: [comment.executed, session.start]}]}
+      """
+    And a live session
+    When maintainer says "the-loop pause"
+    And maintainer says "the-loop wake"
+    Then the recorded command is start

@@ -45,4 +45,4 @@ invariants:
     means: A start from the thread arms it only after an earlier one.
     never:
       - [on comment.seen, command.start, not authorAuthorized, not fromTerminal, not was session, not was proposed, did record]
-      - [not authorAuthorized, did recordStart]
+      - [not authorAuthorized, not was session, did recordStart]

@@ -36,3 +36,16 @@ Keep some items from starting:
     - set: {labels: []}
     - comment: the-loop start
     - expect: {sessions: 1}
+Add a command that instructs the agent:
+  steps:
+    - agent: works
+    - comment: the-loop start
+    - comment: the-loop changelog
+    - finish: answered
+    - finish: limited
+    - wait: 10m
+    - expect: {turns: 3, told: Add an entry, control: start}
+    - finish: answered
+    - comment: Thanks.
+    - finish: answered
+    - expect: {turns: 4, heard: [Add an entry, Thanks.]}

@@ -295,3 +295,30 @@ def test_the_proof_follows_a_listener_that_comes_after_another(tmp_path):
     edit(tmp_path, "two.yaml", "", changing("item.labeled", {"when": "session.live", "do": "release"}))
     code, output = loop(tmp_path, "check")
     assert code == 1 and "no agent runs without a live session" in output
+
+
+def test_otherwise_means_an_edits_rule_for_news_and_is_refused_where_two_have_one(tmp_path):
+    adding = changing("item.labeled", {"do": {"run": ["one"]}})
+    amending = changing("item.labeled", {"amend": "otherwise", "add": {"do": {"run": ["two"]}}})
+    acting, ignoring = merged(tmp_path, a=adding, c=amending).program.machines["item"].on["labeled"]
+    assert [action.argument for action in acting.do] == [("one",), ("two",)] and ignoring.ignores
+    with pytest.raises(Invalid, match=r"a\.yaml:1 and .*b\.yaml:1 are both 'otherwise'"):
+        merged(tmp_path, b=adding)
+
+
+def test_rules_for_news_are_shown_as_they_fire(tmp_path):
+    for name in ("one", "two"):
+        edit(tmp_path, f"{name}.yaml", "", changing("item.labeled", {"do": {"run": [name]}}))
+    assert re.search(r"run: \[one\].*and apart from those: .*run: \[two\]", loop(tmp_path, "diff")[1], re.S)
+    _, output = play(tmp_path, {"steps": [{"item": "touch"}, {"activity": "label", "about": "bug"}]})
+    assert re.findall(r"labeled .*/(\w+)\.yaml", output) == ["one", "two"]
+
+
+def test_the_recipe_for_edited_comments_hides_them_from_no_other_edit(tmp_path):
+    edit(tmp_path, "a.yaml", "", changing("item.commentEdited", {"do": {"run": ["heard"]}}))
+    edit(tmp_path, "b.yaml", "", RECIPES["Send an edited comment again"])
+    steps = [{"comment": "the-loop start"}, {"activity": "edit", "about": "Zebra"}]
+    code, output = play(tmp_path, {"steps": [*steps, {"expect": {"ran": "heard", "heard": "Zebra"}}]})
+    assert code == 0, output
+    (tmp_path / "machines/a.yaml").unlink()
+    assert merged(tmp_path).activities == {"edit"}

@@ -61,7 +61,7 @@ class Vacuity:
 
 
 def _is_in_case(rule: Rule, program: Program) -> bool:
-    return not rule.edit and any(each.wanted and program.facts[each.fact].is_for_edits for each in rule.when)
+    return any(each.wanted and program.facts[each.fact].is_for_edits for each in rule.when)
 
 
 def _samples(whole: Outline) -> Iterator[Truth]:

@@ -3,11 +3,13 @@
 import shlex
 import time
 from collections import Counter, defaultdict
+from pathlib import PurePath
 
 from loop_machines.cli.terminal import Styled, complain, one_line, say
 from loop_machines.core.document import Document
 from loop_machines.lifecycle.events import RuleFired
 from loop_machines.lifecycle.rules import Rulebook
+from loop_machines.rulebook import bundled
 from loop_machines.story.player import Beat, Player
 
 _ENDINGS = {"delivered": "green", "live": "green", "gaveUp": "red", "settled": "yellow", "paused": "yellow"}
@@ -44,11 +46,16 @@ def print_story(story: Document, rulebook: Rulebook, is_demo: bool) -> bool:
 def _show(player: Player, beat: Beat, everything: bool) -> None:
     comments = {comment.key: comment for comment in player.forge.comments}
     paths: dict[tuple[str, str | None], list[RuleFired]] = defaultdict(list)
+    program = player.harness.policy.rulebook.program
+    edited = {rule.origin for rule in program.rules() if rule.amended or not _is_bundled(rule.where)}
     for decision in beat.decisions:
-        own = player.harness.policy.rulebook.program.machines[decision.machine].per_member
+        own = program.machines[decision.machine].per_member
         comment = comments.get(decision.comment or "") if own else None
         echo = comment and comment.body.partition("\n")[2] in player.forge.posted
-        if not echo and decision.source != decision.target and (everything or decision.machine in _ESSENTIAL):
+        is_of_an_edit = decision.place in edited
+        if is_of_an_edit and decision.source == decision.target:
+            say(f"      {decision.machine:<8} {decision.event}", Styled(f"  {decision.why} {decision.place}", "dim"))
+        elif not echo and decision.source != decision.target and (everything or decision.machine in _ESSENTIAL):
             paths[decision.machine, decision.comment if own else None].append(decision)
     for (machine, key), decisions in paths.items():
         last = decisions[-1]
@@ -66,13 +73,21 @@ def _show(player: Player, beat: Beat, everything: bool) -> None:
         texts = [repr(one_line(c.body, 40)) for c in comments.values() if c.body and f"\n{c.body}\n" in heard.prompt]
         result = player.agent.results.get(heard.turn.id)
         given = ", ".join(texts) or ("a prompt to go on" if heard.turn.conversation else "the opening prompt")
-        say(Styled("      agent    ", "cyan"), f"gets {given}", _OUTCOMES.get(result.outcome, "") if result else "")
+        who = f"{heard.turn.agent} " if heard.turn.agent else ""
+        say(
+            Styled("      agent    ", "cyan"), f"{who}gets {given}", _OUTCOMES.get(result.outcome, "") if result else ""
+        )
     for body in beat.posts:
         say(Styled("      posts    ", "cyan"), one_line(body, 110))
     for label in beat.labels:
         say(Styled("      labels   ", "cyan"), label)
     for command, times in Counter(map(shlex.join, beat.commands)).items():
         say(Styled("      runs     ", "cyan"), command, f" ({times} times)" if times > 1 else "")
+
+
+def _is_bundled(where: str) -> bool:
+    path = PurePath(where.rpartition(":")[0])
+    return path.parent.name != bundled.POLICIES and (bundled.MACHINES / path.name).exists()
 
 
 def _shortened(states: list[str]) -> list[str]:

@@ -93,7 +93,7 @@ class Rule(Struct, frozen=True, eq=False):
     ignores: bool = False  # written as `event: ignore`
     name: str = ""
     amended: tuple[str, ...] = ()  # the places of the edits that changed it
-    edit: int = 0  # counts from 1 the edit whose rules it is among; 0 for the machine's own
+    edit: int = 0  # of a rule for news, counts from 1 the edit whose rules it is among; otherwise 0
 
     @property
     def origin(self) -> str:
@@ -202,7 +202,6 @@ class Vocabulary(Struct, frozen=True):
     arguments: Mapping[str, frozenset[str]]
     settings: frozenset[str]
     cells: tuple[str, ...] = ()  # the host's own, first in the root
-    news: frozenset[str] = frozenset()  # as `event` or `machine.event`: those that ask for no decision
 
 
 class Program(Struct, eq=False):

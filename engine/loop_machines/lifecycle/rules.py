@@ -61,6 +61,6 @@ class Rulebook:
         def is_heard(kind: str, event: str) -> bool:
             fact, passing = Literal(f"activity.{kind}", True), Send(ITEM, event)
             is_handled = any(Send(rule.machine, rule.event) == passing for rule in rules)
-            return is_handled or any(fact in rule.when and passing not in rule.send for rule in rules)
+            return is_handled or any(fact in rule.when and (rule.do or rule.send != (passing,)) for rule in rules)
 
         return frozenset(kind for kind, event in ACTIVITIES.items() if is_heard(kind, event))

@@ -75,9 +75,9 @@ def _section(program: Program, machine: Machine) -> Iterator[str]:
     placed = [(place, rule) for place, on in places for rules in on.values() for rule in rules]
     heading, own = ["In", "On", "Name", "When", "To", "Does", "Why"], _file(machine.where)
     if all(_files(rule) == [own] for _, rule in placed):
-        yield from (f"Its rules are in {code(own)}.", table(heading, (_row(*each) for each in placed)))
+        yield from (f"Its rules are in {code(own)}.", table(heading, (_row(machine, *each) for each in placed)))
     else:
-        yield table([*heading, "From"], ([*_row(place, rule), code(*_files(rule))] for place, rule in placed))
+        yield table([*heading, "From"], ([*_row(machine, place, rule), code(*_files(rule))] for place, rule in placed))
 
 
 def _file(where: str) -> str:
@@ -106,19 +106,25 @@ def spelt(action: Action) -> str:
     return " ".join([action.name, *argv])
 
 
-def _row(place: str, rule: Rule) -> list[str]:
+def _row(machine: Machine, place: str, rule: Rule) -> list[str]:
     when = map(str, rule.when)
     does = [spelt(action) for action in rule.do]
     does += [f"send every {send.name}" if send.every else f"send {send.name}" for send in rule.send]
     return [
         place,
-        code(rule.event),
+        code(rule.event) + _hearing(machine, rule),
         rule.name,
         code(*when),
         code(rule.to) if rule.to else "",
         code(*does),
         "Ignored." if rule.ignores else rule.why,
     ]
+
+
+def _hearing(machine: Machine, rule: Rule) -> str:
+    """Numbers the files that hear the same news apart."""
+    edits = sorted({each.edit for each in machine.rules() if each.event == rule.event and not each.ignores})
+    return f" ({edits.index(rule.edit) + 1} of {len(edits)})" if len(edits) > 1 and not rule.ignores else ""
 
 
 def _diagram(machine: Machine) -> str:

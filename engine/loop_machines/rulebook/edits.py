@@ -7,6 +7,7 @@ from loop_machines.core.document import Document, cases_in
 from loop_machines.core.problems import Invalid, unknown
 from loop_machines.rulebook.bundled import INVARIANTS, POLICIES, REPLACEABLE
 from loop_machines.rulebook.claims import Claims
+from loop_machines.rulebook.news import is_news
 from loop_machines.rulebook.placed import Placed
 from loop_machines.rulebook.rule_edits import Handler
 
@@ -54,7 +55,7 @@ class _Editor:
         head, space, listened_to = path.partition(" ")
         machine, *parts = head.split(".")
         *states, event = parts or [""]
-        owner = _found("machine", machine, self.machines, changes)
+        whole = owner = _found("machine", machine, self.machines, changes)
         if space and event not in ("entered", "left"):
             raise Invalid(f"{changes.where}: to listen, write 'entered MACHINE.STATE' or 'left MACHINE.STATE'")
         if len(states) > 1 or not event:
@@ -67,7 +68,7 @@ class _Editor:
         if event in handlers and handlers[event].value == "ignore":
             handlers[event].value = [_ignoring(handlers[event].where)]
         rules = handlers.setdefault(event, Placed([], changes.where)).value
-        Handler(path, rules, self.claims, self.applied).apply(changes.value)
+        Handler(path, rules, self.claims, self.applied if is_news(whole, event) else 0).apply(changes.value)
 
     def _add_to_machine(self, name: str, additions: Placed) -> None:
         machine = _found("machine", name, self.machines, additions)

@@ -8,14 +8,10 @@ from loop_machines.core.document import Document
 from loop_machines.core.model import Signal, Term, Vocabulary
 from loop_machines.lifecycle import catalogue, inputs
 from loop_machines.lifecycle.actions.declaring import ACTIONS
-from loop_machines.lifecycle.comments import ACTIVITIES
 from loop_machines.lifecycle.config import SETTINGS
 from loop_machines.lifecycle.jobs import RunCommand
-from loop_machines.lifecycle.names import COMMENT, ITEM
+from loop_machines.lifecycle.names import COMMENT
 from loop_machines.rulebook.vocabulary import EVENTS, REACTIONS
-
-_BROADCASTS = [name for name in EVENTS if "." not in name]
-_NEWS = frozenset([*_BROADCASTS, *(f"{ITEM}.{event}" for event in ACTIVITIES.values())])
 
 
 class Declared(NamedTuple):
@@ -46,8 +42,7 @@ def vocabulary_for(documents: Sequence[Document], facts: Mapping[str, Term], dec
         "prompt": frozenset(declared.prompts),
         "agent": frozenset(declared.agents),
     }
-    terms = {**facts, **verdicts}
-    return Vocabulary(COMMENT, terms, verbs, events, arguments, frozenset(SETTINGS), inputs.HOST_CELLS, _NEWS)
+    return Vocabulary(COMMENT, {**facts, **verdicts}, verbs, events, arguments, frozenset(SETTINGS), inputs.HOST_CELLS)
 
 
 def _awaits_commands(document: Document) -> bool:

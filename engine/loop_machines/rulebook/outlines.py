@@ -67,6 +67,7 @@ def _settings(heading: str, document: Document, trail: Trail, value: Any) -> Ite
 
 def _rules(path: str, document: Document, trail: Trail, on: Mapping[str, Any]) -> Iterator[tuple[str, Line]]:
     for event, handler in on.items():
+        edits = [rule.get("edit", 0) for rule in rules_in(handler)]
         for at, rule in enumerate(rules_in(handler)):
             said = {
                 key: rule[key] if key in ("to", "why") else listed(rule[key])
@@ -74,7 +75,8 @@ def _rules(path: str, document: Document, trail: Trail, on: Mapping[str, Any]) -
                 if rule.get(key)
             }
             where = ", amended at ".join([document.where(*trail, event, at), *rule.get("amended", ())])
-            yield f"{path}.{event}", Line(_flow(said) if said else "ignore", where, rule_name(rule))
+            also = "and apart from those: " if said and at and edits[at] != edits[at - 1] else ""
+            yield f"{path}.{event}", Line(also + _flow(said) if said else "ignore", where, rule_name(rule))
 
 
 def _promises(document: Document) -> Iterator[tuple[str, Line]]:

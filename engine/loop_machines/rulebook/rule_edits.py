@@ -15,12 +15,8 @@ class Handler:
         self.edit = edit  # as in Rule
 
     def apply(self, changes: list[Placed]) -> None:
-        """Those that name no other rule go first, in their order."""
         aimed = [change for change in changes if change.value.keys() & set(_AIMS)]
-        own = [change for change in changes if change not in aimed]
-        for change in own:
-            change.value["edit"] = Placed(self.edit, change.where)
-        self.rules[:0] = own
+        self._add([change for change in changes if change not in aimed])
         for change in aimed:
             aim = _aim_of(change)
             name = change.value.pop(aim).value
@@ -40,22 +36,40 @@ class Handler:
                 self.claims.whole(f"where {subject} stands", change.where)
                 del self.rules[self._index(name, change)]
 
+    def _add(self, own: list[Placed]) -> None:
+        """They go first. For news they follow the earlier edits' rules, as they fire."""
+        at = 0
+        if self.edit:
+            at = sum("ignores" not in rule.value or "edit" in rule.value for rule in self.rules)
+            for rule in own:
+                rule.value["edit"] = Placed(self.edit, rule.where)
+        self.rules[at:at] = own
+
     def _join(self, name: str, change: Placed) -> int:
         """The change becomes one of the same edit's rules as the named one. Returns that one's index."""
         at = self._index(name, change)
-        named = self.rules[at].plain
-        change.value["edit"] = Placed(named.get("edit", self.edit if named.get("ignores") else 0), change.where)
+        if self.edit:
+            named = self.rules[at].plain
+            change.value["edit"] = Placed(named.get("edit", self.edit if named.get("ignores") else 0), change.where)
         return at
 
     def _index(self, name: str, change: Placed) -> int:
         """The last, since a new rule without a guard is `otherwise` too."""
-        indexes = {rule_name(rule.plain): at for at, rule in enumerate(self.rules)}
-        if name not in indexes:
-            raise Invalid(f"{change.where}: in {self.path}, {unknown('rule', name, filter(None, indexes))}")
-        return indexes[name]
+        names = [rule_name(rule.plain) for rule in self.rules]
+        found = [at for at, each in enumerate(names) if each == name]
+        if not found:
+            hint = "files apply in the order of their names, and an edit sees only the earlier ones"
+            raise Invalid(f"{change.where}: in {self.path}, {unknown('rule', name, filter(None, names))} ({hint})")
+        acting = [at for at in found if "ignores" not in self.rules[at].value] if self.edit else []
+        if len(acting) > 1:
+            places = " and ".join(self.rules[at].where for at in acting)
+            raise Invalid(f"{change.where}: the rules at {places} are both {name!r}; give one a `name`")
+        return (acting or found)[-1]
 
     def _amend(self, rule: Placed, change: Placed, subject: str) -> None:
         rule.value.setdefault("name", Placed(rule_name(rule.plain), rule.where))  # a guard must not take its name away
+        if self.edit and "ignores" in rule.value:
+            rule.value.setdefault("edit", Placed(self.edit, change.where))
         rule.listed("amended").append(Placed(change.where, change.where))
         for key in change.value.keys() & {"to", "why"}:
             self.claims.whole(f"`{key}` in {subject}", change.where)

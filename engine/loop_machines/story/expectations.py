@@ -21,7 +21,7 @@ def unmet(expected: dict[str, Any], harness: Harness, forge: EmbeddedForge) -> I
     stored = [each for member in ledger.items.family(entry) for each in ledger.comments.of(member.id)]
     comments = {each.comment.body: each.state for each in stored if each.comment}
     texts = sorted(listed(expected.get("heard")), key=given.find)
-    found = {
+    found: dict[str, Any] = {
         "heard": [text for text in texts for _ in range(given.count(text))],
         "unheard": [text for text in listed(expected.get("unheard")) if text not in ever],
         "sessions": sum(not each.turn.conversation for each in heard),
@@ -39,5 +39,9 @@ def unmet(expected: dict[str, Any], harness: Harness, forge: EmbeddedForge) -> I
     }
     for name, value in expected.items():
         wanted = listed(value) if isinstance(found[name], list) else value
-        if wanted != found[name]:
+        if name == "labels" and sorted(wanted) == sorted(found[name]):
+            continue
+        if name == "told" and wanted != found[name]:
+            yield f"expected the last prompt to hold {wanted!r}, but it is {list(heard)[-1].prompt if heard else ''!r}"
+        elif wanted != found[name]:
             yield f"expected {name} to be {wanted!r}, but it is {found[name]!r}"

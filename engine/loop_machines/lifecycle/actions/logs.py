@@ -14,7 +14,11 @@ def settle(act: Act) -> None:
 
 @action(
     "reject",
-    Verb("Logs `control.rejected` with this reason, which the `rejected` notice also shows.", "text", per_member=True),
+    Verb(
+        "Logs `control.rejected` with this reason, which the `rejected` notice shows as the end of a sentence.",
+        "text",
+        per_member=True,
+    ),
 )
 def reject(act: Act) -> None:
     log(act, "control.rejected", reason=act.argument)

@@ -35,7 +35,7 @@ def record(act: Act) -> None:
 @action(
     "recordStart",
     Verb(
-        "Records `start` as the item's command, on the word of a comment or an activity that gives none.",
+        "Records `start` as the item's command, on the word of a comment or an activity that does not give it.",
         per_member=True,
         apply=inputs.note_recorded,
     ),
@@ -44,7 +44,7 @@ def record(act: Act) -> None:
 def record_start(act: Act) -> None:
     own, comment = act.draft.own, act.comment
     if comment:
-        own.brief = names.DEFAULT_BRIEF
+        own.brief = own.brief if act.command else names.DEFAULT_BRIEF
         own.control = ControlRecord(
             command=names.DEFAULT_BRIEF, source="comment", actor=comment.author, requested_at=iso(comment.written)
         )
