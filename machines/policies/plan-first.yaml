@@ -63,7 +63,7 @@ prompts:
 memory:
   item:
     planApproved:
-      from: [command.approve, did settle control-executed]
+      from: [command.approve, did emit control.command]
       until: [not session]
 invariants:
   - name: nothing is published before the plan is approved
