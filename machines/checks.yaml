@@ -4,7 +4,7 @@ machine: checks
 means: How often in a row the agent is told of failed checks on a pull request that its session owns.
 initial: trying
 counters:
-  fixes: {limit: 3, means: Turns in a row that failed checks brought.}
+  fixes: {limit: 3, means: 'Commits and re-runs in a row whose failed checks brought a turn.'}
 states:
   trying:
     means: Each commit's failed checks go to the agent.
@@ -14,13 +14,17 @@ states:
           when: [not session.live]
           send: [comment.ignored]
           why: No live session owns the pull request.
+        - name: further
+          when: [furtherChecks]
+          send: [delivery.open]
+          why: A commit counts once, though its jobs end one by one.
         - name: spent
           when: [fixes.spent]
           to: stopped
           do: [{post: checks-stopped}]
           send: [comment.ignored]
           why: The agent is not fixing it, so a person should look.
-        - {do: [{count: fixes}], send: [delivery.open], why: The agent is told once for each commit.}
+        - {do: [{count: fixes}], send: [delivery.open], why: The agent is told of each failure once.}
 
   stopped:
     means: Failed checks are no longer forwarded.

@@ -35,8 +35,13 @@ states:
         - name: checks-passed
           when: [checksPassed]
           to: baselined
-          send: [checks.recovered]
-          why: Passing checks renew that budget.
+          send: [checks.recovered, readiness.passed]
+          why: Passing checks renew that budget, and may make a draft ready.
+        - name: unverified
+          when: [verifyFailed]
+          to: pending
+          send: [verification.failed]
+          why: A failed verification takes a comment's path, within its own budget.
         - name: setback
           when: [setback]
           to: pending

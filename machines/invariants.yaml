@@ -121,6 +121,15 @@ invariants:
       - [did runTurn, not on turn.ready]
       - [did consult, not on turn.ready]
 
+  # Pull requests
+  - name: a draft is marked ready only when the agent is done, and its work passes
+    means: That takes the verdict `done`, checks that pass on the item's own pull request, and no failed verification.
+    never:
+      - [did markReady, not was done]
+      - [did markReady, not checksPassed]
+      - [did markReady, not onOwnPull]
+      - [did markReady, unverified]
+
   # Progress: whatever has happened, loop gets past these by itself once its jobs succeed
   - name: nothing stays pending
     means: Each comment that waits comes to its end.
@@ -206,6 +215,14 @@ memory:
       means: A push has begun, and its work has no pull request yet.
       from: [did push]
       until: [[on publishing.opened], [did emit work.kept], [on publishing.unchanged]]
+    done:
+      means: The agent's last word on its work is that it is done.
+      from: [on turn.answered, verdict.done]
+      until: [[did runTurn], [did openConversation], [did markReady]]
+    unverified:
+      means: The last verification failed.
+      from: [on comment.seen, verifyFailed]
+      until: [on verification.passed]
     postStalled:
       means: A post failed, and no rule has moved it since.
       from: [[on posting.delayed], [on posting.throttled], [on posting.unsure], [on posting.refused, not did keepPost]]

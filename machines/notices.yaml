@@ -3,6 +3,84 @@
 format: 2
 notices:
   announce: An agent is now working on this. Comments from authorized people reach it; `{{ keywords.stop }}` ends it.
+  status: |
+    {% set ongoing = states.session != "none" and not superseded %}
+    {% if superseded %}
+    **Ended.** A later comment has the status of the next session.
+    {% elif states.item == "closed" %}
+    **Ended**, since this is closed.
+    {% elif states.session == "none" %}
+    **Stopped.** `{{ keywords.start }}` begins a new session.
+    {% elif states.turn == "running" %}
+    **Working.**{{ " It pauses after this turn." if states.session == "paused" }}
+    {% elif verifying %}
+    **Verifying** the work before it is pushed.
+    {% elif states.session == "paused" %}
+    **Paused** until `{{ keywords.resume }}`.
+    {% elif states.turn == "preparing" %}
+    **Waiting** for a free slot and its workspace.
+    {% elif states.turn == "retrying" %}
+    **Waiting** until {{ until.turn }} to try a failed turn again.
+    {% elif states.turn == "limited" %}
+    **Waiting** until {{ until.turn }}, since the model is at its limit.
+    {% elif states.turn == "overspent" %}
+    **Waiting** until {{ until.turn }}, since the day's budget is spent. Comments are held.
+    {% elif states.turn == "occupied" %}
+    **Waiting** while the operator has the agent.
+    {% elif flags.told %}
+    **Waiting** until {{ until.brake }}, since the hour's turns are spent. Comments are held.
+    {% elif states.readiness == "checking" and pull %}
+    **Done.** The draft is marked ready when its checks pass.
+    {% else %}
+    **Idle** until the next comment.
+    {% endif %}
+
+    {% if not superseded %}
+    {% if pull %}
+    - Pull request: #{{ pull }}
+    {% endif %}
+    {% if states.publishing == "waiting" %}
+    - Publishing met an outage or a limit, and is tried again at {{ until.publishing }}.
+    {% elif states.publishing == "kept" %}
+    - The work is not published, and waits for the operator.
+    {% elif states.publishing == "repairing" %}
+    - The work has a conflict, or its push was refused.
+    {% endif %}
+    {% if states.verification != "passing" %}
+    - The work fails its verification{{ ", and is not pushed" if states.verification == "mending" }}.
+    {% endif %}
+    {% if cost %}
+    - Cost so far: ${{ "%.2f" | format(cost) }}
+    {% endif %}
+    {% endif %}
+    {% if ongoing %}
+    {% for machine in waits if machine not in ("item", "session", "turn", "publishing", "posting", "verification") %}
+    - {{ waits[machine] }}
+    {% endfor %}
+    {% if plan %}
+
+    The agent's plan:
+    {% for step in plan %}
+    - [{{ "x" if step.done else " " }}] {{ step.text }}
+    {% endfor %}
+    {% endif %}
+
+    <sub>{{ announcement }}</sub>
+    {% endif %}
+  pull-request: |
+    {% if states.verification == "failing" %}
+    **This work fails its verification.**
+
+    {% endif %}
+    {% if description.body %}
+    {{ description.body }}
+
+    {% endif %}
+    {% for update in description.updates %}
+    **Later:** {{ update }}
+
+    {% endfor %}
+    _Comments and reviews here reach the issue's agent._
   terminal-command: The operator ran `loop {{ command }}` on this item.
   ambiguous: Nothing ran, because [that comment]({{ comments[0].url }}) holds more than one command. Send one at a time.
   overlong: >-
@@ -28,6 +106,10 @@ notices:
   turn-failed: The agent could not take its turn, because {{ cause }}. Comment again to retry.
   vanished: The agent's conversation is gone, so a new one begins. It will read this thread again.
   braked: This item has used its agent turns for the hour. Comments are held, and go on when the hour is over.
+  overspent: The day's budget for all agents is spent. Comments are held, and go on at midnight UTC.
+  unverified: >-
+    The work still fails its verification, and is published as it is. Any authorized comment gives the agent more turns
+    for that. The operator can see the output with `loop events`.
   checks-stopped: >-
     Checks are still failing, so the agent is no longer told of them. Any authorized comment gives it more turns.
   action-failed: loop could not finish its work here, because {{ cause }}. The operator can see more with `loop events`.

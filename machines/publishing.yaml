@@ -11,6 +11,13 @@ flags:
 states:
   idle:
     means: Nothing waits to be published.
+    on:
+      baseMoved:
+        - name: compare
+          when: [session.live, turn.idle, not repairs.spent]
+          to: comparing
+          do: [compare]
+          why: A conflict should not wait for somebody to notice it.
 
   pushing:
     means: The item's branch is being pushed.
@@ -35,7 +42,7 @@ states:
     means: A draft pull request is being opened, if the branch has none.
     on:
       opened:
-        - {to: comparing, do: [compare, {reset: outages}], why: A pull request must also merge.}
+        - {to: comparing, do: [describe, compare, {reset: outages}], why: A pull request must also merge.}
       saved:
         - {do: [{set: overtaken}], why: It goes next.}
       unsaved:
@@ -47,12 +54,16 @@ states:
     on:
       mergeable:
         - {name: overtaken, when: [overtaken], to: pushing, do: [{clear: overtaken}, push], why: Newer work waits.}
-        - {to: idle, do: [{reset: repairs}], why: 'The work is published, and merges cleanly.'}
+        - to: idle
+          do: [{reset: repairs}]
+          send: [readiness.published]
+          why: The work is published, and merges cleanly.
       saved:
         - {do: [{set: overtaken}], why: It goes next.}
       unsaved:
         - {do: [{set: overtaken}], why: The next push reports it.}
-      unchanged: ignore
+      unchanged:
+        - {do: [describe], why: The agent may have new words for the same work.}
 
   waiting:
     means: Waits out an outage, a rate limit or a bad token, however long that takes.
@@ -95,7 +106,10 @@ on:
   saved:
     - {to: pushing, do: [push], why: The turn left work to publish.}
   unchanged:
-    - {to: idle, do: [{reset: outages}, {reset: repairs}], why: Nothing is left to publish.}
+    - to: idle
+      do: [describe, {reset: outages}, {reset: repairs}]
+      send: [readiness.published]
+      why: Nothing is left to publish.
   unsaved:
     - {to: kept, do: [{emit: work.kept}], why: The workspace could not be committed.}
   strayed:
@@ -138,4 +152,4 @@ on:
       send: [comment.ignored]
       why: The agent has no more turns for it.
   renewed:
-    - {do: [{reset: repairs}], why: A person's word renews the budget.}
+    - {do: [{reset: repairs}], send: [verification.renewed], why: A person's word renews the budget.}

@@ -50,6 +50,8 @@ states:
         - {do: [prepare], why: 'The queue changed meanwhile, so this is not the workspace that the turn needs.'}
       occupied:
         - {to: occupied, do: [{drop: session-occupied}], why: Something else holds the agent.}
+      overspent:
+        - {to: overspent, do: [{drop: daily-budget}, {post: overspent}], why: The day's dollars are spent.}
       hold:
         - {to: idle, do: [endTurn, {reset: failures}], why: A turn that has not begun does not.}
       lapse:
@@ -185,6 +187,16 @@ states:
         - {to: idle, send: [session.proceed], why: The limit may have lifted.}
       retry:
         - {to: idle, why: The operator ends the wait.}
+
+  overspent:
+    means: Waits for the next day, since all items together have cost agent.dollarsPerDay.
+    next: It goes on at midnight UTC, or when that setting is raised.
+    after: tomorrow
+    on:
+      timeout:
+        - {to: idle, send: [session.proceed], why: It is a new day.}
+      budgetChanged:
+        - {to: idle, why: There may be room now.}
 
   occupied:
     means: Waits while something else, such as `loop attach`, holds the agent.

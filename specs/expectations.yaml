@@ -20,7 +20,7 @@ memory:
         - [on publishing.mergeable]
         - [on publishing.delayed]
         - [on publishing.declined]
-        - [setback]
+        - [setback, not verifyFailed]
     workKept:
       from: [did emit work.kept]
       until: [[did push], [did publish, on retry], [on publishing.unchanged], [on dismissed]]
@@ -28,7 +28,7 @@ memory:
       from: [on publishing.delayed]
       until: [[did push], [on publishing.unchanged], [on publishing.unsaved]]
     repairsSpent:
-      from: [setback, did react eyes]
+      from: [setback, not verifyFailed, did react eyes]
       until:
         - [authorized, not selfAuthored, not command, not ambiguous, not firstSight, not imported, not afterClose]
         - [did emit control.command]
@@ -36,6 +36,13 @@ memory:
         - [on publishing.unchanged, not sending]
         - [on retry, was workKept]
       times: repairs
+    mendsSpent:
+      from: [verifyFailed, did react eyes]
+      until:
+        - [authorized, not selfAuthored, not command, not ambiguous, not firstSight, not imported, not afterClose]
+        - [did emit control.command]
+        - [on verification.passed]
+      times: mends
     doubted:
       means: The stalled post may have arrived.
       from: [on posting.unsure]
@@ -197,13 +204,13 @@ invariants:
       - [did drop work-item-not-found, not closesMissing]
   - name: failed checks reach a live session, within their budget, with one notice
     never:
-      - [checksFailed, did react eyes, was fixesSpent]
+      - [checksFailed, not furtherChecks, did react eyes, was fixesSpent]
       - [checksFailed, did react eyes, not session]
       - [checksFailed, session, not suspended, not was fixesSpent, not did react eyes]
-      - [checksFailed, session, not suspended, was fixesSpent, not checksNoticed]
+      - [checksFailed, not furtherChecks, session, not suspended, was fixesSpent, not checksNoticed]
       - [did post checks-stopped, was checksNoticed]
       - [did post checks-stopped, not fixesSpent]
-      - [checksPassed, did something]
+      - [checksPassed, did something, not did markReady]
       - [on checks.polled, session, not did followChecks]
       - [did followChecks, not session]
   - name: a comment is worked on its pull request's branch exactly while that is open
@@ -238,9 +245,22 @@ invariants:
       - [on item.caughtUp, was rebooted, postStalled, not doubted]
   - name: a conflict or a refused push goes to a live session, within its budget
     never:
-      - [setback, did react eyes, was repairsSpent]
+      - [setback, not verifyFailed, did react eyes, was repairsSpent]
       - [setback, did react eyes, not session]
-      - [setback, session, not suspended, not was repairsSpent, not did push, not did react eyes]
+      - [setback, not verifyFailed, session, not suspended, not was repairsSpent, not did push, not did react eyes]
+  - name: work that fails its verification goes to a live session within its budget, and then out as a draft that says so
+    never:
+      - [verifyFailed, did react eyes, was mendsSpent]
+      - [verifyFailed, session, not suspended, not was mendsSpent, not did react eyes]
+      - [verifyFailed, not did react eyes, not did publishUnverified]
+      - [did publishUnverified, did react eyes]
+      - [did publishUnverified, not did markDraft]
+      - [did publishUnverified, not did post unverified]
+  - name: a moved base is compared only for a live session between turns
+    never: [[on publishing.baseMoved, did compare, not session], [on publishing.baseMoved, did compare, suspended],
+            [on publishing.baseMoved, did compare, working]]
+  - name: the day's budget holds comments, and the thread is told
+    never: [[on turn.overspent, did runTurn], [on turn.overspent, not did post overspent]]
   - name: what is kept waits for the operator, and is tried again on a retry
     never:
       - [on item.caughtUp, was retried, workKept]
@@ -256,9 +276,9 @@ invariants:
   - name: work that is not published is explained
     never:
       - [pushRefused, did react eyes, not did post push-refused]
-      - [setback, not pushRefused, did react eyes, not did mergeBase]
+      - [setback, not verifyFailed, not pushRefused, did react eyes, not did mergeBase]
       - [pushRefused, did mergeBase]
-      - [setback, not did push, not did react eyes, not did post unpublished, not did post conflicting]
+      - [setback, not verifyFailed, not did push, not did react eyes, not did post unpublished, not did post conflicting]
       - [on publishing.declined, not did post unpublished]
       - [on publishing.barred, not did post barred]
       - [on publishing.strayed, not did post strayed]

@@ -90,6 +90,8 @@ extend:
     - {amend: otherwise, prepend: {send: [every review.failed]}}
   turn.running.spent:
     - {amend: otherwise, prepend: {send: [every review.abandoned]}}
+  readiness.entered turn.preparing:
+    - {amend: more-work, add: {when: [not review.due, not review.reviewing]}}
   publishing.kept.retry:
     - {remove: save}
 prompts:

@@ -3,7 +3,8 @@
 set -eu
 
 missing=""
-for pair in bwrap:bubblewrap socat:socat git-lfs:git-lfs chromium:chromium systemd-analyze:systemd npm:npm; do
+for pair in bwrap:bubblewrap socat:socat git-lfs:git-lfs chromium:chromium ssh-keygen:openssh-client \
+    systemd-analyze:systemd npm:npm; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 if [ -n "$missing" ]; then

@@ -1,5 +1,6 @@
 """The real claude and codex programs, with a cleared environment, a dummy key and a model on loopback."""
 
+import base64
 import json
 import os
 import re
@@ -9,10 +10,14 @@ from pathlib import Path
 import pytest
 
 from tests.outside.model import IN_STREAM
+from tests.support.coder import within
 from tests.support.driver import REPO, wait
 from tests.support.remote import git
 
 pytestmark = pytest.mark.outside
+PNG = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
 
 
 @pytest.fixture
@@ -201,3 +206,48 @@ def test_a_secret_is_removed_from_the_logs_of_a_shell_that_lacks_it(github, bot,
     del bot.env["MY_PASSWORD"], bot.env["GITHUB_TOKEN"]
     shown = bot.cli("logs", "1").stdout
     assert "echo [secret removed]" in shown and "It is [secret removed]" in shown
+
+
+def test_a_report_is_written_in_the_sandbox_and_never_committed(github, model, remote, say):
+    model.turn("""echo x > a.txt; echo '{"title": "From a command"}' > "$LOOP_REPORT_FILE\"""")
+    say("the-loop start")
+    [pull] = [item for item in github._items[REPO] if item.is_pull]
+    assert pull.title == "From a command" and sorted(remote.files("loop/issue-1")) == ["README.md", "a.txt"]
+
+
+@pytest.mark.parametrize("kind", ["claude"])
+def test_claudes_file_tools_write_a_report_and_read_an_image(github, bot, model, remote, say):
+    url = github.attach(PNG)
+    say(f"the-loop start\n![a]({url})")
+    [image] = (bot.workdir / ".loop/threads" / REPO / "1").glob("image-*.png")
+    report = {
+        "file_path": str(bot.workdir / ".loop/reports" / REPO / "1/report.json"),
+        "content": '{"commit": "By Write"}',
+    }
+    model.turn("echo x > a.txt", ("Read", {"file_path": str(image)}), ("Write", report))
+    say("note-1")
+    assert str(image) in model.conversations[0] and "'type': 'image'" in model.outputs()[1]
+    assert git(remote.bare, "log", "-1", "--format=%s", "loop/issue-1") == "By Write"
+
+
+PLANS = {
+    "claude": [
+        *(("TaskCreate", {"subject": subject, "description": "x"}) for subject in ("Read it", "Fix it")),
+        ("TaskUpdate", {"taskId": "1", "status": "completed"}),
+    ],
+    "codex": [
+        ("update_plan", {"plan": [{"step": "Read it", "status": "completed"}, {"step": "Fix it", "status": "pending"}]})
+    ],
+}
+
+
+def test_the_status_comment_shows_the_plan_and_no_command(github, bot, model, issue, kind):
+    bot.configure(routing={"announce": {"enabled": True}})
+    waiting = {"claude": "sleep 100", "codex": ("exec_command", {"cmd": "sleep 100", "yield_time_ms": 30000})}[kind]
+    model.turn(*PLANS[kind], waiting, waiting, waiting)
+    github.comment(issue, "maintainer", "the-loop start")
+    bot.start()
+    within(90, lambda: any("Fix it" in text for text in posts(github, issue)))
+    [status] = posts(github, issue)
+    bot.cli("stop", "1")
+    assert "- [x] `Read it`\n- [ ] `Fix it`" in status and "sleep" not in status

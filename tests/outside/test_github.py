@@ -13,13 +13,18 @@ import requests
 from jsonschema import Draft202012Validator
 
 from loop_machines.adapters.github import activities
+from loop_machines.adapters.github.accounts import Accounts, Keyring
 from loop_machines.adapters.github.pages import Pages
 from loop_machines.lifecycle.items import Ref
+from loop_machines.lifecycle.jobs import PullText
+from tests.support.app import install_app
 from tests.support.driver import LABEL, REPO, free_port, listening, wait
 from tests.support.product import Loop
-from tests.support.rehearsal import Rehearsal
+from tests.support.rehearsal import Rehearsal, config_with
+from tests.support.standin import InProcess
 
 pytestmark = pytest.mark.outside
+BESIDE_THE_API = re.compile("/(graphql|logs|user-attachments)")
 
 
 def as_json_schema(node):
@@ -32,9 +37,9 @@ def as_json_schema(node):
     return {"anyOf": [{"type": "null"}, plain]} if node.get("nullable") is True else plain
 
 
-def traffic():
+def traffic(folder):
     """One of every request that the daemon makes."""
-    loop = Rehearsal({"routing.reactions.enabled": True})
+    loop = Rehearsal({"routing.reactions.enabled": True, "routing.announce.enabled": True})
     github = loop.github
     github.keeps_documents = True
     issue, pull = github.issue(REPO, "maintainer", [LABEL]), github.pull(REPO, "maintainer", [LABEL])
@@ -43,11 +48,23 @@ def traffic():
     github.comment(issue, None, "by nobody")
     loop.cycle()
     github.review_comment(pull, "maintainer", "inline")
-    github.check(pull, "tests", "failure")
+    github.check(pull, "tests", "failure", log="##[error]no", notes=["wrong"])
+    github.reply(github.review_comment(pull, "outsider", "inline"), "outsider", "a reply")
     loop.cycle()
     forge, item = loop.harness.forge, loop.entry(issue).item
     for _ in range(2):
-        forge.open_pull(item, forge.origin(item, "loop/issue-1"))
+        opened = forge.open_pull(item, forge.origin(item, "loop/issue-1"), PullText("A title", "A body"))
+    forge.describe(opened.ref, PullText("Another title", "Another body"))
+    github.review_comment(pull, "maintainer", "alone")
+    url = github.attach(b"")
+    github.files.clear()
+    github.fail("user-attachments", 404, times=9)
+    github.signed[url] = github.attach(b"image")
+    github.review(pull, "maintainer", url)
+    github.comment(issue, "maintainer", url)
+    loop.cycle()
+    github.review_comment(pull, "maintainer", url)
+    loop.cycle()
     forge.origin(loop.entry(pull).item, "loop/pull-2")
     posted = next(each.comment for each in loop.ledger.comments.of(loop.entry(issue).id) if each.comment.post)
     forge.retract(REPO, posted)
@@ -64,10 +81,20 @@ def traffic():
     for present in (True, False):
         forge.label(item.ref, "a label", present)
     forge.client.request("POST", f"/repos/{REPO}/labels", {"name": "new", "color": "5319e7", "description": "d"})
-    return [request for request in github.requests if request.status != 304]
+    as_an_app(loop, folder)
+    return [request for request in github.requests if request.status != 304 and not BESIDE_THE_API.match(request.path)]
 
 
-def test_our_requests_and_the_stand_ins_answers_fit_the_openapi_description(packages):
+def as_an_app(loop, folder):
+    install_app(loop.github, folder)
+    config = config_with({"github.app.id": "42", "github.app.privateKeyFile": str(folder / "app.pem")})
+    forge = Accounts(config, Keyring(config, loop.clock), loop.ledger, loop.clock, {}).of(REPO)
+    for client in (forge.client, forge.client.credentials.client):
+        client.session.mount(config.github.api_url, InProcess(loop.github))
+    assert forge.identity.as_committer(set(), "github.com").startswith("helper[bot] <")
+
+
+def test_our_requests_and_the_stand_ins_answers_fit_the_openapi_description(packages, tmp_path):
     description = json.loads((packages / "@octokit/openapi/generated/api.github.com.json").read_bytes())
     components, paths = as_json_schema(description["components"]), description["paths"]
     problems, operations = set(), set()
@@ -80,7 +107,7 @@ def test_our_requests_and_the_stand_ins_answers_fit_the_openapi_description(pack
     def resolved(node):
         return components[node["$ref"].split("/")[2]][node["$ref"].split("/")[3]] if "$ref" in node else node
 
-    for request in traffic():
+    for request in traffic(tmp_path):
         url, method = urlsplit(request.path), request.method.lower()
         fitting = [p for p in paths if re.fullmatch(re.sub(r"\{[^}]+\}", "[^/]+", p), url.path) and method in paths[p]]
         path = min(fitting, key=lambda template: template.count("{"))
@@ -92,9 +119,9 @@ def test_our_requests_and_the_stand_ins_answers_fit_the_openapi_description(pack
         if request.sent:
             check(f"{name} body", request.sent, operation["requestBody"]["content"]["application/json"]["schema"])
         answer = resolved(operation["responses"][str(request.status)])
-        if request.status != 204:
+        if request.status not in (204, 302):
             check(name, request.answered, answer["content"]["application/json"]["schema"])
-    assert sorted(problems) == [] and len(operations) >= 20
+    assert "\n".join(sorted(problems)) == "" and len(operations) >= 30
 
 
 def test_the_receiver_takes_every_published_payload(packages, rehearsal):

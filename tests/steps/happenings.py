@@ -5,6 +5,7 @@ import re
 from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 from pytest_bdd import parsers, step
 
 from loop_machines.core.compiler import seconds
@@ -14,6 +15,7 @@ from loop_machines.lifecycle import inputs
 from loop_machines.lifecycle.comments import MARKER
 from loop_machines.lifecycle.happenings import Broadcast, Staged
 from loop_machines.lifecycle.items import Ref
+from loop_machines.lifecycle.jobs import PullText
 from loop_machines.lifecycle.times import iso
 from loop_machines.story.embedded import result_of
 from tests.support.driver import LABEL, REPO
@@ -232,8 +234,9 @@ def imported_early(world):
 @phrase("loop has opened a pull request for the issue")
 def opened_pull(world):
     harness, entry = world.loop.harness, world.loop.entry(world.item)
-    pull = harness.forge.open_pull(entry.item, harness.forge.origin(entry.item, "loop/issue-1"))
+    pull = harness.forge.open_pull(entry.item, harness.forge.origin(entry.item, "loop/issue-1"), PullText("A", "b"))
     harness.intake.adopt(pull, entry.id)
+    world.loop.ledger.items.write(replace(world.loop.entry(world.item), pull=pull.ref.number))
     harness.forge.follow(pull)
     world.pull = world.github._items[REPO][pull.ref.number - 1]
     world.loop.cycle()

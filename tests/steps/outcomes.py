@@ -97,7 +97,7 @@ def opening_attempts(world, count, given_up):
     assert world.loop.record(world.item)["poll"]["spawn"] == {"attempts": int(count), "gaveUp": bool(given_up)}
 
 
-@claim(r"the (?P<machine>item|session|turn|link|brake|checks|publishing|posting) is in state (?P<state>\w+)")
+@claim(r"the (?P<machine>\w+) is in state (?P<state>\w+)")
 def machine_state(world, machine, state):
     assert world.loop.entry(world.pull if machine == "link" else world.item).cells[machine] == state
 
@@ -145,7 +145,7 @@ def told(world, reason):
 
 @claim(rf"an idle cycle makes {COUNT} requests, and is charged for none")
 def idle(world, count):
-    world.loop.harness.wait(250)
+    world.loop.harness.wait(600)
     world.loop.cycle(2)
     world.github.reset_counts()
     world.loop.cycle()

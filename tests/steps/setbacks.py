@@ -23,13 +23,25 @@ class ChangedWorkspaces(EmbeddedWorkspaces):
     def __init__(self):
         super().__init__()
         self.steps, self.failures = [], {}
-        self.is_pull_pushed = False
+        self.is_pull_pushed = self.has_base_moved = False
         self.merges, self.during_checkout = [], lambda: None
 
     def check_out(self, workspace, merge_base, cancelled):
         self.merges.append("merge" if merge_base else "plain")
         self.during_checkout()
         return super().check_out(workspace, merge_base, cancelled)
+
+    def save(self, workspace, message):
+        if "verify" in self.failures:
+            raise self.failures["verify"]
+        return self.save_unverified(workspace)
+
+    def save_unverified(self, workspace):
+        return super().save(workspace, "")._replace(has_changed=True)
+
+    def with_moved_bases(self, workspaces):
+        has_moved, self.has_base_moved = self.has_base_moved, False
+        return list(workspaces) if has_moved else []
 
     def is_owed(self, workspace):
         return True

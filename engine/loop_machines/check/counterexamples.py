@@ -75,7 +75,8 @@ class _Teller:
             case Kind.TERMINAL:
                 into.append({"terminal": self._sample(point).body} | self._assuming(move, point, told[0]))
             case Kind.SETBACK:
-                into.append({"publishing": self._sample(point).kind} | self._assuming(move, point, told[0]))
+                key = "saving" if move.event == "publish" else "publishing"
+                into.append({key: self._sample(point).kind} | self._assuming(move, point, told[0]))
             case Kind.ANSWER:
                 into += [self._raising(move, point, each) for each in told[: -len(inputs.answer(move.event))]]
                 into.append(self._finishing(move, point) | self._assuming(move, point, told[-1]))
@@ -128,7 +129,7 @@ class _Teller:
         comment = self._sample(point)
         step: Step = {"comment": comment.body, "by": comment.author}
         if comment.kind == CHECKS:
-            step = {"checks": "failed" if comment.body else "passed"}
+            step = {"checks": comment.about or ("failed" if comment.body else "passed")}
         elif comment.kind in ACTIVITIES:
             step = {"activity": comment.kind, "by": comment.author}
         if point.holds(self.layout.on_pull.spread[True]):

@@ -167,7 +167,7 @@ class Move:
 
         verb = layout.program.vocabulary.actions[action.verb]
         if verb.answers:
-            self._queue(layout.lanes[verb.lane], layout.jobs[action.verb], when)
+            self._queue(layout.lanes[verb.lane], layout.jobs[action.verb], when, verb.goes_ahead)
         for job in dict.fromkeys(layout.jobs[name] for name in verb.cancels):
             self._cancel(layout.lanes[layout.program.vocabulary.actions[job].lane], job, when)
         if action.name in RECORDING and member:
@@ -185,10 +185,14 @@ class Move:
             elif slot in self.walk.members:
                 self.now.put_spread(slot.stale, is_older.spread, when)
 
-    def _queue(self, lane: list[Variable], job: str, when: Truth) -> None:
+    def _queue(self, lane: list[Variable], job: str, when: Truth, goes_ahead: bool) -> None:
         """Like a counter, it stops: one more of a kind is merged with those that wait."""
         waiting = [self.now.has(place, job) for place in lane]
         when &= ~self.space.any_of(map(self.space.all_of, combinations(waiting, JOBS_OF_A_KIND)))
+        if goes_ahead:
+            for behind, place in pairwise(reversed(lane)):
+                self.now.put_spread(behind, self.now.of(place), when)
+            self.now.put(lane[0], None, when)
         for place in lane:
             is_free = self.now.has(place, None)
             self.now.put(place, job, when & is_free)

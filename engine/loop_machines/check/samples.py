@@ -6,7 +6,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from loop_machines.core.document import Document
-from loop_machines.lifecycle.comments import ACTIVITIES, CHECKS, CONFLICT, MARKER, REFUSAL, TERMINAL, Comment
+from loop_machines.lifecycle.comments import (
+    ACTIVITIES,
+    CHECKS,
+    CONFLICT,
+    FURTHER,
+    MARKER,
+    REFUSAL,
+    TERMINAL,
+    UNVERIFIED,
+    Comment,
+)
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.lifecycle.policy import Policy
@@ -79,9 +89,12 @@ class Samples:
     def _unwritten(self) -> Iterator[Sample]:
         policy = self._policy({})
         kinds = [(CHECKS, "tests: failure."), (CHECKS, ""), (CONFLICT, ""), (REFUSAL, "")]
+        kinds.append((UNVERIFIED, ""))
         for kind, body in [*kinds, *((TERMINAL, name) for name in policy.commands)]:
             comment = Comment(1, kind, 1, "", body=body)
             yield Sample(comment, None, frozenset(policy.of_kind(self._item, comment)))
+        further = Comment(1, CHECKS, 1, "", body="lint: failure.", about=FURTHER)
+        yield Sample(further, None, frozenset(policy.of_kind(self._item, further)))
         for name in ["", *policy.commands, GONE_COMMAND]:
             yield Sample(Comment(1, RECALLED, 1, "", body=name), None, frozenset(policy.of_recorded(name)))
 

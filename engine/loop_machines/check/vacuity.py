@@ -73,7 +73,8 @@ def _samples(whole: Outline) -> Iterator[Truth]:
         while sample != before and sample.node_count() < _MOST_NODES:
             before = sample
             for move in stage.moves:
-                sample |= whole.forward(move, sample) & stage.within
+                if sample.node_count() < _MOST_NODES:
+                    sample |= whole.forward(move, sample) & stage.within
             yield sample
 
 

@@ -251,7 +251,7 @@ class World:
 
     def _others(self) -> Iterator[Move]:
         """An event that has no other place can come whenever no read is under way."""
-        placed = {said.send.name for said in (*inputs.OBSERVED, inputs.SEEN, inputs.CAUGHT_UP)}
+        placed = {said.send.name for said in (*inputs.OBSERVED, inputs.SEEN, inputs.CAUGHT_UP, inputs.WORK_SAVED)}
         placed.update(*(verb.answers for verb in self.vocabulary.actions.values()))
         for event, signal in self.vocabulary.events.items():
             if "." not in event:

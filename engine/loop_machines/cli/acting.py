@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def acting(context: Context, ref: Ref, runs_turns: bool) -> Iterator["Service"]:
     """A running daemon does the work that follows. Without one, this process does, reading only this item."""
     from loop_machines.adapters.clock import Clock
-    from loop_machines.adapters.github.token import token_for
+    from loop_machines.adapters.github.accounts import Keyring
     from loop_machines.adapters.locks import running_pid
     from loop_machines.cli.console import console
     from loop_machines.daemon.service import Service, claim
@@ -27,12 +27,13 @@ def acting(context: Context, ref: Ref, runs_turns: bool) -> Iterator["Service"]:
     if ref.repo not in config.repositories:
         raise Invalid(f"{config.where('repositories')}: {ref.repo} is not among the repositories")
     with ExitStack() as stack:
-        token = token_for(config, Clock())
+        keyring = Keyring(config, Clock())
         alone = not running_pid(config.root)
         if alone:
             stack.enter_context(claim(config.root))
         service = Service(
-            context.activated_writer() if alone else context.writer(context.ledger(create=True), is_reading=True), token
+            context.activated_writer() if alone else context.writer(context.ledger(create=True), is_reading=True),
+            keyring,
         )
         yield service
         entry = service.ledger.items.find(ref) if alone else None

@@ -69,7 +69,7 @@ def _attach(printer: Printer, service: Service) -> None:
         if time.monotonic() - told > 2:
             told = time.monotonic()
             left = service.ledger.inbox.size(DISCOVERY)
-            is_long = left >= _LONG_FIRST_SIGHT and service.forge.backlog(urgent=True)
+            is_long = left >= _LONG_FIRST_SIGHT and service.tools.backlog(urgent=True)
             just_finished = unread and not left
             if is_long or just_finished:
                 printer.say_timed(

@@ -11,9 +11,10 @@ import click
 
 from loop_machines.adapters.github.client import Client, Refused
 from loop_machines.adapters.sqlite.database import make_root
+from loop_machines.cli.checkups.identity import OWN_PULLS, OWN_PULLS_FIX, has_person, is_bot
 from loop_machines.cli.context import Context
 from loop_machines.cli.git_origin import origin_url, without_alias
-from loop_machines.cli.github_client import lone_client
+from loop_machines.cli.github_client import lone_accounts
 from loop_machines.cli.terminal import say, warn
 from loop_machines.core.document import Document
 from loop_machines.core.problems import Invalid
@@ -29,6 +30,8 @@ class Choices(NamedTuple):
     command: str | None
     api_url: str | None
     label: bool | None
+    app_id: str | None
+    app_key: str | None
 
 
 def write_config(context: Context, choices: Choices, asking: bool, agreed: bool) -> None:
@@ -55,17 +58,13 @@ def write_config(context: Context, choices: Choices, asking: bool, agreed: bool)
         host = origin.host
     data: dict[str, Any] = {"repositories": [name]}
     url = choices.api_url or _api_url(host)
-    if url:
-        data["github"] = {"apiUrl": url}
-    client = None
-    login = ""
-    try:
-        client = lone_client(_checked(data, path))
-        login = client.get("/user").data["login"]
-    except (Invalid, Failure) as error:
-        _checked(data, path)
-        warn(f"GitHub was not asked who you are: {error}")
-    data["routing"] = {"authorizedUsers": settle(" ".join(choices.users), "Who may command the agent", login, "--user")}
+    data["github"] = {"apiUrl": url, "app": {"id": choices.app_id, "privateKeyFile": choices.app_key}}
+    client, login = _ask_who(_checked(data, path))
+    person = "" if is_bot(login) else login
+    users = settle(" ".join(choices.users), "Who may command the agent", person, "--user")
+    data["routing"] = {"authorizedUsers": users}
+    if not has_person(_checked(data, path).routing.authorized_users):
+        raise Invalid("only a bot would be authorized, so no person could stop an agent; add your login with --user")
     installed = "command" if choices.command else _installed_agent()
     kind = settle(choices.agent, "Agent", installed, "--agent", click.Choice(["claude", "codex", "command"]))
     data["agent"] = {"kind": kind}
@@ -76,6 +75,10 @@ def write_config(context: Context, choices: Choices, asking: bool, agreed: bool)
         file.write(_text(config, data))
     make_root(config.root)
     say(f"Wrote {path}. State will live in {config.state.root}/, which git ignores.")
+
+    if person.lower() in config.everyone:
+        say(f"The token is {person}'s. If that is a bot's account, put your own login in routing.authorizedUsers.")
+        say(f"With a personal token, {OWN_PULLS.format(login=person)}: {OWN_PULLS_FIX}.")
 
     label = config.routing.auto_execute_label
     if client and login:
@@ -88,6 +91,17 @@ def write_config(context: Context, choices: Choices, asking: bool, agreed: bool)
         if wanted:
             _create_label(client, name, label)
     say(f"Next: `loop doctor`, then `loop run`. Give an issue the label {label!r}, and comment `the-loop start`.")
+
+
+def _ask_who(config: Config) -> tuple[Client | None, str]:
+    """A client, and its login."""
+    try:
+        client = lone_accounts(config).of(config.repositories[0]).client
+        client.credentials.token()
+        return client, client.credentials.app_login() or client.get("/user").data["login"]
+    except (Invalid, Failure) as error:
+        warn(f"GitHub was not asked who you are: {error}")
+        return None, ""
 
 
 def _installed_agent() -> str:
@@ -113,8 +127,12 @@ def _text(config: Config, data: dict[str, Any]) -> str:
         "# `loop docs` writes a reference of every setting.",
         f"repositories: {json.dumps(config.repositories)}",
     ]
-    if "github" in data:
-        lines += ["github:", f"  apiUrl: {json.dumps(config.github.api_url)}"]
+    given, app = data["github"], config.github.app
+    lines += ["github:"] if given["apiUrl"] or app.id else []
+    lines += [f"  apiUrl: {json.dumps(config.github.api_url)}"] if given["apiUrl"] else []
+    if app.id:
+        key = json.dumps(given["app"]["privateKeyFile"], ensure_ascii=False)
+        lines += [f"  app: {{id: {json.dumps(app.id)}, privateKeyFile: {key}}}"]
     lines += ["routing:", "  # Only these people are heard. Each can make the agent run code on this machine."]
     lines += [f"  authorizedUsers: {json.dumps(config.routing.authorized_users)}"]
     lines += ["agent:", f"  kind: {config.agent.kind}  # claude, codex or command"]

@@ -15,7 +15,7 @@ from loop_machines.story.player import Beat, Player
 _ENDINGS = {"delivered": "green", "live": "green", "gaveUp": "red", "settled": "yellow", "paused": "yellow"}
 _OUTCOMES = {"answered": ", and answers", "failed": ", and fails"}
 _AT_EACH_END = 5  # states shown of a long path
-_ESSENTIAL = ("comment", "session")  # all that the demo shows
+_ESSENTIAL = ("comment", "session", "verification", "readiness")  # all that the demo shows
 
 
 def print_story(story: Document, rulebook: Rulebook, is_demo: bool) -> bool:

@@ -180,6 +180,7 @@ class Verb(NamedTuple):
     answers: tuple[str, ...] = ()  # the events that may come of it, as `machine.event`; the first is success
     apply: Change | None = None
     lane: str = ""  # the answers of one lane's actions come in order
+    goes_ahead: bool = False  # of those that wait in its lane
     cancels: tuple[str, ...] = ()  # actions whose answers then never come
 
 

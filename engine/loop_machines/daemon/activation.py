@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from loop_machines import __version__
 from loop_machines.core.problems import Invalid
 from loop_machines.daemon.in_force import InForce, store_in_force
-from loop_machines.daemon.presence import HEARD_SINCE
+from loop_machines.daemon.presence import DAILY_BUDGET, HEARD_SINCE
 from loop_machines.daemon.stranding import changeovers, stranded
 from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle import names
@@ -73,6 +73,8 @@ def activate(writer: Writer, policy: Policy) -> None:
                 for item in ledger.items.with_unresolved_comments():
                     writer.tell(item, PeopleChanged())
                 writer.broadcast("peopleChanged")
+            if _put_if_changed(ledger, DAILY_BUDGET, config.agent.dollars_per_day):
+                writer.broadcast("budgetChanged")
     except BaseException:
         writer.policy = former
         raise

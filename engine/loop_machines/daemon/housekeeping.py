@@ -37,7 +37,7 @@ def end_unlisted(tools: Tools) -> None:
     ledger, repositories = tools.ledger, tools.writer.policy.config.repositories
     for repo in repositories if ledger.items.known_outside(repositories) else ():
         try:
-            tools.forge.recognize(repo)
+            tools.forge(repo).recognize(repo)
         except Unavailable:
             return
         except Failure:  # its own poll reports that

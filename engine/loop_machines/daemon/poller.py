@@ -7,6 +7,7 @@ from functools import partial
 
 from loop_machines.core.problems import Invalid
 from loop_machines.daemon import housekeeping
+from loop_machines.daemon.bases import Bases
 from loop_machines.daemon.presence import HEARTBEAT
 from loop_machines.daemon.runners.tools import Tools
 from loop_machines.daemon.workers import Workers
@@ -21,7 +22,7 @@ _COUNTED = {"session.spawned": "spawns", "poll.comment_forwarded": "comments_for
 
 class Poller:
     def __init__(self, tools: Tools, workers: Workers) -> None:
-        self.tools, self.workers, self.forge = tools, workers, tools.forge
+        self.tools, self.workers, self.bases = tools, workers, Bases(tools, workers)
         self.writer, self.ledger, self.clock = tools.writer, tools.ledger, tools.writer.clock
         self.timers_until: float | None = None  # `--once` fires no timer that it set itself
         self.only: Ref | None = None  # a terminal command with no daemon reads only its own item
@@ -60,7 +61,7 @@ class Poller:
             self._begin_cycle()
         repositories = self.writer.policy.config.repositories
         reading = set(self.workers.busy().intersection(repositories))
-        for repo in dict.fromkeys([*self.owed, *(() if self.only else sorted(self.forge.backlog()))]):
+        for repo in dict.fromkeys([*self.owed, *(() if self.only else sorted(self.tools.backlog()))]):
             if repo not in repositories:
                 self.owed.pop(repo, None)
             elif repo not in reading and len(self.workers.busy().intersection(repositories)) < MAX_READERS:
@@ -71,7 +72,7 @@ class Poller:
         self.close_cycle()
         if housekeeping.was_clock_set_back(self.writer):
             self.workers.start("clock", partial(housekeeping.follow_clock, self.writer))
-        self.interval = max(config.polling.interval_seconds, self.forge.pace())
+        self.interval = max(config.polling.interval_seconds, *(forge.pace() for forge in self.tools.forges()))
         self.cycle_open, self.next_cycle = True, self.clock.steady() + self.interval
         self.owed = dict.fromkeys([self.only.repo] if self.only else [*self.owed, *config.repositories], now)
         if not self.only and housekeeping.has_new_repositories(self.writer):
@@ -81,6 +82,8 @@ class Poller:
         """With no `cycle_began`, it only goes on with what earlier polls have noted."""
         try:
             self._read(repo, is_cycle=cycle_began is not None)
+            if not self.only:  # after the read, which tells of a merge
+                self.bases.look_if_due(repo)
         except (Failure, Invalid) as failure:
             text = self.tools.secrets.redact(f"{repo}: {failure}")
             if self._note_error(repo, text):
@@ -96,7 +99,7 @@ class Poller:
     def _read(self, repo: str, is_cycle: bool) -> None:
         intake = self.tools.intake
         if self.only:
-            self.forge.read(self.only, intake)
+            self.tools.forge(repo).read(self.only, intake)
         else:
             if is_cycle:
                 self._poll(repo)
@@ -108,15 +111,15 @@ class Poller:
 
     def _poll(self, repo: str) -> None:
         try:
-            self.forge.poll(repo, self.tools.intake)
+            self.tools.forge(repo).poll(repo, self.tools.intake)
         except Unavailable:
             with suppress(Failure):  # webhooks must get through while the lists are out
-                self.forge.drain(repo, self.tools.intake)
+                self.tools.forge(repo).drain(repo, self.tools.intake)
             raise
 
     def _drain(self, repo: str) -> None:
         try:
-            self.forge.drain(repo, self.tools.intake)
+            self.tools.forge(repo).drain(repo, self.tools.intake)
         except Failure as failure:
             with self._lock:  # one item that stays unreadable must not hold all the others
                 if not isinstance(failure, Unavailable) or repo in self._errors:

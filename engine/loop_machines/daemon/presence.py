@@ -7,3 +7,4 @@ RECOVERED = "recovered"  # when this ledger replaced a damaged one
 HEARD_SINCE = "heard since"  # by repository and kind of activity
 OWN_LOGIN = "own login"  # as last told, for commands that ask the forge nothing
 PENDING_EDIT = "pendingEdit"  # one is being proved
+DAILY_BUDGET = "dollarsPerDay"

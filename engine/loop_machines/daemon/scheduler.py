@@ -8,10 +8,11 @@ from loop_machines.daemon.poller import Poller
 from loop_machines.daemon.runners import Runners
 from loop_machines.daemon.slots import Slots
 from loop_machines.daemon.workers import Workers
-from loop_machines.lifecycle.jobs import STALLED, Prepare, RunTurn, SendPost
+from loop_machines.lifecycle.jobs import STALLED, Prepare, RunTurn, SendPost, ShowStatus
 from loop_machines.ports.store import Queued
 
 WRITING = "writing"  # the one worker that writes on the forge
+_WRITING_LANES = ("thread", "reaction", "status")  # a forge wants writes one at a time, so the most urgent go first
 
 
 class Looking(NamedTuple):
@@ -36,13 +37,16 @@ class Scheduler:
     def outstanding(self) -> list[Queued]:
         """The jobs that could run now."""
         now = self.writer.clock.now()
-        due = [each for each in self.writer.ledger.outbox.heads() if each.not_before <= now and each.hold != STALLED]
+        heads = self.writer.ledger.outbox.heads()
+        posting = {each.item for each in heads if each.job.lane == "thread"}  # its announcement may not be out yet
+        due = [each for each in heads if each.not_before <= now and each.hold != STALLED]
+        due = [each for each in due if not (isinstance(each.job, ShowStatus) and each.item in posting)]
         return [each for each in due if (each.cancelled or self._is_informed(each)) and not self.holds(each)]
 
     def _is_informed(self, queued: Queued) -> bool:
         if queued.repo not in self.writer.policy.config.repositories:
             return False
-        could_repeat = isinstance(queued.job, Prepare | RunTurn | SendPost)
+        could_repeat = isinstance(queued.job, Prepare | RunTurn | SendPost | ShowStatus)
         return not (could_repeat and self.poller.is_unread(queued.repo, queued.item))
 
     def _dispatch(self) -> None:
@@ -50,9 +54,8 @@ class Scheduler:
         jobs = self.outstanding()
         config = self.writer.policy.config
         admitted = {each.id for each in self.slots.admit(jobs, busy, self.runners.preparer.is_halfway, config)}
-        # A forge wants writes one at a time, and reactions yield to everything else.
-        writes = [each for lane in ("thread", "reaction") for each in jobs if each.job.lane == lane]
-        others = [each for each in jobs if each.job.lane not in ("thread", "reaction")]
+        writes = [each for lane in _WRITING_LANES for each in jobs if each.job.lane == lane]
+        others = [each for each in jobs if each.job.lane not in _WRITING_LANES]
         for queued in others:
             key = Looking(queued.id) if isinstance(queued.job, RunTurn) else queued.id
             if key not in busy and (queued.id in admitted or not isinstance(queued.job, Prepare)):

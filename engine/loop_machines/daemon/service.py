@@ -12,8 +12,7 @@ from typing import IO
 
 from loop_machines.adapters import processes
 from loop_machines.adapters.agents.detached import DetachedAgent
-from loop_machines.adapters.github.forge import GitHub
-from loop_machines.adapters.github.token import Token
+from loop_machines.adapters.github.accounts import Accounts, Keyring
 from loop_machines.adapters.locks import DAEMON_LOCK, running_pid, try_lock
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.adapters.sqlite.database import Database, make_root
@@ -31,6 +30,7 @@ from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Ref
+from loop_machines.lifecycle.rules import TOP
 from loop_machines.ports.workspace import Workspaces
 from loop_machines.rulebook import bundled
 from loop_machines.rulebook.config_file import make_config
@@ -88,17 +88,16 @@ def _spawn(task: Task) -> None:
 
 
 class Service:
-    def __init__(self, writer: Writer, token: Token) -> None:
+    def __init__(self, writer: Writer, keyring: Keyring) -> None:
         self.writer, self.ledger, self.clock = writer, writer.ledger, writer.clock
         config, self.awake, self.stopping = writer.policy.config, threading.Event(), False
-        self.secrets = Secrets(token.value, os.environ.get(config.webhook.secret_env, ""))
-        token.on_renewal = self.secrets.add
+        self.secrets = Secrets(*keyring.secrets, os.environ.get(config.webhook.secret_env, ""))
+        keyring.on_renewal = self.secrets.add
         self.intake = Intake(writer)
-        self.forge = GitHub(config, token, self.ledger, writer.clock, self._digests())
+        self.accounts = Accounts(config, keyring, self.ledger, writer.clock, self._digests())
         self.agent = DetachedAgent(config, self.secrets, self.awake.set)
-        self.host = Host(self.forge.origin, token.token, self.forge.note_push)
-        tools = Tools(
-            self.intake, self.forge, self.agent, self._workspaces, run_command(writer, self.secrets), self.secrets
+        self.tools = tools = Tools(
+            self.intake, self.accounts.of, self.agent, self._workspaces, run_command(writer, self.secrets), self.secrets
         )
         self.workers = Workers(self.clock, _spawn, self.awake.set)
         self.scheduler = Scheduler(Runners(tools), self.workers)
@@ -108,8 +107,10 @@ class Service:
 
     def _workspaces(self, repo: str) -> Workspaces:
         config = self.writer.policy.config.of(repo)
-        if config.workspace.kind == "worktree":
-            return Worktrees(config, self.secrets, self.host)
+        if config.workspace.kind == "worktree" and repo != TOP:
+            forge = self.accounts.of(repo)
+            host = Host(forge.origin, forge.clone_url, forge.client.credentials.token, forge.note_push)
+            return Worktrees(config, self.secrets, host)
         return Directories(config, self.secrets)
 
     def _digests(self) -> dict[str, str]:
@@ -119,13 +120,13 @@ class Service:
     def reconfigure(self) -> None:
         """After the writer has taken an edit."""
         self.agent.config = config = self.writer.policy.config
-        self.forge.configure(config, self._digests())
+        self.accounts.configure(config, self._digests())
 
     def introduce(self) -> None:
         """So that a config which must name the bot is refused at the start. A forge that is out is asked again."""
         with suppress(Failure):
             for repo in self.writer.policy.config.repositories:
-                self.intake.introduce(repo, self.forge.identity.login)
+                self.intake.introduce(repo, self.accounts.of(repo).identity.login)
 
     def receive_webhooks(self, secret: str) -> None:
         from loop_machines.adapters.github.webhook import make_app, serve
@@ -184,7 +185,7 @@ class Service:
             nonlocal only_reactions_since
             busy, jobs = self.workers.busy(), self.scheduler.outstanding()
             has_work = not self.troubled and any(each.job.lane != "reaction" for each in jobs)
-            is_unread = polling and not poller.only and bool(self.forge.backlog(urgent=True))
+            is_unread = polling and not poller.only and bool(self.tools.backlog(urgent=True))
             if not has_work and not is_unread:
                 poller.next_cycle = max(poller.next_cycle, self.clock.steady() + TICK_SECONDS)
             is_busy = any(not isinstance(key, Looking) for key in busy | self.workers.busy())

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Sequence
 
 from loop_machines.adapters.clock import Clock
 from loop_machines.lifecycle.config import Config
-from loop_machines.lifecycle.jobs import Prepare, RunTurn
+from loop_machines.lifecycle.jobs import Prepare, Publish, RunTurn
 from loop_machines.ports.store import Queued
 
 PATIENCE_SECONDS = 2  # after which a checkout gives its slot up, so that a hung git host delays no other repository
@@ -26,7 +26,7 @@ class Slots:
         self.began = {queued.id: self.began.get(queued.id, now) for queued in preparing if queued.id in busy}
         checking_out = [queued for queued in preparing if queued.id in busy and not is_halfway(queued)]
         slow = Counter(queued.repo for queued in checking_out if now - self.began[queued.id] > PATIENCE_SECONDS)
-        taken = Counter(queued.repo for queued in jobs if isinstance(queued.job, RunTurn) or queued.id in self.began)
+        taken = Counter(queued.repo for queued in jobs if _holds_slot(queued, config) or queued.id in self.began)
         free = config.routing.max_concurrent_dispatches - taken.total() + slow.total()
         admitted = []
         for queued in preparing:
@@ -41,3 +41,9 @@ class Slots:
                 free -= 1
                 taken[queued.repo] += 1
         return admitted
+
+
+def _holds_slot(queued: Queued, config: Config) -> bool:
+    """A verification is as heavy as a turn."""
+    is_verifying = isinstance(queued.job, Publish) and config.of(queued.repo).workspace.verify
+    return bool(is_verifying) or isinstance(queued.job, RunTurn)

@@ -46,11 +46,12 @@ EVENTS = {
     "dispatch.dropped": Kind(
         "info",
         "Work did not go to an agent. `awaiting-start` and `session-paused` are refusals, which settle the comment. "
-        "`session-occupied`, `session-vanished`, `usage-limit`, "
+        "`session-occupied`, `session-vanished`, `usage-limit`, `daily-budget`, "
         "`spawn-policy` and `work-item-not-found` settle nothing.",
         ("reason",),
     ),
     "dispatch.failed": Kind("warning", "A turn or its workspace failed.", ("reason", "detail")),
+    "report.ignored": Kind("warning", "The agent's report was not in the right form.", ("detail",)),
     "control.command": Kind("info", "A command was executed.", ("actor", "command")),
     "control.rejected": Kind("warning", "A command was rejected.", ("actor", "command", "reason")),
     "control.ambiguous": Kind("warning", "A comment held different commands.", ("actor", "commands")),
@@ -64,6 +65,7 @@ EVENTS = {
     "thread.kept": Kind("error", "GitHub refused a post or a label, which is kept for `loop retry`.", ("detail",)),
     "work.delayed": Kind("warning", "A push or a new pull request waits, and is tried again.", ("detail",)),
     "work.kept": Kind("error", "Work could not be published, and is kept for `loop retry`.", ("reason", "detail")),
+    "work.unverified": Kind("warning", "`workspace.verify` failed.", ("detail",)),
     "work.published": Kind("info", "The item's branch was pushed.", ("detail",)),
     "action.failed": Kind("error", "A commit, a release, a `run` or a notice's template failed.", ("detail",)),
     "machine.note": Kind("info", "A rule's `note`.", ("detail",)),

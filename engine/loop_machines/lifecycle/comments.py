@@ -7,6 +7,7 @@ from msgspec import Struct
 MARKER = "<!-- the-loop:agent-comment -->"
 # Comments that nobody wrote on the thread. They take the same path through the machines.
 TERMINAL, CHECKS, CONFLICT, REFUSAL = "terminal", "checks", "conflict", "refusal"
+UNVERIFIED = "unverified"  # the output of a `workspace.verify` that failed
 WRITTEN = ("comment", "review", "inline")
 # What people do beside writing. These take that path too, and the bundled rules pass each on as this event.
 ACTIVITIES = {
@@ -20,6 +21,7 @@ ACTIVITIES = {
     "merge": "pullMerged",
 }
 FORK = "fork"  # what a push is about, if it went to one
+FURTHER = "further"  # what failed checks are about, if others of that commit have failed before
 Rank = tuple[int | float, ...]  # a comment's place in time
 
 
@@ -47,6 +49,11 @@ class Comment(NamedTuple):
     post: str = ""  # its key, if loop's own account posted it
     assumed: tuple[str, ...] = ()
     about: str = ""  # an activity's label or assignee, or a review's verdict
+    # Of an inline comment.
+    first_line: int | None = None  # of a range, which ends at `line`
+    side: str = ""  # "old" or "new"
+    hunk: str = ""
+    reply_to: int | None = None  # the id of the comment that opened its thread
 
     @property
     def key(self) -> str:
@@ -64,4 +71,11 @@ class Comment(NamedTuple):
 
     @property
     def place(self) -> str:
+        if self.first_line and self.first_line != self.line:
+            return f"{self.path}:{self.first_line}-{self.line}"
         return f"{self.path}:{self.line}" if self.line else self.path
+
+    @property
+    def review_thread(self) -> int | str:
+        """The id of the inline comment that opened it. 0 for any other kind of comment."""
+        return (self.reply_to or self.id) if self.kind == "inline" else 0

@@ -17,16 +17,24 @@ SETTINGS = (
     "agent.turnsPerHour",
     "agent.timeoutSeconds",
 )
+TOMORROW = "tomorrow"  # a delay may name this too: the time until midnight, UTC
+DAY_SECONDS = 86400
 
 
 class Section(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
     pass
 
 
+class AppSettings(Section, frozen=True):
+    id: str
+    private_key_file: str
+
+
 class GitHubSettings(Section, frozen=True):
     api_url: str
     token_env: str
     requests_per_minute: int
+    app: AppSettings
 
 
 class Switch(Section, frozen=True):
@@ -75,11 +83,17 @@ class AgentSettings(Section, frozen=True):
     env: list[str]
     timeout_seconds: float
     turns_per_hour: int
+    dollars_per_day: float | None
 
 
 class WorkspaceSettings(Section, frozen=True):
     kind: Literal["worktree", "directory"]
     setup: list[str]
+    verify: list[str]
+    branch: str
+    author: str
+    sign_off: bool
+    sign: bool
 
 
 class StateSettings(Section, frozen=True):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, assert_never
 
-from loop_machines.lifecycle import finishing, happenings, inputs, reading, upkeep
+from loop_machines.lifecycle import finishing, happenings, inputs, reading, status, upkeep
 from loop_machines.lifecycle.comments import TERMINAL, Comment
 from loop_machines.lifecycle.draft import Draft, Occasion
 from loop_machines.lifecycle.events import Event, RuleFired
@@ -53,6 +53,10 @@ def decide(policy: Policy, record: Record, happening: Happening) -> Decision:
             finishing.publishing_step_ended(draft, happening)
         case happenings.WorkBlocked():
             finishing.work_blocked(draft, happening)
+        case happenings.BaseMoved():
+            tell(draft, [inputs.BASE_MOVED])
+        case happenings.StatusShown():
+            status.note_shown(draft, happening)
         case happenings.PostTried():
             finishing.post_tried(draft, happening)
         case happenings.ActionFailed():
@@ -73,6 +77,7 @@ def decide(policy: Policy, record: Record, happening: Happening) -> Decision:
             tell(draft, happening.inputs, Occasion(result=happening.result))
         case _:
             assert_never(happening)
+    status.follow(draft, record.own, happening)
     return Decision(draft.record, draft.jobs, draft.events)
 
 

@@ -31,11 +31,11 @@ class Barred(Failure):
 
 
 class Setback(Failure):
-    """Work that cannot be published as it is, which the agent may mend. `detail` is fit for the thread too."""
+    """Work that cannot be published as it is, which the agent may mend. `detail` is fit for its prompt."""
 
     def __init__(self, kind: str, cause: str, detail: str) -> None:
         super().__init__(detail, cause)
-        self.kind = kind  # CONFLICT or REFUSAL
+        self.kind = kind  # CONFLICT, REFUSAL or UNVERIFIED
 
 
 class Limited(Unavailable):

@@ -1,7 +1,7 @@
 """Decisions on what came of a job."""
 
-from loop_machines.lifecycle import inputs, questions
-from loop_machines.lifecycle.comments import Comment
+from loop_machines.lifecycle import describing, inputs, questions
+from loop_machines.lifecycle.comments import UNVERIFIED, Comment
 from loop_machines.lifecycle.draft import Draft, Occasion
 from loop_machines.lifecycle.events import TurnOver
 from loop_machines.lifecycle.happenings import (
@@ -49,10 +49,26 @@ def turn_ended(draft: Draft, ended: TurnEnded) -> None:
         _note_conversation(own, ended)
     draft.events.append(TurnOver(ended.turn.id, "stopped" if ended.was_cancelled else result.outcome))
     if not ended.was_cancelled:
-        said = verdict_of(result.reply)
+        _note_words(draft, ended)
+        said = result.report.verdict or verdict_of(result.reply)
         facts = {f"verdict.{name}" for name in draft.policy.rulebook.verdicts if name.lower() == said}
         facts |= holding(workChanged=ended.has_changed_work)
         tell(draft, inputs.outcome(result.outcome, result.received), Occasion(facts, result, ended_turn=ended.turn))
+
+
+def _note_words(draft: Draft, ended: TurnEnded) -> None:
+    result = ended.result
+    if result.report_fault:
+        draft.log("report.ignored", detail=result.report_fault)
+    if result.outcome == "answered" and not ended.turn.is_aside:
+        describing.note_turn(draft.record, result)
+        if ended.has_changed_work:
+            describing.note_change(draft.record)
+
+
+def _note_commit(draft: Draft) -> None:
+    draft.own.commit_message = ""
+    describing.note_change(draft.record)
 
 
 def _note_conversation(own: Entry, ended: TurnEnded) -> None:
@@ -67,14 +83,17 @@ def _note_conversation(own: Entry, ended: TurnEnded) -> None:
 def work_saved(draft: Draft, ended: WorkSaved) -> None:
     result = ended.result
     draft.own.work_trouble = result.detail
+    if ended.has_changed:
+        _note_commit(draft)
     if result.outcome == "unsaved":
         draft.log("action.failed", detail=f"publish: {result.detail}")
-    said = inputs.saving(result.outcome, has_strayed=bool(ended.strays))
+    said = inputs.saving(result.outcome, bool(ended.strays), ended.is_verified)
     tell(draft, said, Occasion(result=result, quoted="\n".join(ended.strays)))
 
 
 def publishing_step_ended(draft: Draft, ended: PublishingStepEnded) -> None:
     draft.own.work_trouble = ended.result.detail
+    draft.own.pull = ended.pull or draft.own.pull
     newest = draft.record.pulls[-1].item if draft.record.pulls else None
     is_rejected = newest and newest.closed and not newest.merged
     facts = holding(pullRejected=is_rejected and ended.result.outcome == "pushed")
@@ -88,6 +107,8 @@ def work_blocked(draft: Draft, blocked: WorkBlocked) -> None:
     url = draft.record.on_thread(blocked.thread).item.url
     comment = Comment(blocked.thread, blocked.kind, key, f"{blocked.kind}:{key}", url, "loop", None, body, draft.now)
     draft.own.work_trouble = body
+    if blocked.kind == UNVERIFIED:
+        _note_commit(draft)
     tell(draft, [draft.arrival(comment), inputs.CAUGHT_UP], Occasion(result=result, quoted=result.detail))
 
 

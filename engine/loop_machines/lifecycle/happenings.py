@@ -116,16 +116,28 @@ class TurnEnded(_Happening, frozen=True):
 class WorkSaved(_Happening, frozen=True):
     result: Result
     strays: Sequence[str] = ()
+    has_changed: bool = False
+    is_verified: bool = False
 
 
 class PublishingStepEnded(_Happening, frozen=True):
     result: Result
+    pull: int = 0  # the number of the one that was opened or found for the item's own branch
 
 
 class WorkBlocked(_Happening, frozen=True):
     thread: int  # of the item whose branch it is
-    kind: str  # CONFLICT or REFUSAL
+    kind: str  # CONFLICT, REFUSAL or UNVERIFIED
     result: Result
+
+
+class BaseMoved(_Happening, frozen=True):
+    pass
+
+
+class StatusShown(_Happening, frozen=True):
+    key: str
+    checksum: int
 
 
 class PostTried(_Happening, frozen=True):
@@ -170,6 +182,8 @@ Happening = (
     | WorkSaved
     | PublishingStepEnded
     | WorkBlocked
+    | BaseMoved
+    | StatusShown
     | PostTried
     | ActionFailed
     | CommandRan

@@ -5,7 +5,7 @@ from typing import Any
 from loop_machines.core.interpreter import Input, Member, Snapshot
 from loop_machines.core.model import Program, Send
 from loop_machines.lifecycle import names
-from loop_machines.lifecycle.comments import CONFLICT, REFUSAL, Rank
+from loop_machines.lifecycle.comments import CONFLICT, REFUSAL, UNVERIFIED, Rank
 
 RECORDED = "recorded"  # the cell that holds the rank of the recorded command
 HOST_CELLS = (RECORDED,)  # they come first in the root
@@ -20,6 +20,8 @@ _MAY_GO_UNHANDLED = frozenset(
         f"{names.LINK}.adopted",
         f"{names.LINK}.placed",
         f"{names.CHECKS}.polled",
+        f"{names.PUBLISHING}.baseMoved",
+        f"{names.READINESS}.saved",
     }
 )
 
@@ -43,6 +45,9 @@ EDITED = raised(f"{names.ITEM}.edited")
 BEHIND = raised(f"{names.ITEM}.behind")
 MERGED = raised(f"{names.ITEM}.merged")
 REMOVED = raised(f"{names.ITEM}.removed")
+BASE_MOVED = raised(f"{names.PUBLISHING}.baseMoved")
+VERIFIED = raised(f"{names.VERIFICATION}.passed")
+WORK_SAVED = raised(f"{names.READINESS}.saved")
 # For each action of the publishing machine, its outcomes. A setback is not among them: it arrives as a comment.
 PUBLISHING_OUTCOMES = {
     "publish": ("saved", "unchanged", "unsaved"),
@@ -50,7 +55,7 @@ PUBLISHING_OUTCOMES = {
     "openPull": ("opened", "delayed", "declined"),
     "compare": ("mergeable", "declined"),
 }
-SETBACKS = {"push": (CONFLICT, REFUSAL), "compare": (CONFLICT,)}
+SETBACKS = {"publish": (UNVERIFIED,), "push": (CONFLICT, REFUSAL), "compare": (CONFLICT,)}
 
 
 def publishing(event: str) -> Input:
@@ -59,14 +64,17 @@ def publishing(event: str) -> Input:
 
 def answer(event: str) -> list[Input]:
     """For an event that comes of an action."""
-    is_unsaved = event == publishing("unsaved").send.name
-    return [ACTION_FAILED, raised(event)] if is_unsaved else [raised(event)]
+    is_saved = event in (publishing("saved").send.name, publishing("unchanged").send.name)
+    if event == publishing("unsaved").send.name:
+        return [ACTION_FAILED, raised(event)]
+    return [WORK_SAVED, raised(event)] if is_saved else [raised(event)]
 
 
-def saving(outcome: str, has_strayed: bool) -> list[Input]:
+def saving(outcome: str, has_strayed: bool, is_verified: bool) -> list[Input]:
     """What comes of `publish`."""
-    said = answer(publishing(outcome).send.name)
-    return [publishing("strayed"), *said] if has_strayed else said
+    said = [publishing("strayed")] if has_strayed else []
+    said += [VERIFIED] if is_verified else []
+    return [*said, *answer(publishing(outcome).send.name)]
 
 
 def posting(event: str) -> Input:

@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from loop_machines.lifecycle.comments import CommentId
 from loop_machines.lifecycle.receipts import Receipt
+from loop_machines.lifecycle.record import StatusComment
 
-Lane = Literal["work", "publishing", "thread", "reaction", "local"]  # an item's jobs in one lane run in order
+Lane = Literal["work", "publishing", "thread", "reaction", "status", "local"]  # an item's jobs in one lane run in order
 
 Hold = Literal["", "stalled", "resend", "kept"]  # only a rule of the posting machine moves a stalled or kept post
 FREE: Hold = ""
@@ -16,6 +17,11 @@ RESEND: Hold = "resend"  # it may go, even if an earlier try is in doubt
 KEPT: Hold = "kept"  # set aside, so that its lane goes on
 
 REPLY = "reply"  # the name of the post that holds the agent's answer
+
+
+class PullText(Struct, frozen=True):
+    title: str
+    body: str
 
 
 class _Job(Struct, frozen=True, rename="camel", tag_field="action"):
@@ -46,6 +52,8 @@ class RunTurn(_Job, frozen=True, tag="turn"):
 class Publish(_Job, frozen=True, tag="publish"):
     lane = "work"
     subject: int = 0  # the item whose workspace it is, if not its own
+    message: str = ""  # that the agent reported for the commit
+    verifies: bool = True  # otherwise it saves what the last one committed, and could not verify
 
 
 class Release(_Job, frozen=True, tag="release"):
@@ -62,6 +70,7 @@ class WriteOff(_Job, frozen=True, tag="writeOff"):
 
 class OpenPull(_Job, frozen=True, tag="openPull"):
     lane = "publishing"
+    text: PullText
 
 
 class Compare(_Job, frozen=True, tag="compare"):
@@ -75,12 +84,26 @@ class SendPost(_Job, frozen=True, tag="post"):
     body: str
     key: str
     receipt: Receipt | None = None
+    answers: str = ""  # the key of an inline comment, in whose thread it goes
+
+
+class Describe(_Job, frozen=True, tag="describe"):
+    lane = "thread"
+    pull: int
+    text: PullText
+
+
+class SetDraft(_Job, frozen=True, tag="draft"):
+    lane = "thread"
+    pull: int
+    is_draft: bool
 
 
 class SetLabel(_Job, frozen=True, tag="label"):
     lane = "thread"
     name: str
     present: bool
+    thread: int = 0  # if not the item's own
 
 
 class React(_Job, frozen=True, tag="react"):
@@ -95,6 +118,16 @@ class Retract(_Job, frozen=True, tag="retract"):
     comment: CommentId
 
 
+class ShowStatus(_Job, frozen=True, tag="status"):
+    lane = "status"
+    former: StatusComment | None = None  # an earlier session's, in place of the item's own
+
+
+class AwaitChecks(_Job, frozen=True, tag="awaitChecks"):
+    lane = "local"
+    pull: int
+
+
 class RunCommand(_Job, frozen=True, tag="run"):
     lane = "local"
     argv: list[str]
@@ -106,6 +139,7 @@ class FindPulls(_Job, frozen=True, tag="findPulls"):
 
 
 PublishingStep = Push | OpenPull | Compare
+Writing = SendPost | SetLabel | Describe | SetDraft  # the posting machine hears what comes of each
 Job = (
     Prepare
     | RunTurn
@@ -113,10 +147,11 @@ Job = (
     | Release
     | PublishingStep
     | WriteOff
-    | SendPost
-    | SetLabel
+    | Writing
     | React
     | Retract
+    | ShowStatus
+    | AwaitChecks
     | RunCommand
     | FindPulls
 )

@@ -37,6 +37,8 @@ LINK = _machine("link")
 CHECKS = _machine("checks")
 PUBLISHING = _machine("publishing")
 POSTING = _machine("posting")
+VERIFICATION = _machine("verification")
+READINESS = _machine("readiness")
 
 WATCHED = _need(Needed("flag", "watched", "item.yaml", "know which threads to read"))
 OPENING = _need(Needed("flag", "opening", "turn.yaml", "report an opening turn's attempts"))
@@ -52,6 +54,8 @@ NEEDS_OPERATOR = _tag("needsOperator", PUBLISHING, "fail `loop status` for work 
 SELECTED = _need(Needed("definition", "selected", "item.yaml", "know whether to list items that lack the label"))
 VOUCHES = _need(Needed("definition", "vouches", "link.yaml", "give the fact `vouched`"))
 CHECKOUT_PROMPT = _need(Needed("prompt", "checkout", "prompts.yaml", "give prompts the variable of that name"))
+PULL_NOTICE = _need(Needed("notice", "pull-request", "notices.yaml", "write a pull request's body"))
+STATUS_NOTICE = _need(Needed("notice", "status", "notices.yaml", "keep the status comment up to date"))
 ANNOUNCE_NOTICE = _need(Needed("notice", "announce", "notices.yaml", "perform the action of that name"))
 
 CONTROLS = ("start", "pause", "resume", "stop", "cleanup")  # the commands that a record's readers know; none need exist

@@ -10,8 +10,8 @@ from loop_machines.core.problems import Invalid, unknown
 from loop_machines.lifecycle import names
 from loop_machines.lifecycle.bot import Bot
 from loop_machines.lifecycle.commands import Command, Parser, Said
-from loop_machines.lifecycle.comments import ACTIVITIES, CHECKS, CONFLICT, FORK, REFUSAL, TERMINAL, Comment
-from loop_machines.lifecycle.config import SETTINGS, Config
+from loop_machines.lifecycle.comments import ACTIVITIES, CHECKS, CONFLICT, FORK, REFUSAL, TERMINAL, UNVERIFIED, Comment
+from loop_machines.lifecycle.config import DAY_SECONDS, SETTINGS, TOMORROW, Config
 from loop_machines.lifecycle.items import Item
 from loop_machines.lifecycle.prose import is_marked
 from loop_machines.lifecycle.rules import TOP, Rulebook
@@ -45,7 +45,7 @@ class Policy:
         self.commands = _spelt(config, rulebook.commands)
         self.keywords = {name: command.keywords[0] for name, command in self.commands.items()}
         self.parser = Parser(self.commands if config.routing.control.enabled else {})
-        self.settings = {name: config.values[name] for name in SETTINGS}
+        self.settings = {name: config.values[name] for name in SETTINGS} | {TOMORROW: DAY_SECONDS}
         self.limits = {name: self._limit(counter.limit) for name, counter in rulebook.program.counters.items()}
         self.limits |= limits or {}
         self.accounts: Mapping[str, int] = {}  # the account that each authorized login was first seen to be
@@ -103,7 +103,8 @@ class Policy:
             assignedToBot=any(map(self.bot.is_called, item.assignees)),
         )
         facts.update(also, self._own(item))
-        return Given(self._completed(facts, item.assumed + assumed, per_comment=False), self.settings, self.limits, now)
+        settings = self.settings | {TOMORROW: DAY_SECONDS - now % DAY_SECONDS}
+        return Given(self._completed(facts, item.assumed + assumed, per_comment=False), settings, self.limits, now)
 
     def of_comment(
         self, item: Item, comment: Comment, context: Iterable[str] = (), assumed: tuple[str, ...] = ()
@@ -137,9 +138,9 @@ class Policy:
 
     def of_kind(self, item: Item, comment: Comment) -> set[str]:
         if comment.kind == CHECKS:
-            return holding(checksFailed=comment.body, checksPassed=not comment.body)
-        if comment.kind in (CONFLICT, REFUSAL):
-            return holding(setback=True, pushRefused=comment.kind == REFUSAL)
+            return holding(checksFailed=comment.body, checksPassed=not comment.body, furtherChecks=comment.about)
+        if comment.kind in (CONFLICT, REFUSAL, UNVERIFIED):
+            return holding(setback=True, pushRefused=comment.kind == REFUSAL, verifyFailed=comment.kind == UNVERIFIED)
         if comment.kind == TERMINAL:
             return {"authorized", "fromTerminal", *self.of_command(Said((comment.body,)))}
         of_author = holding(

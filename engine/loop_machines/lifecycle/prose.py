@@ -110,3 +110,7 @@ def _mask(block: str, depth: int, raw: bool) -> tuple[str, int]:
             depth += 1
         parts.append(HIDDEN)
     return "".join(parts) + (HIDDEN if depth else block[at:]), depth
+
+
+def without_colours(output: str) -> str:
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f]", "", output)

@@ -52,6 +52,7 @@ def _arrivals(draft: Draft, inherited: Inheritance, heard_since: Mapping[str, fl
     entry = draft.record.on_thread(thread.thread)
     shared = holding(
         onLinkedPull=entry is not draft.own,
+        onOwnPull=entry is draft.record.own_pull,
         afterClose=thread.was_closed,
     )
     arrivals, posts = [], set(thread.known_posts)

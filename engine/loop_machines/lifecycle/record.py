@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from loop_machines.lifecycle.comments import Comment, Rank
 from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.lifecycle.receipts import Receipt
 
 Listing = Literal["open", "seen", "givenUp"]  # how a portable record lists a comment
 OPEN: Listing = "open"
@@ -41,6 +42,26 @@ class ControlRecord(Struct, frozen=True, rename="camel", kw_only=True):
 class PinnedText(Struct, frozen=True):
     title: str
     body: str
+
+
+class Description(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """For the pull request from an issue's own branch."""
+
+    title: str = ""
+    body: str = ""
+    updates: tuple[str, ...] = ()  # the final messages of later turns that changed files and reported no body
+    last_word: str = ""  # the last such message, until it is known whether files changed
+
+
+class StatusComment(Struct, frozen=True):
+    """A session's announcement, which is edited in place."""
+
+    key: str
+    receipt: Receipt | None
+    announcement: str
+    shown: int  # a checksum of its text
+    written: float  # when it was posted or last edited
+    is_edited: bool = False
 
 
 class GiveUps(Struct, frozen=True, omit_defaults=True):
@@ -98,6 +119,7 @@ class Entry(Struct, rename="camel", omit_defaults=True):
     cost: float = 0
     conversation_cost: float = 0
     agent: str = ""  # that has the conversation, if not the usual one
+    status: StatusComment | None = None
     advice: str = ""  # the final message of the last `consult`
 
     # Its workspace.
@@ -106,6 +128,12 @@ class Entry(Struct, rename="camel", omit_defaults=True):
     subject: int = 0  # the item whose workspace the last turn had, if not its own
     merge_for: tuple[str, ...] = ()  # the keys of comments whose turn begins with a merge of the base
     work_trouble: str = ""  # why publishing last failed
+
+    # Its pull request.
+    pull: int = 0  # the number of the one from its own branch
+    description: Description = Description()
+    described: int = 0  # a checksum of the text that it was last given
+    commit_message: str = ""  # that the agent reported, until it is used
 
     @property
     def ref(self) -> Ref:
@@ -166,6 +194,16 @@ class Record(Struct):
 
     def with_id(self, key: int) -> Entry:
         return next((pull for pull in self.pulls if pull.id == key), self.own)
+
+    @property
+    def own_pull(self) -> Entry | None:
+        return next((pull for pull in self.pulls if pull.ref.number == self.own.pull), None)
+
+    @property
+    def open_pull(self) -> Entry | None:
+        """Its own, while that is open."""
+        pull = self.own_pull
+        return pull if pull and not pull.item.closed else None
 
     @property
     def with_workspaces(self) -> list[Entry]:

@@ -11,6 +11,8 @@ _SHARED = {
     "ref": "The item, as `github:octo/repo#15`",
     "url": "The item's page",
     "keywords": "Each command's first spelling, by name",
+    "states": "The state of each of the item's machines, by name",
+    "until": "When each one's timer runs out, as `2027-01-02 15:04 UTC`; empty if it has none",
     "flags": "Each of the item's flags, by name",
     "counters": "Each of the item's counters, by name",
     "logins": "Each remembered login, by name; empty if it has none",
@@ -18,12 +20,17 @@ _SHARED = {
 VARIABLES = {
     "prompts": _SHARED
     | {
-        "comments": "The included comments, each with `author`, `url`, `body`, `kind`, `place` (path and line) "
-        "and `about` (of an activity)",
+        "comments": "The included comments, each with `author`, `url`, `body`, `kind` and `about` (of an activity). An "
+        "inline one has `place` (path and lines), `side`, `hunk`, and `thread`: the earlier comments there, each with "
+        "`author`, `url` and, unless its author is not heard, `body`",
         "earlier": "The URLs of the mentioned comments, whose text the agent already has",
         "brief": "The `prompt` of the command that last ran `brief`",
         "advice": "The final message of the last `consult`",
         "threadFile": "The path of the thread file",
+        "reportFile": "The path of the report",
+        "pullTemplate": "The path of the repository's pull-request template in the workspace; empty if it has none",
+        "images": "The attached images that are new or in the included comments, each with `url` and `path`, which is "
+        "empty if it was not fetched",
         "boundary": "A random word that no comment can guess",
         "branch": "The workspace's branch; empty without git",
         "base": "The branch that it is to merge into",
@@ -41,6 +48,14 @@ VARIABLES = {
         "cause": "Why the last turn or action failed",
         "detail": "Git's reason or the paths of a setback, or where stray work is, as a block of code",
         "attempts": "The attempts that were spent",
+        "description": "In `pull-request`: what the agent has said of its work, as `body` and later `updates`",
+        "pull": "In `status`: the number of the item's own pull request, or 0",
+        "cost": "In `status`: the dollars that the item's turns have cost",
+        "plan": "In `status`: the steps of the running turn's plan, each with `text` as code, and `done`",
+        "announcement": "In `status`: the text that the comment began with",
+        "verifying": "In `status`: whether `workspace.verify` is running",
+        "waits": "In `status`: by machine, the `means` and `next` of each state that has a `next`",
+        "superseded": "In `status`: whether a later session has a status comment of its own",
     },
 }
 

@@ -9,7 +9,7 @@ from loop_machines.lifecycle import inputs, snapshots
 from loop_machines.lifecycle.comments import ACTIVITIES, WRITTEN
 from loop_machines.lifecycle.draft import Draft
 from loop_machines.lifecycle.happenings import TimersDue
-from loop_machines.lifecycle.record import Cells, Machines
+from loop_machines.lifecycle.record import Cells, Description, Machines
 from loop_machines.lifecycle.stepping import tell
 
 _TIMER = ".timer"  # after a machine's name, the cell that holds its deadline
@@ -75,3 +75,5 @@ def people_changed(draft: Draft) -> None:
 def text_pruned(draft: Draft) -> None:
     own = draft.own
     own.item, own.pinned, own.pruned = own.item._replace(body=""), None, True
+    if not draft.record.open_pull:
+        own.description = Description()

@@ -1,10 +1,12 @@
 """What the daemon needs of an agent."""
 
+from collections.abc import Collection
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from loop_machines.lifecycle.items import Ref
-from loop_machines.lifecycle.results import Result
+from loop_machines.lifecycle.results import PlanStep, Result
 
 
 class Turn(NamedTuple):
@@ -19,6 +21,8 @@ class Turn(NamedTuple):
 class Agent(Protocol):
     def thread_file(self, home: str) -> Path: ...
 
+    def report_file(self, home: str) -> Path: ...
+
     def has_begun(self, turn: Turn) -> bool: ...
 
     def begin(self, turn: Turn, workspace: Path, prompt: str, thread: str) -> None:
@@ -26,6 +30,17 @@ class Agent(Protocol):
 
     def result(self, turn: Turn) -> Result | None:
         """None while it runs."""
+
+    def plan(self, turn: Turn) -> list[PlanStep]:
+        """As the agent last stated it in this turn."""
+
+    def keep_images(self, home: str, names: Collection[str]) -> dict[str, Path]:
+        """Deletes the others. Returns those that are there, by their names without a suffix."""
+
+    def add_image(self, home: str, name: str, content: bytes) -> Path: ...
+
+    def occupying(self, home: str) -> AbstractContextManager[None]:
+        """Meanwhile the operator cannot attach."""
 
     def end(self, turn: Turn) -> None: ...
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 from loop_machines.lifecycle.comments import Comment, CommentId
 from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.lifecycle.jobs import PullText
 from loop_machines.lifecycle.receipts import Receipt
 from loop_machines.lifecycle.record import Entry
 
@@ -57,6 +58,7 @@ class Origin(NamedTuple):
     fork: bool = False
     merged: MergedPull | None = None  # the last pull request from an issue's branch, if it was merged
     is_stale: bool = False  # the forge is out, so this is what it last said
+    bot: str = ""  # as `Name <email>`, if loop has an account of its own
 
 
 class Post(NamedTuple):
@@ -64,6 +66,18 @@ class Post(NamedTuple):
     key: str  # hidden in it, so that it can be found again
     body: str
     receipt: Receipt | None
+    under: int | str = 0  # the id of the inline comment in whose thread it goes
+
+
+class Attachment(NamedTuple):
+    url: str
+    ref: Ref
+    comment: CommentId | None = None  # that holds it, unless the item's body does
+
+
+class Image(NamedTuple):
+    content: bytes
+    suffix: str
 
 
 class Forge(Protocol):
@@ -88,6 +102,9 @@ class Forge(Protocol):
     def post(self, post: Post, sending: Callable[[], None]) -> None:
         """`sending` is called just before the request leaves."""
 
+    def edit(self, post: Post, posted: CommentId | None) -> None:
+        """Gives the post with that key a new body. It is looked for if `posted` does not say where it is."""
+
     def shows(self, post: Post) -> bool: ...
 
     def is_list_behind(self, ref: Ref) -> bool:
@@ -103,11 +120,25 @@ class Forge(Protocol):
     def origin(self, item: Item, branch: str) -> Origin:
         """`branch` is for an item that has none of its own on the forge: an issue, or a fork's pull request."""
 
-    def open_pull(self, item: Item, origin: Origin) -> Item:
+    def open_pull(self, item: Item, origin: Origin, text: PullText) -> Item:
         """The open pull request from the item's branch, made as a draft if there is none."""
 
-    def find_pulls(self, issue: Item) -> list[Item]:
-        """The open pull requests from the issue's own branches."""
+    def describe(self, pull: Ref, text: PullText) -> None:
+        """What a person has edited stays."""
+
+    def set_draft(self, pull: Ref, is_draft: bool) -> None: ...
+
+    def find_pulls(self, repo: str, is_wanted: Callable[[str], bool]) -> list[Item]:
+        """The open ones from the repository's own branches of a wanted name."""
 
     def follow(self, pull: Item) -> None:
         """Read it soon, though no list may bring it up."""
+
+    def await_checks(self, pull: Ref) -> None:
+        """Its checks get a new verdict, even if they have passed before or there are none."""
+
+    def attachments(self, text: str) -> list[str]:
+        """The URLs in it that are on the forge's own attachment hosts."""
+
+    def download(self, attachment: Attachment, most_bytes: int, until: float) -> Image:
+        """Raises Failure unless it is an image within those limits. `until` is on the steady clock."""

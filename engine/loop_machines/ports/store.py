@@ -14,6 +14,11 @@ LIVE, DISCOVERY, SWEEP = 0, 1, 2  # the priorities of arrivals
 LogLine = dict[str, Any]  # as `loop events --json` prints it
 
 
+def rate_key(account: str) -> str:
+    """Where the ledger's meta has a rate limit: that of an app's installation for this owner, or else the token's."""
+    return f"rate {account}".strip()
+
+
 class Queued(NamedTuple):
     id: int
     item: int
@@ -57,6 +62,12 @@ class Arrival(NamedTuple):
     comments: tuple[Comment, ...] = ()
     needs: tuple[str, ...] = ()  # what is still to be read
     priority: int = LIVE
+
+
+class Watch(NamedTuple):
+    number: int
+    kind: str
+    since: float
 
 
 class PastTurn(NamedTuple):
@@ -104,6 +115,8 @@ class Items(Protocol):
 
     def watched(self, repo: str) -> list[int]:
         """Their numbers, those with a session first."""
+
+    def with_sessions(self, repo: str) -> list[Entry]: ...
 
     def watched_refs(self) -> list[Ref]: ...
 
@@ -176,6 +189,8 @@ class Outbox(Protocol):
 
     def heads(self) -> list[Queued]: ...
 
+    def heads_of(self, item: int) -> list[Queued]: ...
+
     def troubled(self) -> list[Queued]: ...
 
     def is_cancelled(self, queued: Queued) -> bool: ...
@@ -223,7 +238,7 @@ class Inbox(Protocol):
 
     def watched_since(self, ref: Ref, kind: str) -> float | None: ...
 
-    def watches(self, repo: str) -> list[tuple[int, str]]: ...
+    def watches(self, repo: str) -> list[Watch]: ...
 
 
 class History(Protocol):

@@ -1,6 +1,6 @@
 """What the daemon needs of the places where agents work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -16,12 +16,19 @@ class Workspace(NamedTuple):
     home: str
 
 
+class Saved(NamedTuple):
+    has_changed: bool = False
+    strays: Sequence[str] = ()  # each new place where the turn left work that is not published, such as another branch
+
+
 class Workspaces(Protocol):
     """Each method is harmless to repeat. Those from `push` to `compare` may run during a turn."""
 
     def path(self, home: str) -> Path: ...
 
-    def is_separate(self, issue: Item, pull: Item) -> bool:
+    def owns(self, issue: Workspace, branch: str) -> bool: ...
+
+    def is_separate(self, issue: Workspace, pull: Item) -> bool:
         """Whether the pull request's work needs another workspace than the issue's."""
 
     def check_out(self, workspace: Workspace, merge_base: bool, cancelled: Callable[[], bool]) -> CheckedOut:
@@ -32,8 +39,14 @@ class Workspaces(Protocol):
     def has_unsaved(self, workspace: Workspace) -> bool:
         """`save` would find something new."""
 
-    def save(self, workspace: Workspace) -> list[str]:
-        """Returns each new place where the turn left work that is not published, such as another branch."""
+    def save(self, workspace: Workspace, message: str) -> Saved:
+        """`message` is for the commit, and may be empty. Raises Setback if the work fails its verification."""
+
+    def save_unverified(self, workspace: Workspace) -> Saved:
+        """The work of that Setback."""
+
+    def with_moved_bases(self, workspaces: Sequence[Workspace]) -> list[Workspace]:
+        """Of one repository, those for which `compare` might now find otherwise."""
 
     def is_owed(self, workspace: Workspace) -> bool:
         """A push, a pull request, or the end of a conflict."""

@@ -11,7 +11,7 @@ from loop_machines.lifecycle import texts
 from loop_machines.lifecycle.actions.declaring import ACTIONS
 from loop_machines.lifecycle.catalogue import EVENTS
 from loop_machines.lifecycle.comments import ACTIVITIES
-from loop_machines.lifecycle.config import SETTINGS
+from loop_machines.lifecycle.config import SETTINGS, TOMORROW
 from loop_machines.lifecycle.inputs import RUN_OUTCOMES
 from loop_machines.lifecycle.names import NEEDED
 from loop_machines.lifecycle.rules import Definition, Rulebook
@@ -125,7 +125,8 @@ def _vocabulary(rulebook: Rulebook) -> str:
         ),
         "## Actions",
         table(["Action", "Takes", "Does"], actions),
-        f"A reaction is one of {code(*vocabulary.REACTIONS)}. A limit or a delay may name {code(*SETTINGS)}.",
+        f"A reaction is one of {code(*vocabulary.REACTIONS)}. A limit or a delay may name {code(*SETTINGS)}. "
+        f"The delay {code(TOMORROW)} lasts until midnight, UTC.",
         *_variables(),
         "## Names that loop needs",
         table(

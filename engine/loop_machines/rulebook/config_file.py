@@ -17,6 +17,7 @@ from loop_machines.rulebook.files import read_yaml
 from loop_machines.rulebook.layering import laid_over
 
 SCRIPT = r"[\w./-]{1,200}\.\w+"  # an argument that looks like a file
+_ONE_BUDGET = "dollarsPerDay is for all items and agents together; move it to the top level's `agent`"
 
 
 class Repository(NamedTuple):
@@ -54,14 +55,22 @@ def make_config(document: Document, folder: Path) -> Config:
             raise Invalid(f"{where}: name one repository here, which has no other entry with settings")
         if "dedupCacheSize" in entries[at].get("routing", {}):
             raise Invalid(f"{where}: routing.dedupCacheSize is for the whole ledger; move it to the top level")
+        if any("dollarsPerDay" in agent for agent in _agents_in(entries[at])):
+            raise Invalid(f"{where}: {_ONE_BUDGET}")
         own = {key: value for key, value in entries[at].items() if key != "name"}
         overrides[found.name] = _with_agents(laid_over(plain, own, document, ("repositories", at)), folder)
     return msgspec.structs.replace(config, document=document, overrides=overrides)
 
 
+def _agents_in(entry: dict[str, Any]) -> list[dict[str, Any]]:
+    return [entry.get("agent", {}), *entry.get("agents", {}).values()]
+
+
 def _with_agents(document: Document, folder: Path) -> Config:
     agents = {}
     for name, own in document.data.get("agents", {}).items():
+        if "dollarsPerDay" in own:
+            raise Invalid(f"{document.where('agents', name)}: {_ONE_BUDGET}")
         agent = _config(laid_over(document, own, document, ("agents", name), onto="agent"), folder, {}).agent
         agents[name] = msgspec.to_builtins(agent)
     return _config(document, folder, agents)
@@ -143,12 +152,29 @@ def _normalize(values: dict[str, Any], folder: Path) -> Iterator[tuple[str, str]
             values[name] = [_anchored(word, at, name, folder) for at, word in enumerate(words)]
         except ValueError as error:
             yield name, f"{name} cannot be split into words ({error}); write it as a list"
+    verify = values["workspace.verify"]  # it runs the workspace's own scripts, so its paths are left as they are
+    if isinstance(verify, str):
+        verify = ["/bin/sh", "-ec", verify] if verify.strip() else []
+    values["workspace.verify"] = list(map(str, verify))
+    values["github.app.id"] = str(values["github.app.id"])
+    if key := values["github.app.privateKeyFile"]:
+        values["github.app.privateKeyFile"] = str(folder / Path(key).expanduser())
+    if bool(key) != bool(values["github.app.id"]):
+        yield "github.app", "an app needs both github.app.id and github.app.privateKeyFile"
+    if not _is_branch_pattern(values["workspace.branch"]):
+        yield "workspace.branch", "name a branch with {number} in it, such as 'agent/{number}-{title}'"
     if values["agent.kind"] == "command" and not values["agent.command"]:
         yield "agent.kind", "agent.kind is command, so agent.command must give its argv"
     if values["agent.kind"] == "codex" and values["agent.allowedHosts"] not in ([], ["*"]):
         yield "agent.allowedHosts", "Codex cannot filter by host; write ['*'] to open its network, or leave this out"
     if not values["polling.enabled"] and not values["webhook.enabled"]:
         yield "polling.enabled", "polling and the webhook are both off, so nothing would ever be heard"
+
+
+def _is_branch_pattern(pattern: str) -> bool:
+    name = pattern.replace("{number}", "1").replace("{title}", "work")
+    parts = [re.fullmatch(r"\w[\w+-]*(\.[\w+-]+)*(?<!\.lock)", part, re.A) for part in name.split("/")]
+    return "{number}" in pattern and all(parts)
 
 
 def _anchored(word: str, at: int, setting: str, folder: Path) -> str:

@@ -8,7 +8,7 @@ from loop_machines.core.document import Document
 from loop_machines.core.model import Signal, Term, Vocabulary
 from loop_machines.lifecycle import catalogue, inputs
 from loop_machines.lifecycle.actions.declaring import ACTIONS
-from loop_machines.lifecycle.config import SETTINGS
+from loop_machines.lifecycle.config import SETTINGS, TOMORROW
 from loop_machines.lifecycle.jobs import RunCommand
 from loop_machines.lifecycle.names import COMMENT
 from loop_machines.rulebook.vocabulary import EVENTS, REACTIONS
@@ -42,7 +42,8 @@ def vocabulary_for(documents: Sequence[Document], facts: Mapping[str, Term], dec
         "prompt": frozenset(declared.prompts),
         "agent": frozenset(declared.agents),
     }
-    return Vocabulary(COMMENT, {**facts, **verdicts}, verbs, events, arguments, frozenset(SETTINGS), inputs.HOST_CELLS)
+    settings = frozenset({*SETTINGS, TOMORROW})
+    return Vocabulary(COMMENT, {**facts, **verdicts}, verbs, events, arguments, settings, inputs.HOST_CELLS)
 
 
 def _awaits_commands(document: Document) -> bool:

@@ -22,7 +22,7 @@ memory:  # as defined for today's machines. A copy gets those that its own promi
       until: [[selected], [closed]]
     preparing:
       from: [did prepare]
-      until: [[on turn.ready], [on turn.unready], [on turn.occupied], [did endTurn]]
+      until: [[on turn.ready], [on turn.unready], [on turn.occupied], [on turn.overspent], [did endTurn]]
     midway: {from: [on turn.received], until: [[on turn.answered], [not conversing]]}
     asked:
       means: A command came with text that the agent has not been told to read.
@@ -54,7 +54,7 @@ memory:  # as defined for today's machines. A copy gets those that its own promi
     hourSpent: {from: [[did runTurn], [did openConversation]], until: [on brake.timeout], times: turns}
     brakeNoticed: {from: [did post braked], until: [on brake.timeout]}
     fixesSpent:
-      from: [on comment.seen, checksFailed, did react eyes]
+      from: [on comment.seen, checksFailed, not furtherChecks, did react eyes]
       until:
         - [checksPassed]
         - [authorized, not selfAuthored, not command, not ambiguous, not firstSight, not imported]

@@ -8,6 +8,7 @@ REACTIONS = ("+1", "-1", "laugh", "hooray", "confused", "heart", "rocket", "eyes
 _OF_A_PULL = ("closesIssue", "closesMissing", "vouched")
 _EARLY_IN_A_READ = ("comment.seen",)
 _UNANSWERED = tuple(f"turn.{outcome}" for outcome in TURN_OUTCOMES if outcome != "answered")
+_SAVED = ("publishing.saved", "publishing.unchanged")
 _AT_FIRST = ("firstRead",)
 
 EVENTS = {
@@ -74,14 +75,20 @@ EVENTS = {
     "turn.limited": Signal("The model refused for a usage limit, a rate limit or an overload."),
     "turn.spent": Signal("The model's credit or quota is spent, or the turn's own budget."),
     "turn.occupied": Signal("Something else holds the agent."),
+    "turn.overspent": Signal("The turn cannot begin, since the day's turns have cost `agent.dollarsPerDay`."),
     "turn.vanished": Signal("The conversation to resume is gone."),
     "publishing.saved": Signal("The work is committed and saved, and something of it is still to be published."),
     "publishing.unchanged": Signal("Nothing is to be published."),
     "publishing.unsaved": Signal("The workspace could not be committed. `item.actionFailed` comes with it."),
     "publishing.strayed": Signal(
         "The turn left work off the item's branch. The outcome of `publish` follows.",
-        before=("publishing.saved", "publishing.unchanged"),
+        before=_SAVED,
     ),
+    "verification.passed": Signal(
+        "Changed work has passed `workspace.verify`, or needs none. The outcome of `publish` follows.", before=_SAVED
+    ),
+    "readiness.saved": Signal("All that the last turn left is saved. The outcome of `publish` follows."),
+    "publishing.baseMoved": Signal("The base of an open pull request has commits that `compare` has not seen."),
     "publishing.pushed": Signal("The remote has all the saved work.", facts=("pullRejected",)),
     "publishing.partlyPushed": Signal("One of the item's branches was pushed, and another could not be."),
     "publishing.barred": Signal("Work is on a branch that loop never pushes to. The remote has the rest."),
@@ -89,7 +96,7 @@ EVENTS = {
     "publishing.mergeable": Signal("The pushed work does not conflict with its base."),
     "publishing.delayed": Signal("An outage, a rate limit, a bad token, or a person's push in the same moment."),
     "publishing.declined": Signal("A refusal that no change to the files can mend, such as a lack of permission."),
-    "posting.sent": Signal("The item's next post or label went out."),
+    "posting.sent": Signal("The item's next post, label or change to its pull request went out."),
     "posting.delayed": Signal("It met an outage or a bad token, and did not arrive. It stalls until a rule moves it."),
     "posting.throttled": Signal("GitHub answered that it came too quickly. It stalls likewise."),
     "posting.unsure": Signal(
@@ -101,6 +108,7 @@ EVENTS = {
     "freed": Signal("`loop attach` ended; to every machine that handles it."),
     "upgraded": Signal("Another version of loop opened the ledger; to every machine that handles it."),
     "peopleChanged": Signal("`routing.authorizedUsers` changed; to every machine that handles it."),
+    "budgetChanged": Signal("`agent.dollarsPerDay` changed; to every machine that handles it."),
     "restarted": Signal("The daemon started; to every machine that handles it."),
 }
 
@@ -161,7 +169,10 @@ FACTS = {
     "fromTerminal": Term("The command came from the terminal, not the thread.", True),
     "checksFailed": Term("It is no comment, but a commit's failed checks.", True),
     "checksPassed": Term("It is no comment, but a commit's passed checks.", True),
-    "setback": Term("It is no comment, but a conflict or a refused push: the outcome of `push` or `compare`.", True),
+    "furtherChecks": Term("Other checks of that commit had failed before these, which are no re-run.", True),
+    "onOwnPull": Term("The comment is on the pull request from the item's own branch.", True, needs=("onLinkedPull",)),
+    "setback": Term("It is no comment, but a conflict, a refused push or a failed verification.", True),
+    "verifyFailed": Term("The setback is a failure of `workspace.verify`, so `publish` has saved nothing.", True),
     "pushRefused": Term("The setback is a refused push.", True),
     "activity": Term("It is no comment, but one of the activities below. Its author is who did it.", True),
     "activity.push": Term("Someone but loop pushed to the pull request.", True),

@@ -1,4 +1,4 @@
-title: From a comment to an agent, on a pretend GitHub
+title: From a comment to a merge, on a pretend GitHub
 config:
   use: []
   routing: {announce: {enabled: false}}
@@ -30,3 +30,40 @@ steps:
   - expect:
       comments: {Update the changelog.: gaveUp, Try another approach.: settled}
       posted: [reply, reply, gave-up]
+
+  - say: The agent is back. Its work fails `workspace.verify`, and goes back to it before anything is pushed.
+  - agent: answers
+  - remote: waits
+  - comment: Fix the parser.
+  - saving: unverified
+  - raise: verification.passed
+  - saving: saved
+  - publishing: pushed
+  - publishing: opened
+  - publishing: mergeable
+  - expect: {told: fails its verification, states: {verification: passing}}
+
+  - say: A review of the draft reaches the same conversation.
+  - {comment: Please rename that function., pull: true}
+  - saving: saved
+  - publishing: pushed
+  - publishing: opened
+  - publishing: mergeable
+  - expect: {heard: Please rename that function.}
+
+  - say: The base moves into conflict. The agent resolves that unasked, and says that it is done.
+  - agent: works
+  - raise: publishing.baseMoved
+  - publishing: conflict
+  - {finish: answered, reply: "Both changes are kept.\nVERDICT: done"}
+  - saving: saved
+  - publishing: pushed
+  - publishing: opened
+  - publishing: mergeable
+  - expect: {told: cannot be merged, draft: true}
+
+  - say: The checks pass, so the draft is marked ready. A person merges it.
+  - {checks: passed, pull: true}
+  - expect: {draft: false}
+  - item: merge
+  - expect: {states: {session: none}}

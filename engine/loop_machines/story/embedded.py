@@ -1,29 +1,35 @@
 """A forge with an item and its pull request, an agent that obeys, and workspaces that are only counted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from loop_machines.adapters.agents.detached import turn_folder
 from loop_machines.adapters.agents.dialect import FAILED
 from loop_machines.adapters.clock import Clock
+from loop_machines.lifecycle.branches import own_name, round_of
 from loop_machines.lifecycle.comments import MARKER, Comment, CommentId
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Item, Ref
-from loop_machines.lifecycle.results import CheckedOut, Result
+from loop_machines.lifecycle.jobs import PullText
+from loop_machines.lifecycle.results import CheckedOut, PlanStep, Result
 from loop_machines.ports.agent import Turn
-from loop_machines.ports.forge import Listener, Origin, Post, Reading
-from loop_machines.ports.workspace import Workspace
+from loop_machines.ports.forge import Attachment, Image, Listener, Origin, Post, Reading
+from loop_machines.ports.workspace import Saved, Workspace
 
 
 class EmbeddedForge:
     def __init__(self, item: Item, clock: Clock) -> None:
         self.item, self.clock = item, clock
-        self.pull = Item(item.ref.beside(2), item.url.replace("issues/1", "pull/2"), author="maintainer", pull=True)
+        self.pull = Item(
+            item.ref.beside(2), item.url.replace("issues/1", "pull/2"), author="maintainer", pull=True, draft=True
+        )
         self.changed: set[Ref] = set()
         self.comments: list[Comment] = []
         self.posted: list[str] = []
         self.labelled: list[str] = []  # by loop: +NAME or -NAME
+        self.status = ""  # the last edit of a status comment
 
     def change(self, **fields: Any) -> None:
         self.item = self.item._replace(**fields)
@@ -72,6 +78,9 @@ class EmbeddedForge:
     def shows(self, post: Post) -> bool:
         return post.body in self.posted
 
+    def edit(self, post: Post, posted: CommentId | None) -> None:
+        self.status = post.body
+
     def retract(self, repo: str, comment: CommentId) -> None:
         self.comments = [each for each in self.comments if each.identity != comment]
 
@@ -84,20 +93,39 @@ class EmbeddedForge:
         """A story shows no reactions."""
 
     def label(self, ref: Ref, name: str, present: bool) -> None:
+        if ref == self.pull.ref:
+            self.labelled.append(f"{'+' if present else '-'}{name}, on the pull request")
+            return
         self.labelled.append(("+" if present else "-") + name)
         self.change(labels=(*(label for label in self.item.labels if label != name), *[name] * present))
 
     def origin(self, item: Item, branch: str) -> Origin:
         raise Failure("a story has no git remote")
 
-    def open_pull(self, item: Item, origin: Origin) -> Item:
+    def open_pull(self, item: Item, origin: Origin, text: PullText) -> Item:
         raise Failure("a story has no git remote")
 
-    def find_pulls(self, issue: Item) -> list[Item]:
+    def describe(self, pull: Ref, text: PullText) -> None:
+        """A story shows no pull request's text."""
+
+    def set_draft(self, pull: Ref, is_draft: bool) -> None:
+        self.pull = self.pull._replace(draft=is_draft)
+        self.changed.add(pull)
+
+    def find_pulls(self, repo: str, is_wanted: Callable[[str], bool]) -> list[Item]:
         return []
 
     def follow(self, pull: Item) -> None:
         """A story links its own."""
+
+    def await_checks(self, pull: Ref) -> None:
+        """A story says when they pass."""
+
+    def attachments(self, text: str) -> list[str]:
+        return []
+
+    def download(self, attachment: Attachment, most_bytes: int, until: float) -> Image:
+        raise Failure("a story has no attachments")
 
 
 class Heard(NamedTuple):
@@ -115,9 +143,14 @@ class EmbeddedAgent:
         self.heard: dict[str, Heard] = {}
         self.results: dict[str, Result] = {}
         self.occupied = False
+        self.steps: list[PlanStep] = []
+        self.images: dict[Path, bytes] = {}
 
     def thread_file(self, home: str) -> Path:
         return Path("thread.md")
+
+    def report_file(self, home: str) -> Path:
+        return Path("report.json")
 
     def has_begun(self, turn: Turn) -> bool:
         return turn.id in self.heard or turn.id in self.results
@@ -133,6 +166,20 @@ class EmbeddedAgent:
                 (folder / "stdout").write_text(result.reply)
                 (folder / "stderr").write_text(result.detail)
         return self.results.get(turn.id)
+
+    def plan(self, turn: Turn) -> list[PlanStep]:
+        return self.steps
+
+    def keep_images(self, home: str, names: Collection[str]) -> dict[str, Path]:
+        self.images = {path: content for path, content in self.images.items() if path.stem in names}
+        return {path.stem: path for path in self.images}
+
+    def add_image(self, home: str, name: str, content: bytes) -> Path:
+        self.images[Path(name)] = content
+        return Path(name)
+
+    def occupying(self, home: str) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def end(self, turn: Turn) -> None:
         self.results.setdefault(turn.id, Result("interrupted"))
@@ -164,7 +211,10 @@ class EmbeddedWorkspaces:
     def path(self, home: str) -> Path:
         return Path(home)
 
-    def is_separate(self, issue: Item, pull: Item) -> bool:
+    def owns(self, issue: Workspace, branch: str) -> bool:
+        return round_of(branch, own_name(issue.item)) > 0
+
+    def is_separate(self, issue: Workspace, pull: Item) -> bool:
         return pull.ref in self.separate
 
     def check_out(self, workspace: Workspace, merge_base: bool, cancelled: Callable[[], bool]) -> CheckedOut:
@@ -178,8 +228,14 @@ class EmbeddedWorkspaces:
     def has_unsaved(self, workspace: Workspace) -> bool:
         return False
 
-    def save(self, workspace: Workspace) -> list[str]:
+    def save(self, workspace: Workspace, message: str) -> Saved:
         self.published.append(workspace.item.ref)
+        return Saved()
+
+    def save_unverified(self, workspace: Workspace) -> Saved:
+        return self.save(workspace, "")
+
+    def with_moved_bases(self, workspaces: Sequence[Workspace]) -> list[Workspace]:
         return []
 
     def is_owed(self, workspace: Workspace) -> bool:

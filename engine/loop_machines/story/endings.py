@@ -30,7 +30,7 @@ def finish_turn(harness: Harness, outcome: str, received: bool = False, reply: s
     if isinstance(job, RunTurn) and outcome in inputs.TURN_OUTCOMES:
         result = result_of(agent.heard[job.id].turn, outcome, received)
         agent.results[job.id] = result if reply is None else result._replace(reply=reply)
-    elif queued and isinstance(job, Prepare) and outcome in ("ready", "unready", "occupied", "outdated"):
+    elif queued and isinstance(job, Prepare) and outcome in ("ready", "unready", "occupied", "outdated", "overspent"):
         prepared = Prepared(Result(outcome, cause="its workspace could not be made"), merges_base=True)
         harness.scheduler.runners.preparer.finish(queued, prepared)
     else:

@@ -35,6 +35,7 @@ def unmet(expected: dict[str, Any], harness: Harness, forge: EmbeddedForge) -> I
         "published": len(harness.workspaces.published),
         "agents": [each.turn.agent or "agent" for each in heard],
         "told": [text for text in listed(expected.get("told")) if heard and text in list(heard)[-1].prompt],
+        "draft": forge.pull.draft,
         "released": len(harness.workspaces.released),
     }
     for name, value in expected.items():

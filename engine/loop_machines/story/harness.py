@@ -18,7 +18,7 @@ from loop_machines.lifecycle.decide import Decision
 from loop_machines.lifecycle.events import Logged, RuleFired, Stepped
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Ref
-from loop_machines.lifecycle.jobs import Prepare, Publish, PublishingStep, RunCommand, SendPost, SetLabel
+from loop_machines.lifecycle.jobs import Prepare, Publish, PublishingStep, RunCommand, SendPost, ShowStatus, Writing
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.ports.forge import Forge
 from loop_machines.ports.store import Queued, Store
@@ -56,7 +56,9 @@ class Harness:
         self.writer = writer = self.writing(self.ledger, self.policy, self.clock)
         writer.on_decision = self._observe
         self.intake, self.forge = Intake(writer), self.make_forge()
-        tools = Tools(self.intake, self.forge, self.agent, lambda repo: self.workspaces, self._run, Secrets())
+        tools = Tools(
+            self.intake, lambda repo: self.forge, self.agent, lambda repo: self.workspaces, self._run, Secrets()
+        )
         self.tools, workers = tools, Workers(self.clock, _call, self._wake)
         self.scheduler = Scheduler(Runners(tools), workers)
         self.poller = self.scheduler.poller
@@ -107,7 +109,7 @@ class Harness:
             return self.commands_wait and bool(queued.job.machine)
         if isinstance(queued.job, Prepare):
             return self.preparing_waits and not queued.cancelled
-        if isinstance(queued.job, SendPost | SetLabel):
+        if isinstance(queued.job, Writing):
             return self.posting_waits
         return self.publishing_waits and isinstance(queued.job, Publish | PublishingStep)
 
@@ -131,7 +133,7 @@ class Harness:
         return self.observer.unmet(self.memory.get(item, Recollection()), given)
 
     def _judge_rest(self) -> None:
-        working = {job.item for job in self.ledger.outbox.heads()}
+        working = {job.item for job in self.ledger.outbox.heads() if not isinstance(job.job, ShowStatus)}
         for item in self.memory.keys() - working:
             if self.ledger.items.get(item).wake is None:
                 self.broken |= dict.fromkeys(self.unmet(item))

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from loop_machines.adapters.clock import VirtualClock
 from loop_machines.adapters.sqlite import Ledger
 from loop_machines.adapters.sqlite.database import Database
@@ -14,7 +16,7 @@ from loop_machines.core.interpreter import TIMEOUT, Input, Member, newcomer
 from loop_machines.daemon.importing import import_records
 from loop_machines.lifecycle import inputs
 from loop_machines.lifecycle.activities import CHANGED_FIELDS
-from loop_machines.lifecycle.comments import CHECKS
+from loop_machines.lifecycle.comments import CHECKS, FURTHER
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.events import RuleFired
 from loop_machines.lifecycle.happenings import BranchFound, Broadcast, RulesChanged, Staged, TimersDue
@@ -106,6 +108,7 @@ class Player:
         self.harness.intake.adopt(pull, issue)
         self.forge.read(pull.ref, self.harness.intake)
         self._writer.tell(issue, BranchFound(pull.ref.number, is_separate=False))
+        self.ledger.items.write(replace(self.ledger.items.get(issue), pull=pull.ref.number))
         self.harness.decisions.clear()
 
     def play(self) -> Iterator[Beat]:
@@ -146,7 +149,8 @@ class Player:
                 written = self.clock.now() - _LONG_AGO / 2 * step.get("late", False)
                 forge.write(thread, step.get("by", "maintainer"), body, written=written, assumed=assumed)
             case {"checks": verdict}:
-                forge.write(thread, None, "tests: failure." * (verdict == "failed"), kind=CHECKS, assumed=assumed)
+                report, about = "" if verdict == "passed" else "tests: failure.", FURTHER if verdict == FURTHER else ""
+                forge.write(thread, None, report, kind=CHECKS, about=about, assumed=assumed)
             case {"activity": kind}:
                 self._do(kind, step, thread, assumed)
             case {"commands": manner}:

@@ -31,6 +31,7 @@ _FINISHES = {
     "ready": "The workspace is ready",
     "unready": "The workspace cannot be made",
     "outdated": "The workspace is ready, but the queue now needs another",
+    "overspent": "The day's budget is spent",
     "answered": "The agent answers",
     "failed": "The turn fails",
     "interrupted": "A crash takes the turn with it",
@@ -52,6 +53,7 @@ _PUBLISHING = {
     "saved": "The turn's work is saved",
     "unchanged": "The turn changed nothing",
     "unsaved": "The workspace cannot be committed",
+    "unverified": "The work fails its verification",
     "pushed": "The push succeeds",
     "partlyPushed": "One branch is pushed, and another is not",
     "barred": "The branch is one that loop never pushes to",
@@ -71,6 +73,9 @@ _EVENTS = {  # any other is only named
     "item.actionFailed": "An action fails",
     "turn.received": "The agent takes its prompt",
     "delivery.authorRemoved": "Someone is no longer authorized",
+    "publishing.baseMoved": "The base gets new commits",
+    "verification.passed": "The work passes its verification",
+    "readiness.saved": "All that the turn left is saved",
     "posting.sent": "A post goes out",
     "posting.delayed": "A post meets an outage",
     "posting.throttled": "A post comes too quickly",
@@ -128,6 +133,8 @@ def _plainly(step: Step) -> str:
             return f"The config changes to {json.dumps(settings)}"
         case {"terminal": name}:
             return f"The operator runs `loop {name}`"
+        case {"checks": "further"}:
+            return "More of the same commit's checks have failed"
         case {"checks": verdict}:
             return f"Checks have {verdict} on a new commit"
         case {"saving": name} | {"publishing": name}:

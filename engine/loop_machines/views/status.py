@@ -5,18 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from loop_machines.adapters.locks import running_pid
-from loop_machines.daemon.presence import HEARTBEAT, PENDING_EDIT, REFUSED_EDIT
+from loop_machines.daemon.presence import DAILY_BUDGET, HEARTBEAT, PENDING_EDIT, REFUSED_EDIT
+from loop_machines.daemon.spending import spent_today
 from loop_machines.lifecycle import names
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.jobs import KEPT, REPLY, Job, SendPost, SetLabel
 from loop_machines.lifecycle.times import iso
-from loop_machines.ports.store import DISCOVERY, Store, Summary
+from loop_machines.ports.store import DISCOVERY, Store, Summary, rate_key
 
 _GRACE_SECONDS = 120
 
 
 def health(ledger: Store, root: Path, now: float) -> dict[str, Any]:
-    pid, beat, rate = running_pid(root), ledger.get(HEARTBEAT, {}), ledger.get("rate", {})
+    pid, beat, rate = running_pid(root), ledger.get(HEARTBEAT, {}), _scarcest_rate(ledger)
     problems = [] if pid else ["loop is not running; start it with `loop run`"]
     if pid and beat and now - beat["at"] > 3 * beat["interval"] + _GRACE_SECONDS:
         problems.append(f"no cycle has finished since {iso(beat['at'])}")
@@ -32,12 +33,24 @@ def health(ledger: Store, root: Path, now: float) -> dict[str, Any]:
         "pid": pid,
         "lastCycle": iso(beat["at"]) if beat else None,
         "rateLimit": limit,
+        "spentToday": spent_today(ledger, now),
+        "dollarsPerDay": ledger.get(DAILY_BUDGET),
         "unread": ledger.inbox.size(DISCOVERY),
         "refusedEdit": ledger.get(REFUSED_EDIT) if pid else None,
         "pendingEdit": bool(pid and ledger.get(PENDING_EDIT)),
         "problems": problems,
         "itemCount": ledger.items.count(),
     }
+
+
+def _scarcest_rate(ledger: Store) -> dict[str, Any]:
+    """An app has one for each installation."""
+    owners = {repo.partition("/")[0] for repo in ledger.get("repositories", [])}
+    rates = [rate for owner in ("", *owners) if (rate := ledger.get(rate_key(owner), {})).get("limit")]
+    newest = max((rate["reset"] for rate in rates), default=0)
+    return min(
+        (rate for rate in rates if rate["reset"] > newest - 3600), key=lambda rate: rate["remaining"], default={}
+    )
 
 
 def kept(ledger: Store) -> Iterator[str]:

@@ -12,7 +12,7 @@ from email.utils import formatdate
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-from tests.support.standin.graphql import GraphQL
+from tests.support.standin.apps import Apps
 from tests.support.standin.model import (
     Comment,
     Json,
@@ -32,7 +32,7 @@ def _select(rows: Iterable[Any], query: Mapping[str, str], direction: str) -> li
     return sorted(rows, key=lambda row: (getattr(row, stamp), row.id), reverse=direction == "desc")
 
 
-class Api(GraphQL):
+class Api(Apps):
     def answer(self, method: str, target: str, headers: Mapping[str, str], raw: bytes) -> tuple[int, Json, bytes]:
         """Answer one request, given lower-case header names."""
         for pattern, release in list(self.hangs.items()):
@@ -91,7 +91,14 @@ class Api(GraphQL):
             self.unknown.append(f"{method} {target}")
             return error(403)
         scheme, _, token = headers.get("authorization", "").partition(" ")
-        if scheme.lower() not in ("bearer", "token") or token != self.token:
+        path = urlsplit(target).path.removeprefix("/api/v3")
+        if path in self.files:
+            self.downloads.append((path, token))
+            return self.files[path]
+        if self.app:
+            if reply := self._as_app(method, path, token) or self._refuse_installation(path, token):
+                return reply
+        elif scheme.lower() not in ("bearer", "token") or token != self.token:
             return error(401, "Bad credentials")
         if self.remaining <= 0 and not free:
             return error(403, f"API rate limit exceeded for user ID {number_of(self.login)}.")
@@ -127,7 +134,9 @@ class Api(GraphQL):
 
         match [method, *map(unquote, url.path.removeprefix("/api/v3").strip("/").split("/"))]:
             case ["GET", "user"]:
-                return 200, self._user(self.login), {}
+                return 200, self._profile(self.login), {}
+            case ["GET", "users", login]:
+                return 200, self._profile(login), {}
             case ["GET", "rate_limit"]:
                 budget = self._budget()  # REST and GraphQL share one here; GitHub keeps two
                 return 200, {"resources": {"core": budget, "graphql": budget}, "rate": budget}, {}
@@ -158,6 +167,11 @@ class Api(GraphQL):
             case ["GET", "commits", sha, "check-runs"]:
                 _, runs, links = page(self.checks[sha], lambda run: self._check_run(repo, sha, run))
                 return 200, {"total_count": len(self.checks[sha]), "check_runs": runs}, links
+            case ["GET", "check-runs", key, "annotations"]:
+                return page(list(self._run(key)["notes"]), self._annotation)
+            case ["GET", "actions", "jobs", key, "logs"]:
+                self.files[f"/logs/{key}"] = 200, self._run(key)["log"], {"content-type": "text/plain"}
+                return 302, b"", {"location": f"{self.url}/logs/{key}"}
             case ["GET", "commits", sha, "status"]:
                 about = {"sha": sha, "repository": self._repo(repo), "commit_url": self.url, "url": self.url}
                 return 200, {"state": "pending", "statuses": [], "total_count": 0} | about, {}
@@ -182,6 +196,9 @@ class Api(GraphQL):
                     return error(404)
                 if [method, *tail] == ["POST", "reactions"]:
                     return self._react(node, data["content"])
+                if [method, *tail] == ["PATCH"]:
+                    self.edit(node, data["body"])
+                    return 200, self._comment(node), {}
                 if [method, *tail] == ["DELETE"]:
                     self.delete(node)
                     return 204, b"", {}
@@ -214,6 +231,15 @@ class Api(GraphQL):
                 if not 0 < len(data["body"]) <= 65536:
                     return error(422, "Validation Failed")
                 return 201, self._comment(self._write(item, "comment", self.login, data["body"], via_api=True)), {}
+            case ["POST", "pulls", "comments", key, "replies"]:
+                parent = self._nodes.get(int(key))
+                if not parent or parent.parent:  # only a thread's first comment takes replies
+                    return error(404)
+                return 201, self._comment(self.reply(parent, self.login, data["body"], via_api=True)), {}
+            case ["PATCH", "pulls"]:
+                item.title = data.get("title", item.title)
+                self.describe(item, data.get("body", item.body))
+                return 200, self._pull(item), {}
             case ["POST", "issues", "reactions"]:
                 return self._react(item, data["content"])
             case ["POST", "issues", "labels"]:
@@ -228,6 +254,9 @@ class Api(GraphQL):
             case _:
                 return None
         return 200, [self._label(item.repo, label) for label in item.labels], {}
+
+    def _run(self, key: str) -> Json:
+        return next(run for runs in self.checks.values() for run in runs if run["id"] == int(key))
 
     def _listing(self, repo: str, what: str, query: dict[str, str]) -> list[Any]:
         key = (repo, what, frozenset((k, v) for k, v in query.items() if k not in ("page", "per_page")))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hmac
+import html
 import json
 import uuid
 
@@ -141,11 +142,16 @@ class Documents(Site):
             "node_id": node.node_id,
             "user": self._user(node.author),
             "body": node.body,
+            **self._rendered(node.body),
             "created_at": iso(node.created_at),
             "updated_at": iso(node.updated_at),
             "author_association": "COLLABORATOR" if trusted else "NONE",
             "reactions": rollup,
         }
+
+    def _rendered(self, body: str | None) -> Json:
+        images = [f'<img src="{html.escape(signed)}">' for url, signed in self.signed.items() if url in (body or "")]
+        return {"body_html": "".join(images)} if images else {}
 
     def _issue(self, item: Item) -> Json:
         api = f"{self.url}/repos/{item.repo}"
@@ -172,15 +178,15 @@ class Documents(Site):
             "timeline_url": f"{url}/timeline",
         }
         if item.is_pull:
-            html = row["html_url"]
+            page = row["html_url"]
             row |= {
                 "draft": item.draft,
                 "state_reason": None,
                 "pull_request": {
                     "url": f"{api}/pulls/{item.number}",
-                    "html_url": html,
-                    "diff_url": f"{html}.diff",
-                    "patch_url": f"{html}.patch",
+                    "html_url": page,
+                    "diff_url": f"{page}.diff",
+                    "patch_url": f"{page}.patch",
                     "merged_at": iso(item.closed_at) if item.merged else None,
                 },
             }
@@ -259,6 +265,7 @@ class Documents(Site):
         row |= {"pull_request_url": f"{api}/pulls/{item.number}", "commit_id": item.sha}
         row |= _links(row["url"], "html", "pull_request", "self")
         if comment.review:
+            row |= {"in_reply_to_id": comment.parent.id} if comment.parent else {}
             return row | {
                 "pull_request_review_id": comment.review.id,
                 "path": comment.path,
@@ -275,13 +282,13 @@ class Documents(Site):
         return row | {"state": comment.state} | ({} if comment.pending else {"submitted_at": iso(comment.updated_at)})
 
     def _check_run(self, repo: str, sha: str, run: Json) -> Json:
-        key = number_of(sha + run["name"])
+        key = run["id"]
         url = f"{self.url}/repos/{repo}/check-runs/{key}"
         output = {
             "title": None,
             "summary": run["summary"],
             "text": None,
-            "annotations_count": 0,
+            "annotations_count": len(run["notes"]),
             "annotations_url": url,
         }
         return {
@@ -299,6 +306,30 @@ class Documents(Site):
             "completed_at": None,
             "output": output,
             "check_suite": None,
-            "app": None,
+            "app": self._app("github-actions") if run["log"] else None,
             "pull_requests": [],
         }
+
+    def _annotation(self, message: str) -> Json:
+        unset = dict.fromkeys(["start_column", "end_column", "title", "raw_details"])
+        place = {"path": "a.py", "start_line": 7, "end_line": 7, "blob_href": self.url}
+        return unset | place | {"annotation_level": "failure", "message": message}
+
+    def _app(self, slug: str) -> Json:
+        names = dict.fromkeys(["slug", "name", "node_id", "description"], slug)
+        links = dict.fromkeys(["external_url", "html_url"], self.url)
+        times = dict.fromkeys(["created_at", "updated_at"], iso(0))
+        return names | links | times | {"id": 1, "owner": self._user("octo"), "permissions": {}, "events": []}
+
+    def _installation(self, owner: str) -> Json:
+        links = dict.fromkeys(["access_tokens_url", "repositories_url", "html_url"], self.url)
+        times = dict.fromkeys(["created_at", "updated_at"], iso(0))
+        unset = dict.fromkeys(["single_file_name", "suspended_by", "suspended_at"])
+        own = {"id": number_of(owner), "app_id": 1, "app_slug": self.app.slug, "account": None}
+        target = {"target_id": number_of(owner), "target_type": "User", "repository_selection": "all"}
+        return links | times | unset | own | target | {"permissions": self.app_permissions, "events": []}
+
+    def _profile(self, login: str) -> Json:
+        unset = dict.fromkeys(["bio", "blog", "company", "email", "hireable", "location", "name"])
+        counts = dict.fromkeys(["followers", "following", "public_gists", "public_repos"], 0)
+        return self._user(login) | unset | counts | dict.fromkeys(["created_at", "updated_at"], iso(0))

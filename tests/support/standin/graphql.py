@@ -1,4 +1,4 @@
-"""The little GraphQL that is needed: a reaction for loop, and listings for the peer in the benchmark."""
+"""The little GraphQL that is needed: reactions and drafts for loop, and listings for the peer in the benchmark."""
 
 import json
 import re
@@ -14,7 +14,7 @@ _CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)", r
 
 class GraphQL(Documents):
     def _graphql(self, text: str, args: Json) -> Reply | None:
-        """Recognise four operations by a field they select: two listings, a thread, a reaction."""
+        """Recognise each operation by a field that it selects."""
 
         def connection(rows: list[Any], position: Callable[[Any], list[int]], render: Callable[[Any], Json]) -> Json:
             after = json.loads(args.get("after") or "[]")  # a keyset cursor: stable while rows move
@@ -48,6 +48,11 @@ class GraphQL(Documents):
             content = _GRAPHQL_REACTIONS.get(args["content"], args["content"].lower())
             self._react(self._nodes[int(args["subjectId"].rpartition("AAAB")[2])], content)
             return 200, {"data": {"addReaction": {"clientMutationId": None}}}, {}
+        if found := re.search("markPullRequestReadyForReview|convertPullRequestToDraft", text):
+            pull = self._nodes[int(args["id"].rpartition("AAAB")[2])]
+            pull.draft = found[0] == "convertPullRequestToDraft"
+            self._bump(pull)
+            return 200, {"data": {found[0]: {"clientMutationId": None}}}, {}
         items = self._items[f"{args.get('owner')}/{args.get('name')}".lower()]
         if "issueOrPullRequest" in text:
             thread = None

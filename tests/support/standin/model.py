@@ -75,6 +75,7 @@ class Comment:
     path: str = ""
     line: int = 0
     review: Comment | None = field(default=None, repr=False)
+    parent: Comment | None = field(default=None, repr=False)  # that opened its review thread
     via_api: bool = False
     hidden: bool = False
 
@@ -105,6 +106,18 @@ class Push(NamedTuple):
     after: str
     actor: str | None
     at: int
+
+
+class App(NamedTuple):
+    id: str
+    public_key: str
+    owners: list[str]  # where it is installed
+    slug: str = "helper"
+
+
+class Grant(NamedTuple):
+    owner: str
+    expires: int
 
 
 class Request(NamedTuple):

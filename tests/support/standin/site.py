@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 import threading
+import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -12,9 +13,11 @@ from typing import Any
 from loop_machines.adapters.clock import Clock
 from tests.support.standin.model import (
     REACTIONS,
+    App,
     Comment,
     Event,
     Fault,
+    Grant,
     Item,
     Json,
     Push,
@@ -35,6 +38,12 @@ class Site:
         self.clone_urls: dict[str, str] = {}  # by repository, where it is not `clone_url`
         self.labels: set[str] = set()
         self.checks: dict[str, list[Json]] = defaultdict(list)  # by commit
+        self.files: dict[str, Reply] = {}  # by path, what is served beside the API
+        self.downloads: list[tuple[str, str]] = []  # each such request's path, and its authorization
+        self.signed: dict[str, str] = {}  # by an attachment's URL, the one that a rendered body has
+        self.app: App | None = None
+        self.grants: dict[str, Grant] = {}  # by token
+        self.app_permissions = dict.fromkeys(["issues", "pull_requests", "contents", "workflows"], "write")
         self.renamed: dict[str, str] = {}  # old name to new
         self.repository_ids: dict[str, int] = {}
         self.vanished: set[str] = set()
@@ -167,11 +176,28 @@ class Site:
             pull.commits, pull.head = pull.commits + 1, head
             pull.pushes.append(Push(before, pull.sha, actor, self._bump(pull)))
 
-    def check(self, pull: Item, name: str, conclusion: str | None, summary: str = "") -> None:
-        """Sets a check run on the head commit. With no conclusion it is still running."""
+    def check(
+        self, pull: Item, name: str, conclusion: str | None, summary: str = "", log: str = "", notes: Iterable[str] = ()
+    ) -> None:
+        """Sets a check run on the head commit. With no conclusion it is still running; after one, this is a re-run."""
         with self.lock:
-            run = {"name": name, "conclusion": conclusion, "summary": summary}
-            self.checks[pull.sha] = [*(each for each in self.checks[pull.sha] if each["name"] != name), run]
+            before = next((each for each in self.checks[pull.sha] if each["name"] == name), None)
+            key = before["id"] if before and not before["conclusion"] else next(self._ids)
+            run = {"id": key, "name": name, "conclusion": conclusion, "summary": summary, "log": log, "notes": notes}
+            self.checks[pull.sha] = [*(each for each in self.checks[pull.sha] if each is not before), run]
+
+    def reply(self, comment: Comment, author: str | None, body: str, via_api: bool = False) -> Comment:
+        """In an inline comment's thread."""
+        with self.lock:
+            made = self.review_comment(comment.item, author, body, comment.path, comment.line)
+            made.parent, made.via_api = comment.parent or comment, via_api
+            return made
+
+    def attach(self, content: bytes, content_type: str = "image/png") -> str:
+        """Returns its URL."""
+        path = f"/user-attachments/assets/{uuid.uuid4()}"
+        self.files[path] = 200, content, {"content-type": content_type}
+        return self.url + path
 
     def describe(self, item: Item, body: str) -> None:
         with self.lock:

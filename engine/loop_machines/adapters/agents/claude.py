@@ -5,15 +5,17 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from loop_machines.adapters.agents.claude_guidance import plugin_folders, write_guidance
+from loop_machines.adapters.agents.claude_plans import plan_in
 from loop_machines.adapters.agents.claude_settings import claude_home, login_variables, reading, settings
 from loop_machines.adapters.agents.dialect import FAILED, NO_CREDIT, NOT_LOGGED_IN, Ending, json_lines, records_in
 from loop_machines.adapters.agents.places import Places
 from loop_machines.adapters.caches import cache_variables, make_cache
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure
-from loop_machines.lifecycle.results import Result
+from loop_machines.lifecycle.results import PlanStep, Result
 from loop_machines.ports.agent import Turn
 
 # Left out: tools that move the work elsewhere, outlast the turn, or reach the network past the sandbox.
@@ -59,6 +61,7 @@ class Claude:
             "--permission-mode=acceptEdits",
             f"--add-dir={places.checkout.workspace}",  # for its CLAUDE.md and rules
             f"--add-dir={places.thread_folder}",
+            f"--add-dir={places.report_folder}",
             *(f"--plugin-dir={folder}" for folder in plugin_folders(places)),
             *([f"--model={model}"] if model else []),
         ]
@@ -115,6 +118,9 @@ class Claude:
         elif "sandbox" in detail.lower():
             cause = "its sandbox is not available on the operator's machine"
         return result._replace(received=received, cause=cause)
+
+    def plan(self, stdout: Path) -> list[PlanStep]:
+        return plan_in(records_in(stdout, '"tool_use'))
 
     def readable(self, line: str) -> Iterator[str]:
         for record in json_lines([line]):

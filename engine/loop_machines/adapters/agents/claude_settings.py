@@ -104,7 +104,7 @@ def _filesystem(config: Config, places: Places) -> dict[str, list[str]]:
     home = claude_home()
     own_history = home / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(checkout.workspace))  # long outputs go there
     readable = [checkout.workspace, checkout.git_dir, checkout.cache, checkout.mirror, places.thread_folder]
-    readable += [own_history, home / "local", home / "shell-snapshots", home / "skills"]
+    readable += [places.report_folder, own_history, home / "local", home / "shell-snapshots", home / "skills"]
     around = reading(config)
     denied = [*around.folders, *around.hidden]
     return {

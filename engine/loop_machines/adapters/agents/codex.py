@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from loop_machines.adapters.agents.codex_settings import codex_home, launcher, obstacle, options
 from loop_machines.adapters.agents.dialect import FAILED, NO_CREDIT, NOT_LOGGED_IN, Ending, json_lines, records_in
@@ -11,7 +12,7 @@ from loop_machines.adapters.agents.places import Places
 from loop_machines.adapters.caches import make_cache
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure
-from loop_machines.lifecycle.results import Result
+from loop_machines.lifecycle.results import PlanStep, Result
 from loop_machines.ports.agent import Turn
 
 _SPENT = re.compile(r"status 402\b|quota exceeded|out of credits|spend cap|upgrade to Plus: ", re.I)
@@ -105,6 +106,14 @@ class Codex:
             return result._replace(outcome="limited", received=received)
         refused = re.search(r"\b40[13]\b|Missing environment variable", error)
         return result._replace(received=received, cause=NOT_LOGGED_IN if refused else FAILED)
+
+    def plan(self, stdout: Path) -> list[PlanStep]:
+        steps = []
+        for record in records_in(stdout, '"todo_list"'):
+            match record:
+                case {"item": {"type": "todo_list", "items": list(items)}}:
+                    steps = [PlanStep(str(item["text"]), bool(item["completed"])) for item in items]
+        return steps
 
     def readable(self, line: str) -> Iterator[str]:
         for record in json_lines([line]):

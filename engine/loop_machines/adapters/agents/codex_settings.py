@@ -51,6 +51,7 @@ def options(config: Config, places: Places) -> list[str]:
         "projects": {str(workspace): {"trust_level": "untrusted"}},
         "shell_environment_policy.exclude": _withheld(),
         "shell_environment_policy.set": variables,
+        "tools.update_plan.enabled": True,  # for the status comment
     }
     return [word for key, value in settings.items() for word in ("-c", f"{key}={_toml(value)}")]
 
@@ -94,7 +95,7 @@ def _read_only(places: Places) -> list[Path]:
 
 
 def _writable(places: Places) -> list[Path]:
-    return [places.checkout.workspace, places.checkout.cache]
+    return [places.checkout.workspace, places.checkout.cache, places.report_folder]
 
 
 def _hidden(config: Config) -> list[Path]:

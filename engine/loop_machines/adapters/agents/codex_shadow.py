@@ -4,11 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from loop_machines.adapters.agents.codex_reading import SYSTEM_FOLDERS
 from loop_machines.adapters.agents.places import Obstacle, folders_of_secrets, is_common
+from loop_machines.adapters.agents.sandbox import rebuilt
 from loop_machines.lifecycle.config import Config
 
 _BUBBLEWRAP = ("bwrap", "--unshare-user", "--dev-bind", "/", "/")
@@ -27,20 +27,12 @@ class Shadow:
 
     def argv(self, read_only: list[Path], writable: list[Path]) -> list[str]:
         """To start Codex with. Of the state root, only the item's own places are there."""
-        mounts = [word for folder in self.folders for word in self._without_secrets(folder)]
+        mounts = [word for folder in self.folders for word in rebuilt(folder, self.leaves_out, "--bind-try")]
         if self.root:
             mounts += ["--tmpfs", str(self.root)]
             mounts += [word for path in read_only for word in ("--ro-bind-try", str(path), str(path))]
             mounts += [word for path in writable for word in ("--bind", str(path), str(path))]
         return [*_BUBBLEWRAP, *mounts, "--"] if mounts else []
-
-    def _without_secrets(self, folder: Path) -> Iterator[str]:
-        yield from ("--tmpfs", str(folder))
-        for entry in sorted(folder.iterdir()) if os.access(folder, os.R_OK) else ():
-            if entry.is_symlink():
-                yield from ("--symlink", os.readlink(entry), str(entry))
-            elif not self.leaves_out(entry):
-                yield from ("--bind-try", str(entry), str(entry))
 
     def obstacle(self) -> Obstacle | None:
         shadowed = self.root or next(iter(self.folders), None)

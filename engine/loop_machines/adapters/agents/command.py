@@ -1,11 +1,12 @@
 """`agent.kind: command`: the prompt on standard input, the reply on standard output, and no history."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from loop_machines.adapters.agents.dialect import FAILED, MAX_REPLY_BYTES, Ending
 from loop_machines.adapters.agents.places import Places
 from loop_machines.lifecycle.config import Config
-from loop_machines.lifecycle.results import Result
+from loop_machines.lifecycle.results import PlanStep, Result
 from loop_machines.ports.agent import Turn
 
 
@@ -32,6 +33,9 @@ class Command:
             return Result("failed", cause=FAILED)
         with ending.stdout.open(encoding="utf-8", errors="replace") as output:
             return Result("answered", reply=output.read(MAX_REPLY_BYTES), conversation=turn.conversation or turn.id)
+
+    def plan(self, stdout: Path) -> list[PlanStep]:
+        return []
 
     def readable(self, line: str) -> Iterable[str]:
         return [line.rstrip("\n")]

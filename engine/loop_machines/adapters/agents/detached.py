@@ -1,5 +1,6 @@
 """The daemon's side of runner.py. It reads the same files after a restart as in normal running."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -8,13 +9,13 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypedDict
 
 from loop_machines.adapters.agents.dialect import Ending
-from loop_machines.adapters.agents.files import replace_file
+from loop_machines.adapters.agents.files import LONGEST_TEXT, remove_file, replace_file, text_within
 from loop_machines.adapters.agents.kinds import dialect_for
 from loop_machines.adapters.agents.places import Places
 from loop_machines.adapters.agents.runner import write_durably
@@ -24,13 +25,16 @@ from loop_machines.adapters.locks import is_locked
 from loop_machines.adapters.secrets import REMOVED, Secrets
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.items import Ref
-from loop_machines.lifecycle.results import Result
+from loop_machines.lifecycle.reports import parse_report
+from loop_machines.lifecycle.results import PlanStep, Result
 from loop_machines.ports.agent import Turn
 
 _RUNNER = str(Path(__file__).with_name("runner.py"))
 _PATIENCE_SECONDS = 1.2  # with the runner, before the agent is killed over its head
 _OVERDUE_SECONDS = 60
 _THREAD_FILE = "thread.md"
+_REPORT_FILE = "report.json"
+_IMAGE = "image-"
 
 
 def turn_folder(root: Path, turn_id: str) -> Path:
@@ -72,8 +76,50 @@ class DetachedAgent:
     def thread_file(self, home: str) -> Path:
         return self.root / "threads" / home / _THREAD_FILE
 
+    def report_file(self, home: str) -> Path:
+        """In a folder of its own, so that a sandbox can allow that and no git can see it."""
+        return self.root / "reports" / home / _REPORT_FILE
+
+    def places(self, home: str, checkout: str, scratch: Path) -> Places:
+        """Makes those that are the item's own."""
+        places = Places(
+            Layout(self.root, checkout), self.thread_file(home).parent, self.report_file(home).parent, scratch
+        )
+        for folder in (places.thread_folder, places.report_folder, scratch, self.lock_file(home).parent):
+            folder.mkdir(parents=True, exist_ok=True)
+        return places
+
     def is_occupied(self, home: str) -> bool:
         return is_locked(self.lock_file(home))
+
+    @contextmanager
+    def occupying(self, home: str) -> Iterator[None]:
+        self.lock_file(home).parent.mkdir(parents=True, exist_ok=True)
+        with self.lock_file(home).open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def keep_images(self, home: str, names: Collection[str]) -> dict[str, Path]:
+        found = {path.stem.removeprefix(_IMAGE): path for path in self.thread_file(home).parent.glob(f"{_IMAGE}*")}
+        for name in found.keys() - names:
+            remove_file(found.pop(name))
+        return found
+
+    def add_image(self, home: str, name: str, content: bytes) -> Path:
+        """It appears whole, and no link that an agent left is followed."""
+        path = self.thread_file(home).with_name(_IMAGE + name)
+        arriving = path.with_name("arriving")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        remove_file(arriving)
+        arriving.write_bytes(content)
+        return arriving.replace(path)
+
+    def plan(self, turn: Turn) -> list[PlanStep]:
+        folder = turn_folder(self.root, turn.id)
+        if not (folder / "spec").exists():
+            return []
+        steps = dialect_for(_spec(folder)["kind"], self.config).plan(folder / "stdout")
+        return [step._replace(text=self._cleaned(step.text)) for step in steps]
 
     def environment(self, config: Config, ref: Ref, places: Places) -> dict[str, str]:
         dialect = dialect_for(config.agent.kind, config)
@@ -84,6 +130,7 @@ class DetachedAgent:
             **added,
             "LOOP_WORK_ITEM": str(ref),
             "LOOP_THREAD_FILE": str(places.thread_folder / _THREAD_FILE),
+            "LOOP_REPORT_FILE": str(places.report_folder / _REPORT_FILE),
             # The state root often lies inside the operator's clone.
             "GIT_CEILING_DIRECTORIES": str(places.checkout.workspace.parent),
         }
@@ -97,13 +144,12 @@ class DetachedAgent:
         folder = turn_folder(self.root, turn.id)
         thread_file = self.thread_file(turn.home)
         dialect = dialect_for(config.agent.kind, config)
-        places = Places(Layout(self.root, turn.checkout), thread_file.parent, scratch=folder)
-        for parent in (folder, thread_file.parent, self.lock_file(turn.home).parent):
-            parent.mkdir(parents=True, exist_ok=True)
+        places = self.places(turn.home, turn.checkout, scratch=folder)
         self._note_secrets(turn)
         # `spec` is written last and once: a runner from before a crash may be about to read these.
         if not (folder / "spec").exists():
             replace_file(thread_file, thread)
+            remove_file(self.report_file(turn.home))
             dialect.prepare(places)
             (folder / "prompt").write_text(prompt, encoding="utf-8")
             write_durably(str(folder / "stdin"), dialect.stdin(turn, places, prompt))
@@ -179,7 +225,20 @@ class DetachedAgent:
             result = result._replace(cause="it ran out of time", detail="the turn passed agent.timeoutSeconds")
         elif result.outcome == "failed":  # never the agent's own words, which may repeat a comment's
             result = result._replace(detail=f"exit {ending}; see `loop logs`")
-        return result._replace(reply=self.secrets.redact(result.reply.encode(errors="replace").decode()))
+        elif result.outcome == "answered":
+            result = self._with_report(result, self.report_file(turn.home))
+        return result._replace(reply=self._cleaned(result.reply))
+
+    def _with_report(self, result: Result, path: Path) -> Result:
+        text = text_within(path.parent, path)
+        try:
+            return result._replace(report=parse_report(text, self._cleaned)) if text.strip() else result
+        except ValueError as error:
+            is_cut = len(text) == LONGEST_TEXT
+            return result._replace(report_fault=f"it passes {LONGEST_TEXT:,} characters" if is_cut else str(error))
+
+    def _cleaned(self, text: str) -> str:
+        return self.secrets.redact(text.encode(errors="replace").decode())
 
     def end(self, turn: Turn) -> None:
         """Repeat until there is a result."""

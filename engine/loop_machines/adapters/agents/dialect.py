@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from loop_machines.adapters.agents.places import Places
-from loop_machines.lifecycle.results import Result
+from loop_machines.lifecycle.results import PlanStep, Result
 from loop_machines.ports.agent import Turn
 
 MAX_REPLY_BYTES = 1 << 20
@@ -35,6 +35,9 @@ class Dialect(Protocol):
     def stdin(self, turn: Turn, places: Places, prompt: str) -> str: ...
 
     def interpret(self, turn: Turn, ending: Ending) -> Result: ...
+
+    def plan(self, stdout: Path) -> list[PlanStep]:
+        """The last that its output states."""
 
     def readable(self, line: str) -> Iterable[str]:
         """One line of its output, for a person."""

@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-_LONGEST_TEXT = 1 << 17
+LONGEST_TEXT = 1 << 17
 
 
 def text_within(folder: Path, path: Path) -> str:
@@ -14,14 +14,18 @@ def text_within(folder: Path, path: Path) -> str:
         if not (real.is_relative_to(os.path.realpath(folder)) and real.is_file()):
             return ""
         with real.open(encoding="utf-8", errors="replace") as file:
-            return file.read(_LONGEST_TEXT)
+            return file.read(LONGEST_TEXT)
     except OSError:
         return ""
 
 
-def replace_file(path: Path, text: str) -> None:
+def remove_file(path: Path) -> None:
     """Whatever is there goes, and a link is not followed."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     path.unlink(missing_ok=True)
+
+
+def replace_file(path: Path, text: str) -> None:
+    remove_file(path)
     path.write_text(text, encoding="utf-8", errors="replace")

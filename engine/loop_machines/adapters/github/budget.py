@@ -10,12 +10,13 @@ import msgspec
 
 from loop_machines.adapters.clock import Clock
 from loop_machines.lifecycle.failures import Limited
-from loop_machines.ports.store import Store
+from loop_machines.ports.store import Store, rate_key
 
 WRITE_POINTS = 5
 WRITE_GAP = 1.0
 WRITES_PER_HOUR = 480
 WRITES_BEFORE_REACTIONS_STOP = 240
+WRITES_BEFORE_EDITS_STOP = 200
 OUR_SHARE = 0.5  # of the hourly limit
 BACKGROUND_SHARE = 0.4
 
@@ -63,7 +64,8 @@ class Window:
 
 
 class Budget:
-    def __init__(self, per_minute: int, ledger: Store, clock: Clock) -> None:
+    def __init__(self, per_minute: int, ledger: Store, clock: Clock, account: str = "") -> None:
+        self.key = rate_key(account)
         self.per_minute = per_minute
         self.ledger = ledger
         self.clock = clock
@@ -73,7 +75,7 @@ class Budget:
         self.last_write = -WRITE_GAP
         self.charged = 0  # requests since the pace was last set
         self.poll_interval = 0.0
-        self.hour = msgspec.convert(ledger.get("rate", {}), Hour)
+        self.hour = msgspec.convert(ledger.get(self.key, {}), Hour)
         self.saved = copy(self.hour)
         self.skew = self.hour.skew  # GitHub's clock less ours
 
@@ -86,7 +88,7 @@ class Budget:
         with self.lock:
             hour = copy(self.hour)
         if hour != self.saved:
-            self.ledger.put("rate", msgspec.to_builtins(hour))
+            self.ledger.put(self.key, msgspec.to_builtins(hour))
             self.saved = hour
 
     def refusal(self) -> Limited | None:

@@ -1,51 +1,201 @@
-"""Watches the checks of a pull request that a session owns, only until its head commit has a verdict."""
+"""Watches the checks of a pull request that a session owns: in each cycle while they run, and then ever less often."""
 
+import zlib
+from typing import Any, NamedTuple
+
+import msgspec
+
+from loop_machines.adapters.github import jobs
 from loop_machines.adapters.github.client import Client, Refused
 from loop_machines.adapters.github.pages import Pages
-from loop_machines.adapters.github.reader import CHECKS, LAG
-from loop_machines.adapters.github.shapes import check_result, pull_summary, to_verdict
-from loop_machines.lifecycle.items import Ref
+from loop_machines.adapters.github.reader import CHECKS
+from loop_machines.adapters.github.shapes import Json, pull_summary, text_of
+from loop_machines.lifecycle import comments
+from loop_machines.lifecycle.comments import Comment
+from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.ports.forge import Listener, Reading
 from loop_machines.ports.store import Store
 
-NO_CHECKS_SECONDS, LONGEST_SECONDS = 600, 86400
-_HEAD = "head"  # remembered among the item's pages: the commit, and whether it is done with
+AWAITED = "awaited"  # a watch that only notes when a rule asked for a new verdict
+STILL_SECONDS = 60  # checks register one by one, so an early pass may not be the last word
+NO_CHECKS_SECONDS = 300
+_PENDING_SECONDS = 86400
+_LONGEST_REST = 900  # from then on, the sweep's read is enough
+_REST_SHARE = 0.1  # of the time for which nothing has changed
+
+_FOLLOWED = "checks"  # remembered among the item's pages
+_FAILING = ("failure", "timed_out", "startup_failure", "error", "cancelled")
+_PASSING = ("success", "neutral", "skipped")
+_MOST_NAMED, _MOST_EXPLAINED = 20, 4
+_LONGEST_SUMMARY, _LONGEST_REPORT = 2000, 24_000
+
+
+class _Check(NamedTuple):
+    """A check run or a commit status."""
+
+    key: str  # a re-run has another
+    name: str
+    state: str  # empty while it runs
+    summary: str
+    run: int  # 0 for a status
+    is_job: bool  # of GitHub Actions, so it has a log
+    has_annotations: bool
+
+
+class _Followed(msgspec.Struct):
+    sha: str
+    changed: float  # when its checks last did
+    checksum: int = 0
+    told: dict[str, str] = {}  # the names of the failures, by key
+    called_off: list[str] = []  # the keys of those that were cancelled on purpose
+    has_passed: bool = False
+
+
+def await_verdict(ledger: Store, ref: Ref, now: float) -> None:
+    with ledger.transaction():
+        ledger.inbox.watch(ref, AWAITED, now)
+        ledger.inbox.watch(ref, CHECKS, now)
 
 
 def follow_checks(client: Client, ledger: Store, path: str, ref: Ref, listener: Listener) -> None:
-    inbox, entry, now = ledger.inbox, ledger.items.find(ref), client.server_now()
-    since = inbox.watched_since(ref, CHECKS)
-    if not (entry and entry.watched and entry.item.pull and listener.wants_checks(entry)):
-        if since:
-            inbox.unwatch(ref, CHECKS)
-        return
-    pages = Pages(client, inbox, ref)
-    sha = pages.one(f"{path}/pulls/{ref.number}", pull_summary)["sha"]
-    known, done = inbox.page(ref, _HEAD) or ("", False)
-    if sha == known and done:
-        pages.save()
-        return
-    since = since if since and sha == known else now
-    results, readable = [], False
-    for tail, within in (("check-runs", "check_runs"), ("status", "statuses")):
+    entry = ledger.items.find(ref)
+    if entry and entry.watched and entry.item.pull and listener.wants_checks(entry):
+        _Look(client, ledger, path, entry.item).take(listener)
+    elif ledger.inbox.watched_since(ref, CHECKS):
+        ledger.inbox.unwatch(ref, CHECKS)
+        ledger.inbox.unwatch(ref, AWAITED)
+
+
+class _Look:
+    def __init__(self, client: Client, ledger: Store, path: str, pull: Item) -> None:
+        self.client, self.ledger, self.path, self.pull = client, ledger, path, pull
+        self.inbox, self.now = ledger.inbox, client.server_now()
+        self.pages = Pages(client, ledger.inbox, pull.ref)
+        self.awaited = self.inbox.watched_since(pull.ref, AWAITED)
+        self.stored = self.inbox.page(pull.ref, _FOLLOWED)
+        self.followed = self._of_head()
+        self.unreadable = 0  # of the two kinds
+        self.checks = [*self._read("check-runs", "check_runs"), *self._read("status", "statuses")]
+
+    def _of_head(self) -> _Followed:
+        sha = self.pages.one(f"{self.path}/pulls/{self.pull.ref.number}", pull_summary)["sha"]
+        if self.stored and self.stored["sha"] == sha:
+            return msgspec.convert(self.stored, _Followed)
+        self.inbox.forget_pages(self.pull.ref, "/commits/")
+        return _Followed(sha, self.now)
+
+    def _read(self, tail: str, within: str) -> list[_Check]:
         try:
-            walk = pages.walk(f"{path}/commits/{sha}/{tail}", 100, check_result, within)
-            results += [result for page in walk for result in page.summary]
-            readable = True
+            walk = self.pages.walk(f"{self.path}/commits/{self.followed.sha}/{tail}", 100, _summary, within)
+            return [_Check(*check) for page in walk for check in page.summary]
         except Refused:  # the token may be allowed one kind, or neither
-            continue
-    failures = [report for _, report in results if report]
-    # Checks register one by one, so an early pass may not be the last word.
-    decided = results and all(finished for finished, _ in results) and (failures or now >= since + LAG)
-    done = decided or not readable or now > since + (LONGEST_SECONDS if results else NO_CHECKS_SECONDS)
-    with ledger.transaction():
-        if sha != known:
-            inbox.forget_pages(ref, "/commits/")
-        pages.learnt[_HEAD] = [sha, bool(done)]
-        pages.save()
-        if done:
-            inbox.unwatch(ref, CHECKS)
-        else:
-            inbox.watch(ref, CHECKS, since)
-        if decided:
-            listener.take(Reading(entry.item, [to_verdict(entry.item, sha, failures, now)]))
+            self.unreadable += 1
+            return []
+
+    def take(self, listener: Listener) -> None:
+        followed, ref = self.followed, self.pull.ref
+        checksum = zlib.crc32(ascii(sorted(self.checks)).encode())
+        if checksum != followed.checksum:
+            followed.checksum, followed.changed, followed.has_passed = checksum, self.now, False
+        verdict = self._failures() or self._pass()
+        if msgspec.to_builtins(followed) != self.stored:
+            self.pages.learnt[_FOLLOWED] = msgspec.to_builtins(followed)
+        with self.ledger.transaction():
+            self.pages.save()
+            if self.inbox.watched_since(ref, AWAITED) != self.awaited:  # work was pushed during this look
+                verdict = verdict if verdict and verdict.body else None
+            else:
+                self._plan_next_look()
+            if verdict:
+                listener.take(Reading(self.pull, [verdict]))
+
+    def _plan_next_look(self) -> None:
+        ref, still = self.pull.ref, self._still()
+        if self.followed.has_passed and self.awaited:
+            self.inbox.unwatch(ref, AWAITED)
+        is_running = any(not check.state for check in self.checks) and still < _PENDING_SECONDS
+        rest = 0 if is_running or still <= STILL_SECONDS else still * _REST_SHARE
+        if rest > _LONGEST_REST or self.unreadable == 2:
+            self.inbox.unwatch(ref, CHECKS)
+        elif rest or not self.inbox.watched_since(ref, CHECKS) or self.pages.learnt:
+            self.inbox.watch(ref, CHECKS, self.now + rest)
+
+    def _still(self) -> float:
+        return self.now - max(self.followed.changed, self.awaited or 0)
+
+    def _pass(self) -> Comment | None:
+        """A rule that awaits it gets one for no checks too, but none for checks that cannot be seen."""
+        followed = self.followed
+        if self.awaited:
+            followed.has_passed = False
+        passed = {check.name for check in self.checks if check.state in _PASSING}
+        counted = [check for check in self.checks if not (check.key in followed.called_off and check.name in passed)]
+        is_green = all(check.state in _PASSING for check in counted)
+        is_known = not self.unreadable if self.awaited else bool(counted)
+        if followed.has_passed or not (is_green and is_known):
+            return None
+        if self._still() < (STILL_SECONDS if counted else NO_CHECKS_SECONDS):
+            return None
+        followed.has_passed = True
+        return self._verdict(f"-passed-{self.now:.0f}", "")
+
+    def _failures(self) -> Comment | None:
+        """Those that are new, whatever else still runs."""
+        followed, reports, failed = self.followed, list[str](), dict[str, str]()
+        for check in self.checks:
+            if check.state not in _FAILING or check.key in followed.told or check.key in followed.called_off:
+                continue
+            is_explained = len(reports) < _MOST_EXPLAINED
+            is_asked = check.has_annotations and (is_explained or check.state == "cancelled")
+            notes = jobs.annotations(self.client, self.path, check.run) if is_asked else []
+            if check.state == "cancelled" and jobs.was_called_off(notes):
+                followed.called_off.append(check.key)
+            else:
+                failed[check.key] = check.name
+                reports.append(self._report(check, notes) if is_explained else _heading(check))
+        if not failed:
+            return None
+        is_further = bool(followed.told) and set(followed.told.values()).isdisjoint(failed.values())
+        name = f"-{zlib.crc32(ascii(sorted(failed)).encode()):x}" if followed.told else ""
+        followed.told |= failed
+        share = _LONGEST_REPORT // min(len(reports), _MOST_NAMED)
+        body = "\n\n".join(_within(report, share) for report in reports[:_MOST_NAMED])
+        return self._verdict(name, body)._replace(about=comments.FURTHER if is_further else "")
+
+    def _report(self, check: _Check, notes: list[str]) -> str:
+        log = jobs.log_excerpt(self.client, self.path, check.run) if check.is_job else ""
+        return "\n".join([_heading(check), *notes, *(["From its log:", log] if log else [])])
+
+    def _verdict(self, suffix: str, body: str) -> Comment:
+        pull, sha = self.pull, self.followed.sha
+        name, url = f"{pull.ref.number}-{sha}{suffix}", f"{pull.url}/checks?sha={sha}"
+        public_id = f"{comments.CHECKS}:{name}"
+        return Comment(
+            pull.ref.number, comments.CHECKS, name, public_id, url, body=body, written=self.now, updated=self.now
+        )
+
+
+def _summary(row: Json) -> list[Any]:
+    state = row.get("conclusion") or row.get("state") or ""
+    output = row.get("output") or {}
+    summary = " ".join(filter(None, [output.get("title"), output.get("summary"), row.get("description")]))
+    check = _Check(
+        key=f"{row['id']} {row.get('completed_at') or row.get('updated_at')}",
+        name=text_of(row.get("name") or row.get("context")),
+        state="" if state == "pending" else state,
+        summary=text_of(summary)[:_LONGEST_SUMMARY] if state in _FAILING else "",
+        run=row["id"] if "head_sha" in row else 0,
+        is_job=(row.get("app") or {}).get("slug") == "github-actions",
+        has_annotations=bool(output.get("annotations_count")),
+    )
+    return list(check)
+
+
+def _heading(check: _Check) -> str:
+    state = "cancelled, as one that runs out of time is" if check.state == "cancelled" else check.state
+    return f"{check.name}: {state}. {check.summary}".strip()
+
+
+def _within(report: str, length: int) -> str:
+    """Its middle goes, since the name is at its start and the error at its end."""
+    return report if len(report) <= length else f"{report[: length // 3]}\n…\n{report[-2 * length // 3 :]}"

@@ -18,6 +18,7 @@ from loop_machines.lifecycle.failures import Failure, Throttled, Unavailable, Un
 from loop_machines.ports.credentials import Credentials
 
 CONNECT_SECONDS, ANSWER_SECONDS = 10, 30
+_JSON = "application/vnd.github+json"
 _UNREACHABLE = "GitHub could not be reached"
 
 
@@ -55,7 +56,7 @@ class Client:
         session.mount(url, requests.adapters.HTTPAdapter(pool_maxsize=32))
         session.headers.update(
             {
-                "Accept": "application/vnd.github+json",
+                "Accept": _JSON,
                 "X-GitHub-Api-Version": "2022-11-28",
                 "User-Agent": f"loop/{__version__}",
             }
@@ -67,11 +68,28 @@ class Client:
     def get(self, path: str, etag: str = "") -> Answer:
         return self.request("GET", path, etag=etag)
 
+    def mutate(self, query: str, variables: dict[str, Any]) -> None:
+        """GraphQL gives its refusals in an answer of 200."""
+        url = self.url.removesuffix("/v3") + "/graphql"
+        answer = self.request("POST", url, {"query": query, "variables": variables}).data
+        if errors := answer.get("errors"):
+            message = f"POST /graphql answered {_message(answer)}"
+            if any(str(error.get("type")).startswith("RATE_LIMIT") for error in errors):
+                raise Throttled(message, "GitHub wants writes to come more slowly")
+            raise Refused(200, message)
+
     def request(
-        self, method: str, path: str, body: Any = None, etag: str = "", sending: Callable[[], None] = lambda: None
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        etag: str = "",
+        sending: Callable[[], None] = lambda: None,
+        accept: str = _JSON,
     ) -> Answer:
         url = self.url + path if path.startswith("/") else path
         what = f"{method} {urlsplit(url).path}"
+        headers = {"Accept": accept} | ({"If-None-Match": etag} if etag else {})
         for hop in range(4):
             if urlsplit(url)[:2] != urlsplit(self.url)[:2]:
                 raise Refused(0, f"{what} leads to another host, where the token may not go")
@@ -80,7 +98,7 @@ class Client:
             if method != "GET":
                 self.budget.save()
             sending()
-            response, content = self._send(method, url, body, etag, token)
+            response, content = self._send(method, url, body, headers | {"Authorization": f"Bearer {token}"})
             self.credentials.note_answer(token, is_refused=response.status_code == 401)
             if response.status_code not in (301, 302, 307, 308):
                 return self._answer(what, response, content, etag, moved=hop > 0)
@@ -88,8 +106,7 @@ class Client:
             url = urljoin(url, response.headers.get("location", ""))
         raise Refused(0, f"{what} redirects without end")
 
-    def _send(self, method: str, url: str, body: Any, etag: str, token: str) -> tuple[requests.Response, bytes]:
-        headers = {"Authorization": f"Bearer {token}"} | ({"If-None-Match": etag} if etag else {})
+    def _send(self, method: str, url: str, body: Any, headers: dict[str, str]) -> tuple[requests.Response, bytes]:
         deadline, chunks = self.clock.steady() + CONNECT_SECONDS + ANSWER_SECONDS, []
         try:
             with self.session.request(

@@ -7,26 +7,26 @@ from urllib.parse import quote
 
 from loop_machines.adapters.clock import Clock
 from loop_machines.adapters.github.activities import note_own_push
-from loop_machines.adapters.github.budget import WRITES_BEFORE_REACTIONS_STOP, Budget
-from loop_machines.adapters.github.checks import follow_checks
+from loop_machines.adapters.github.attachments import Attachments
+from loop_machines.adapters.github.budget import WRITES_BEFORE_EDITS_STOP, WRITES_BEFORE_REACTIONS_STOP, Budget
+from loop_machines.adapters.github.checks import await_verdict, follow_checks
 from loop_machines.adapters.github.client import Client, Refused, ServerFault
 from loop_machines.adapters.github.feeds import Feeds
 from loop_machines.adapters.github.identity import Identity
-from loop_machines.adapters.github.pages import Pages
+from loop_machines.adapters.github.posts import Posts
 from loop_machines.adapters.github.pulls import Pulls
-from loop_machines.adapters.github.reader import CHECKS, ITEM, THREAD, Reader, read_together
+from loop_machines.adapters.github.reader import CHECKS, HOT, ITEM, THREAD, Reader, read_together
 from loop_machines.adapters.github.repositories import Repositories
 from loop_machines.adapters.github.shapes import FORGE
-from loop_machines.lifecycle import receipts
-from loop_machines.lifecycle.branches import round_of
 from loop_machines.lifecycle.comments import CommentId
 from loop_machines.lifecycle.config import Config
+from loop_machines.lifecycle.failures import Limited
 from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.lifecycle.jobs import PullText
 from loop_machines.ports.credentials import Credentials
-from loop_machines.ports.forge import Listener, Origin, Post
+from loop_machines.ports.forge import Attachment, Image, Listener, Origin, Post
 from loop_machines.ports.store import DISCOVERY, LIVE, SWEEP, Arrival, Store
 
-MAX_COMMENT = 65_536
 DRAIN_SECONDS = {LIVE: 10, DISCOVERY: 1, SWEEP: 1}  # before the next poll gets its turn
 MAX_FAULTS_PER_CYCLE = 3
 _DECIDING = (
@@ -37,7 +37,6 @@ _DECIDING = (
     "control.enabled",
     "control.requireStartCommand",
 )
-_CUT = "\n\n… (cut to GitHub's limit; `loop logs` has the rest)"
 _GRAPHQL_REACTIONS = {"+1": "THUMBS_UP", "-1": "THUMBS_DOWN"}
 _REACT = (
     "mutation($subjectId: ID!, $content: ReactionContent!) { addReaction(input: {subjectId: "
@@ -61,13 +60,17 @@ class GitHub:
         ledger: Store,
         clock: Clock,
         digests: Mapping[str, str] | None = None,
+        owner: str = "",
     ) -> None:
-        self.ledger, self.clock = ledger, clock
-        self.budget = Budget(config.github.requests_per_minute, ledger, clock)
+        """With `owner`, the credentials serve only that account's repositories."""
+        self.ledger, self.clock, self.owner = ledger, clock, owner
+        self.budget = Budget(config.github.requests_per_minute, ledger, clock, owner)
         self.client = Client(config.github.api_url, credentials, self.budget, clock)
         self.repositories = Repositories(self.client, ledger)
         self.identity = Identity(self.client, ledger)
         self.pulls = Pulls(self.client, ledger, self.repositories)
+        self.posts = Posts(self.client, ledger, self.repositories, self.identity)
+        self.attached = Attachments(self.client)
         self.failed: dict[str, set[int]] = defaultdict(set)  # items left until the next cycle
         self.stalled: set[str] = set()  # repositories, likewise
         self.requests: dict[str, int] = {}  # that each one's last cycle needed
@@ -96,9 +99,12 @@ class GitHub:
                     listener.introduce(repo, self.identity.login)
                     feeds.poll(label, self._deciding(repo))
                 requests = 3
-            if watches := [watch for watch in self.ledger.inbox.watches(repo) if watch[0] not in failing]:
-                self.ledger.inbox.add(Arrival(Ref(FORGE, repo, number), needs=(kind,)) for number, kind in watches)
-            self.requests[repo] = requests + 2 * len(watches)
+            now = self.client.server_now()
+            watches = [each for each in self.ledger.inbox.watches(repo) if each.number not in failing]
+            due = [each for each in watches if each.kind == HOT or (each.kind == CHECKS and each.since <= now + 1)]
+            if due:
+                self.ledger.inbox.add(Arrival(Ref(FORGE, repo, each.number), needs=(each.kind,)) for each in due)
+            self.requests[repo] = requests + 3 * len(due)
         finally:
             self.budget.save()
 
@@ -126,7 +132,8 @@ class GitHub:
             raise fault
 
     def backlog(self, urgent: bool = False) -> set[str]:
-        return {repo for repo in self.config.repositories if self._next(repo, urgent)}
+        own = [repo for repo in self.config.repositories if self.owner in ("", repo.partition("/")[0])]
+        return {repo for repo in own if self._next(repo, urgent)}
 
     def _next(self, repo: str, urgent: bool = False) -> tuple[int, int] | None:
         found = None if repo in self.stalled else self.ledger.inbox.first(repo, self.failed[repo])
@@ -167,41 +174,35 @@ class GitHub:
         return f"{self.repositories.path(ref.repo)}/issues/{ref.number}"
 
     def post(self, post: Post, sending: Callable[[], None]) -> None:
-        opening, body = receipts.opening(post.key, post.receipt), post.body
-        if len(opening + body) > MAX_COMMENT:
-            body = body[: MAX_COMMENT - len(opening + _CUT)] + _CUT
-        path = f"{self._issue(post.ref)}/comments"
-        match self.client.request("POST", path, {"body": opening + body}, sending=sending).data:
-            case {"user": {"id": int(account)}}:
-                self.identity.learn(account)
+        self.posts.send(post, sending)
+
+    def edit(self, post: Post, posted: CommentId | None) -> None:
+        writes = self.budget.writes()
+        if len(writes) >= WRITES_BEFORE_EDITS_STOP:
+            raise Limited("the hour's writes are kept for replies", writes[-WRITES_BEFORE_EDITS_STOP] + 3600)
+        with _well_formed():
+            self.posts.edit(post, posted)
 
     def shows(self, post: Post) -> bool:
-        pages = Pages(self.client, self.ledger.inbox, post.ref.beside(-1))  # no ETags: the bodies are needed
         with _well_formed():
-            walk = pages.walk(f"{self._issue(post.ref)}/comments", 100, lambda row: receipts.key_of(row["body"] or ""))
-            return any(post.key in page.summary for page in walk)
+            return self.posts.shows(post)
 
     def is_list_behind(self, ref: Ref) -> bool:
-        pages = Pages(self.client, self.ledger.inbox, ref.beside(-1))
         with _well_formed():
-            counted: int = pages.one(self._issue(ref), lambda row: row["comments"])  # first, as the list only grows
-            walk = pages.walk(f"{self._issue(ref)}/comments", 100, lambda row: row["id"])
-            return counted > sum(len(page.summary) for page in walk)
+            return self.posts.is_list_behind(ref)
 
     def retract(self, repo: str, comment: CommentId) -> None:
-        self.client.request("DELETE", f"{self.repositories.path(repo)}/issues/comments/{comment.id}")
+        self.client.request("DELETE", self.posts.path_of(repo, comment))
 
     def react(self, repo: str, comment: CommentId, reaction: str) -> None:
         if len(self.budget.writes()) >= WRITES_BEFORE_REACTIONS_STOP:
             return
         if comment.kind == "review":  # REST has no reactions for these
             variables = {"subjectId": comment.public_id, "content": _GRAPHQL_REACTIONS.get(reaction, reaction.upper())}
-            url = self.client.url.removesuffix("/v3") + "/graphql"
-            self.client.request("POST", url, {"query": _REACT, "variables": variables})
+            with _well_formed():
+                self.client.mutate(_REACT, variables)
         else:
-            area = "pulls" if comment.kind == "inline" else "issues"
-            path = f"{self.repositories.path(repo)}/{area}/comments/{comment.id}/reactions"
-            self.client.request("POST", path, {"content": reaction})
+            self.client.request("POST", f"{self.posts.path_of(repo, comment)}/reactions", {"content": reaction})
 
     def label(self, ref: Ref, name: str, present: bool) -> None:
         if present:
@@ -215,18 +216,44 @@ class GitHub:
 
     def origin(self, item: Item, branch: str) -> Origin:
         with _well_formed():
-            return self.pulls.origin(item, branch)
+            origin = self.pulls.origin(item, branch)
+            return origin._replace(bot=self.identity.as_committer(self.config.everyone, self.config.host))
+
+    def clone_url(self, repo: str) -> str:
+        return str(self.repositories.about(repo)["url"])
 
     def note_push(self, repo: str, commit: str) -> None:
         note_own_push(self.ledger, repo, commit)
 
-    def open_pull(self, item: Item, origin: Origin) -> Item:
+    def open_pull(self, item: Item, origin: Origin, text: PullText) -> Item:
         with _well_formed():
-            return self.pulls.open(item, origin)
+            return self.pulls.open(item, origin, text)
 
-    def find_pulls(self, issue: Item) -> list[Item]:
+    def describe(self, pull: Ref, text: PullText) -> None:
         with _well_formed():
-            return self.pulls.from_branches(issue.ref.repo, lambda branch: round_of(branch, issue) > 0)
+            self.pulls.describe(pull, text)
+
+    def set_draft(self, pull: Ref, is_draft: bool) -> None:
+        with _well_formed():
+            self.pulls.set_draft(pull, is_draft)
+
+    def find_pulls(self, repo: str, is_wanted: Callable[[str], bool]) -> list[Item]:
+        with _well_formed():
+            return self.pulls.from_branches(repo, is_wanted)
 
     def follow(self, pull: Item) -> None:
         self.ledger.inbox.add([Arrival(pull.ref, pull, needs=(THREAD, CHECKS))])
+
+    def await_checks(self, pull: Ref) -> None:
+        await_verdict(self.ledger, pull, self.client.server_now())
+
+    def attachments(self, text: str) -> list[str]:
+        return self.attached.urls_in(text)
+
+    def download(self, attachment: Attachment, most_bytes: int, until: float) -> Image:
+        ref, comment = attachment.ref, attachment.comment
+        source = self.posts.path_of(ref.repo, comment) if comment else self._issue(ref)
+        if comment and comment.kind == "review":
+            source = f"{self.repositories.path(ref.repo)}/pulls/{ref.number}/reviews/{comment.id}"
+        with _well_formed():
+            return self.attached.fetch(attachment, source, most_bytes, until)

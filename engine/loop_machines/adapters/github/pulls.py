@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from loop_machines.adapters.github.client import Client, Refused
+from loop_machines.adapters.github.descriptions import changes_to, sealed
 from loop_machines.adapters.github.pages import Pages
 from loop_machines.adapters.github.repositories import Repositories
 from loop_machines.adapters.github.shapes import FORGE, Json, pull_summary, to_item
-from loop_machines.lifecycle.comments import MARKER
 from loop_machines.lifecycle.failures import Failure, Unavailable
 from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.lifecycle.jobs import PullText
 from loop_machines.ports.forge import MergedPull, Origin
 from loop_machines.ports.store import Store
 
@@ -87,13 +88,12 @@ class Pulls:
         rows = [row for page in walk for row in page.rows if pull_summary(row)["repository"] == own]
         return [to_item(repo, row) for row in rows if is_wanted(row["head"]["ref"])]
 
-    def open(self, issue: Item, origin: Origin) -> Item:
+    def open(self, issue: Item, origin: Origin, text: PullText) -> Item:
         repo = issue.ref.repo
         own = self._from_branch(repo, origin.branch, self.client.get(self._listing(repo, origin.branch, "open")).data)
         if own:
             return to_item(repo, own[0])
-        body = f"{MARKER}\n\nCloses #{issue.ref.number}\n\nComments and reviews here reach that issue's agent."
-        wanted = {"title": issue.title, "head": origin.branch, "base": origin.base, "body": body, "draft": True}
+        wanted = sealed(text) | {"head": origin.branch, "base": origin.base, "draft": True}
         try:
             return to_item(repo, self.client.request("POST", f"{self.repositories.path(repo)}/pulls", wanted).data)
         except Refused as refusal:
@@ -101,3 +101,16 @@ class Pulls:
                 raise Unavailable(str(refusal)) from None
             cause = f"the branch `{origin.branch}` was pushed, but GitHub refused a draft pull request for it"
             raise Failure(str(refusal), cause) from None
+
+    def describe(self, pull: Ref, text: PullText) -> None:
+        path = f"{self.repositories.path(pull.repo)}/pulls/{pull.number}"
+        if changes := changes_to(self.client.get(path).data, text):
+            self.client.request("PATCH", path, changes)
+
+    def set_draft(self, pull: Ref, is_draft: bool) -> None:
+        """REST cannot."""
+        row = self.client.get(f"{self.repositories.path(pull.repo)}/pulls/{pull.number}").data
+        if row["state"] == "open" and bool(row.get("draft")) != is_draft:
+            name = "convertPullRequestToDraft" if is_draft else "markPullRequestReadyForReview"
+            mutation = f"mutation($id: ID!) {{ {name}(input: {{pullRequestId: $id}}) {{ clientMutationId }} }}"
+            self.client.mutate(mutation, {"id": row["node_id"]})

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from loop_machines.lifecycle.comments import CHECKS, Comment
+from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.lifecycle.times import epoch
 
@@ -15,37 +15,41 @@ _CLOSES = re.compile(
     r"(?:(?P<repo>[\w.-]+/[\w.-]+)?#|https?://[^/\s]+/(?P<linked>[\w.-]+/[\w.-]+)/issues/)(?P<number>\d{1,9})\b",
     re.I | re.A,
 )
-_FAILING = ("failure", "timed_out", "startup_failure", "error")
-MAX_CHECKS_NAMED = 20
-MAX_SUMMARY = 2000
+_LONGEST_HUNK = 3000
+_LONGEST_BODY = 64_000  # GitHub takes 65,536 characters, which leaves room for loop's hidden lines
+_CUT = "\n\n… (cut to GitHub's limit; `loop logs` has the rest)"
 
 
-def _text(value: str | None) -> str:
+def text_of(value: str | None) -> str:
     """JSON can carry half of a surrogate pair, which nothing can encode."""
     return (value or "").encode(errors="replace").decode()
+
+
+def cut(body: str) -> str:
+    return body if len(body) <= _LONGEST_BODY else body[:_LONGEST_BODY] + _CUT
 
 
 def _author(row: Json) -> Json:
     user = row.get("user") or {}
     if user.get("login") in (None, "ghost"):
         return {}
-    return {"author": _text(user["login"]), "author_id": user.get("id")}
+    return {"author": text_of(user["login"]), "author_id": user.get("id")}
 
 
 def to_item(repo: str, row: Json) -> Item:
     return Item(
         Ref(FORGE, repo, int(row["number"])),
-        url=_text(row["html_url"]),
-        title=_text(row["title"]),
-        body=_text(row.get("body")),
-        labels=tuple(_text(label if isinstance(label, str) else label["name"]) for label in row.get("labels") or ()),
+        url=text_of(row["html_url"]),
+        title=text_of(row["title"]),
+        body=text_of(row.get("body")),
+        labels=tuple(text_of(label if isinstance(label, str) else label["name"]) for label in row.get("labels") or ()),
         closed=row.get("state") == "closed",
         pull=bool(row.get("pull_request")) or "head" in row,
         draft=bool(row.get("draft")),
         merged=bool((row.get("pull_request") or row).get("merged_at")),
         updated=epoch(row["updated_at"]),
         comment_count=row.get("comments"),
-        assignees=tuple(_text(user["login"]) for user in row.get("assignees") or () if user),
+        assignees=tuple(text_of(user["login"]) for user in row.get("assignees") or () if user),
         **_author(row),
     )
 
@@ -76,19 +80,31 @@ def to_comment(thread: int, kind: str, row: Json) -> Comment:
         thread,
         kind,
         int(row["id"]),
-        _text(row.get("node_id")) or f"{kind}:{row['id']}",
-        url=_text(row["html_url"]),
-        body=_text(row.get("body")),
+        text_of(row.get("node_id")) or f"{kind}:{row['id']}",
+        url=text_of(row["html_url"]),
+        body=text_of(row.get("body")),
         # An inline comment's created_at is when it was drafted, which can be months before anyone could read it.
         written=epoch(row["created_at"]) if kind == "comment" else updated,
         updated=updated,
         bot=(row.get("user") or {}).get("type") == "Bot",
-        path=_text(row.get("path")),
+        path=text_of(row.get("path")),
         line=row.get("line") or row.get("original_line"),
         review=row.get("pull_request_review_id"),
-        about=_text(row.get("state")).lower() if kind == "review" else "",
+        about=text_of(row.get("state")).lower() if kind == "review" else "",
         **_author(row),
+        **(_where_in_diff(row) if kind == "inline" else {}),
     )
+
+
+def _where_in_diff(row: Json) -> Json:
+    """An outdated comment has only the lines of the commit that it was written on. A hunk ends at its comment."""
+    hunk = text_of(row.get("diff_hunk"))
+    return {
+        "first_line": row.get("start_line" if row.get("line") else "original_start_line"),
+        "side": {"LEFT": "old", "RIGHT": "new"}.get(row.get("side") or "", ""),
+        "hunk": hunk if len(hunk) <= _LONGEST_HUNK else hunk[-_LONGEST_HUNK:].partition("\n")[2],
+        "reply_to": row.get("in_reply_to_id"),
+    }
 
 
 def to_activity(item: Item, kind: str, name: int | str, who: Json | None, at: float, about: str | None) -> Comment:
@@ -101,7 +117,7 @@ def to_activity(item: Item, kind: str, name: int | str, who: Json | None, at: fl
         written=at,
         updated=at,
         bot=(who or {}).get("type") == "Bot",
-        about=_text(about),
+        about=text_of(about),
         **_author({"user": who}),
     )
 
@@ -118,21 +134,3 @@ def closing_references(item: Item) -> list[int]:
         if repo.lower() == item.ref.repo:
             numbers.append(int(found["number"]))
     return [number for number in dict.fromkeys(numbers) if number != item.ref.number][:5]
-
-
-def check_result(row: Json) -> list[Any]:
-    """A check run or a commit status, as whether it has finished and what to say if it failed."""
-    state = row.get("conclusion") or row.get("state")
-    output = row.get("output") or {}
-    summary = " ".join(filter(None, [output.get("title"), output.get("summary"), row.get("description")]))
-    report = _text(f"{row.get('name') or row.get('context')}: {state}. {summary}")[:MAX_SUMMARY].strip()
-    finished = state not in (None, "pending")
-    failure = report if state in _FAILING else ""
-    return [finished, failure]
-
-
-def to_verdict(pull: Item, sha: str, failures: list[str], now: float) -> Comment:
-    name = f"{pull.ref.number}-{sha}"
-    body = "\n".join(failures[:MAX_CHECKS_NAMED])
-    url = f"{pull.url}/checks?sha={sha}"
-    return Comment(pull.ref.number, CHECKS, name, f"{CHECKS}:{name}", url, body=body, written=now, updated=now)

@@ -45,6 +45,9 @@ class Token:
                 raise BadToken
             return self.value
 
+    def app_login(self) -> str:
+        return ""
+
     def note_answer(self, token: str, is_refused: bool) -> None:
         with self.lock:
             if token != self.value:

@@ -7,7 +7,7 @@ from typing import Any
 from loop_machines.adapters.sqlite.database import Database, pack
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.plain import comment_from, item_from, plain
-from loop_machines.ports.store import Arrival
+from loop_machines.ports.store import Arrival, Watch
 
 
 class Inbox:
@@ -85,5 +85,7 @@ class Inbox:
         )
         return None if since is None else float(since)
 
-    def watches(self, repo: str) -> list[tuple[int, str]]:
-        return self.database.rows("SELECT number, kind FROM watches WHERE repo = ?", repo)
+    def watches(self, repo: str) -> list[Watch]:
+        return list(
+            map(Watch._make, self.database.rows("SELECT number, kind, since FROM watches WHERE repo = ?", repo))
+        )

@@ -110,6 +110,9 @@ class Items:
         rows = self.database.rows("SELECT number FROM items WHERE repo = ? AND watched = 1 ORDER BY active DESC", repo)
         return [number for (number,) in rows]
 
+    def with_sessions(self, repo: str) -> list[Entry]:
+        return self._select("WHERE repo = ? AND watched = 1 AND active", repo)
+
     def watched_refs(self) -> list[Ref]:
         rows = self.database.rows("SELECT repo, number FROM items WHERE watched ORDER BY active DESC, touched DESC")
         return [Ref(self.database.forge, repo, number) for repo, number in rows]

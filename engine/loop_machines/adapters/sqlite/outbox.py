@@ -15,8 +15,10 @@ from loop_machines.lifecycle.jobs import (
     DropPosts,
     Job,
     MovePosts,
+    Publish,
     React,
     SendPost,
+    ShowStatus,
 )
 from loop_machines.ports.store import Queued
 
@@ -24,6 +26,7 @@ _SELECT = (
     "SELECT outbox.id, item, repo, tries, not_before, cancelled, hold, trouble, json_set(data, '$.action', action) "
     "FROM outbox JOIN items ON items.id = item"
 )
+_IN_LINE = f"hold != '{KEPT}' AND (after IS NULL OR after NOT IN (SELECT id FROM outbox))"
 _decode_job = msgspec.json.Decoder(Job).decode
 
 
@@ -45,6 +48,13 @@ class Outbox:
                     run(f"DELETE FROM outbox WHERE coalesce(after, id) IN ({kept})", item, KEPT)
                 case SendPost():
                     posts[job.key] = self._add(item, job)
+                case ShowStatus(former=None):  # it shows what is so when it runs, so one is enough
+                    own = "action = 'status' AND json_extract(data, '$.former') IS NULL"
+                    run(f"DELETE FROM outbox WHERE item = ? AND {own}", item)
+                    self._add(item, job)
+                case Publish(verifies=False):  # before the next turn's preparation can change that work
+                    row = self._add(item, job)
+                    run("UPDATE outbox SET id = -id WHERE id = ?", row)
                 case React():
                     self._add(item, job, after=posts.get(job.after))
                 case _:
@@ -58,14 +68,18 @@ class Outbox:
         return self.database.run(sql, item, job.lane, action, after, pack(data))
 
     def heads(self) -> list[Queued]:
-        in_line = f"hold != '{KEPT}' AND (after IS NULL OR after NOT IN (SELECT id FROM outbox))"
-        return self._select(f"outbox.id IN (SELECT min(id) FROM outbox WHERE {in_line} GROUP BY item, lane)")
+        return self._select(f"outbox.id IN (SELECT min(id) FROM outbox WHERE {_IN_LINE} GROUP BY item, lane)")
+
+    def heads_of(self, item: int) -> list[Queued]:
+        return self._select(
+            f"outbox.id IN (SELECT min(id) FROM outbox WHERE item = ? AND {_IN_LINE} GROUP BY lane)", item
+        )
 
     def troubled(self) -> list[Queued]:
         return self._select("trouble != ''")
 
-    def _select(self, condition: str) -> list[Queued]:
-        rows = self.database.rows(f"{_SELECT} WHERE {condition} ORDER BY outbox.id")
+    def _select(self, condition: str, *values: Any) -> list[Queued]:
+        rows = self.database.rows(f"{_SELECT} WHERE {condition} ORDER BY outbox.id", *values)
         return [Queued._make((*columns, _decode_job(data))) for *columns, data in rows]
 
     def is_cancelled(self, queued: Queued) -> bool:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from loop_machines.adapters.layout import Layout
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.adapters.workspaces import combining, lfs
+from loop_machines.adapters.workspaces.authorship import Author
 from loop_machines.adapters.workspaces.files import overwrite, text_of
 from loop_machines.adapters.workspaces.git import Git
 from loop_machines.adapters.workspaces.locking import writing
@@ -14,8 +16,10 @@ from loop_machines.adapters.workspaces.mirror import Mirror
 from loop_machines.adapters.workspaces.remote import Remote
 from loop_machines.adapters.workspaces.screening import listing, screen
 from loop_machines.adapters.workspaces.standing import Standing, StandingFile
-from loop_machines.lifecycle.branches import own_name, round_of
+from loop_machines.lifecycle.branches import flattened, named_by, own_name, round_of
 from loop_machines.lifecycle.comments import CONFLICT
+from loop_machines.lifecycle.config import WorkspaceSettings
+from loop_machines.lifecycle.describing import commit_message
 from loop_machines.lifecycle.failures import Barred, Failure, Setback, Unavailable
 from loop_machines.lifecycle.items import Item
 from loop_machines.ports.forge import Origin
@@ -28,6 +32,7 @@ class Host(NamedTuple):
     """What git needs of the forge."""
 
     origin: Callable[[Item, str], Origin]
+    clone_url: Callable[[str], str]  # of a repository
     token: Callable[[], str]
     note_push: Callable[[str, str], None]  # of a commit to a repository, before it is sent
 
@@ -44,12 +49,21 @@ class Survey(NamedTuple):
 
 
 class Branch:
-    def __init__(self, item: Item, layout: Layout, secrets: Secrets, host: Host) -> None:
-        self.item, self.layout, self.host = item, layout, host
+    def __init__(self, item: Item, layout: Layout, secrets: Secrets, host: Host, settings: WorkspaceSettings) -> None:
+        self.item, self.layout, self.host, self.settings = item, layout, host, settings
         self.clone, self.mirrored = Git(secrets, layout.clone), Git(secrets, layout.mirror)
         self.standing = StandingFile(self.clone, item.ref.number)
-        self.message = f"Work on #{item.ref.number}"
+        self.message = commit_message(item)
         self.saved_ref = f"refs/heads/{own_name(item)}"
+
+    @property
+    def author(self) -> Author:
+        return Author(self.settings.author or self.standing.read().bot, self.settings.sign_off, self.settings.sign)
+
+    def stem(self, standing: Standing) -> str:
+        """Once it has a name, neither the setting nor the title changes that."""
+        has_usual_name = self.item.pull or standing.branch or standing.local or standing.saved
+        return standing.stem or (own_name(self.item) if has_usual_name else named_by(self.settings.branch, self.item))
 
     def provide(self) -> None:
         """Makes sure of both repositories, without the network."""
@@ -63,7 +77,8 @@ class Branch:
 
     def survey(self, cancelled: Callable[[], bool] = lambda: False) -> Survey:
         standing = self.standing.read()
-        origin = self.host.origin(self.item, standing.branch or own_name(self.item))
+        stem = self.stem(standing)
+        origin = self.host.origin(self.item, standing.branch or stem)
         mirror = Mirror(replace(self.mirrored, cancelled=cancelled), Remote(origin.url, self.host.token))
         mirror.refresh()
         if origin.fork:
@@ -73,8 +88,9 @@ class Branch:
             raise _no_base(mirror, origin)
         mirror.point_at(origin.default)
         if not self.item.pull:
-            origin, standing = self._past_merges(origin, mirror, standing)
-        self.standing.change(branch=origin.branch, base=origin.base, default=origin.default, barred=bool(origin.barred))
+            origin, standing = self._past_merges(origin, mirror, standing, stem)
+        names = {"stem": stem, "branch": origin.branch, "base": origin.base, "default": origin.default}
+        self.standing.change(**names, bot=origin.bot, barred=bool(origin.barred))
         tip = mirror.git.commit_of(origin.head)
         if origin.is_stale and standing.pushed and not tip:
             raise Unavailable(f"{origin.branch} is gone, and the forge cannot say whether it was merged")
@@ -83,13 +99,13 @@ class Branch:
         default = base if origin.base == origin.default else mirror.branch(origin.default)
         return Survey(origin, mirror, standing, tip, base, default)
 
-    def _past_merges(self, origin: Origin, mirror: Mirror, standing: Standing) -> tuple[Origin, Standing]:
+    def _past_merges(self, origin: Origin, mirror: Mirror, standing: Standing, stem: str) -> tuple[Origin, Standing]:
         """A merged branch that still exists could begin again only by force, so the next work gets a new name."""
-        stem = own_name(self.item)
-        if mirror.branch("loop"):  # git cannot have both `loop` and `loop/…`
-            stem = stem.replace("/", "-")
+        folders = [str(folder) for folder in PurePosixPath(stem).parents if folder.name]
+        if any(map(mirror.branch, folders)):  # git cannot have both `loop` and `loop/…`
+            stem = flattened(stem)
             if "/" in origin.branch:
-                origin = self.host.origin(self.item, origin.branch.replace("/", "-"))
+                origin = self.host.origin(self.item, flattened(origin.branch))
         while origin.merged and origin.merged.number != standing.merged_pull:
             # What was pushed after the merge is not in the base.
             is_behind = self.clone.contains(standing.shared, origin.merged.head)
@@ -98,7 +114,7 @@ class Branch:
             if is_behind and landed != standing.shared:
                 merged["settled"] = ""
             if mirror.branch(origin.branch):
-                origin = self.host.origin(self.item, f"{stem}-{round_of(origin.branch, self.item) + 1}")
+                origin = self.host.origin(self.item, f"{stem}-{round_of(origin.branch, stem) + 1}")
             standing = self.standing.change(**merged, branch=origin.branch, owes_pull=False)
         return origin, standing
 
@@ -115,6 +131,7 @@ class Branch:
             landed=standing.landed,
             tainted=standing.tainted,
             message=self.message,
+            author=self.author,
         )
 
     def is_owed(self) -> bool:
@@ -213,13 +230,14 @@ class Branch:
     def conflicts_with_base(self) -> combining.Merge | None:
         """As of the last fetch."""
         standing = self.standing.read()
-        if standing.barred or self.item.closed or not (standing.pushed and standing.base):
+        if not standing.is_comparable or self.item.closed:
             return None
-        base = self.mirrored.commit_of(f"refs/heads/{standing.base}")
-        if not base or self.clone.contains(standing.pushed, base):
-            return None
-        merged = combining.merge(self.clone, standing.pushed, base)
-        return merged if merged.unmerged else None
+        base, tip = (self.mirrored.commit_of(f"refs/heads/{name}") for name in (standing.base, standing.branch))
+        if not tip or self.clone.contains(standing.pushed, tip):  # otherwise a person has pushed since
+            tip = standing.pushed
+        merged = combining.merge(self.clone, tip, base) if base and not self.clone.contains(tip, base) else None
+        self.standing.change(compared=base)
+        return merged if merged and merged.unmerged else None
 
     def compare(self) -> None:
         merged = self.conflicts_with_base()

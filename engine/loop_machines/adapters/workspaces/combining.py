@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from loop_machines.adapters.workspaces.authorship import Author
 from loop_machines.adapters.workspaces.git import Git
 
 
@@ -54,6 +55,7 @@ class Lines:
     landed: str  # likewise, where it has since been merged into the base
     tainted: str  # a commit that must not be pushed, though what was made of it may be
     message: str
+    author: Author
     folds_tainted: bool = False  # even when nothing has been added to it
 
     def combined(self) -> str:
@@ -75,7 +77,7 @@ class Lines:
         merged = merge(git, self.work, self.tip)
         if merged.unmerged:
             raise Conflict(merged, self.tip)
-        joined = git.new_commit(merged.files, "Merge commits pushed meanwhile", self.work, self.tip, dated_as=self.work)
+        joined = self._commit(merged.files, "Merge commits pushed meanwhile", self.work, self.tip)
         return self._untainted(joined, self.tip)
 
     def _with_others_kept(self, shared: str) -> "Lines":
@@ -86,7 +88,7 @@ class Lines:
                 merged = merge(git, work, taken)
                 if merged.unmerged:
                     raise Dropped(merged, taken)
-                work = git.new_commit(merged.files, self.message, work, taken, dated_as=work)
+                work = self._commit(merged.files, self.message, work, taken)
         return replace(self, work=work)
 
     def _replayed(self, since: str, onto: str) -> str:
@@ -120,4 +122,7 @@ class Lines:
             return onto
         own = git("rev-list", "--max-count=2", self.work, "--not", since, *parents).split()
         message = git("log", "-1", "--format=%B", own[0]) if len(own) == 1 else self.message
-        return git.new_commit(files, message, *parents, dated_as=self.work)
+        return self._commit(files, message, *parents)
+
+    def _commit(self, files: str, message: str, *parents: str) -> str:
+        return self.author.commit(self.git, files, message, *parents, dated_as=self.work)

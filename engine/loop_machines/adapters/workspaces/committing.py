@@ -6,6 +6,7 @@ from pathlib import Path
 
 from loop_machines.adapters.placeholders import PLACEHOLDERS
 from loop_machines.adapters.workspaces import markers
+from loop_machines.adapters.workspaces.authorship import Author
 from loop_machines.adapters.workspaces.checkout import Checkout
 from loop_machines.adapters.workspaces.files import remove, text_of
 from loop_machines.adapters.workspaces.submodules import GITLINK, Submodule
@@ -84,13 +85,13 @@ def stage(checkout: Checkout, changes: Changes) -> str:
     return git("write-tree")
 
 
-def commit(checkout: Checkout, files: str, message: str) -> str:
+def commit(checkout: Checkout, files: str, message: str, author: Author) -> str:
     """On HEAD, concluding any merge. Returns HEAD."""
     git = checkout.git
     head = git.commit_of("HEAD")
     merged = [each for each in text_of(checkout.admin / "MERGE_HEAD").split() if re.fullmatch(r"[0-9a-f]{40}", each)]
     if merged or not head or files != git.tree_of(head):
-        head = git.new_commit(files, message, *filter(None, [head, *merged]))
+        head = author.commit(git, files, message, *filter(None, [head, *merged]))
         git("update-ref", "HEAD", head)
     forget_merge(checkout)
     return head

@@ -1,17 +1,18 @@
 """`workspace.kind: directory`: a plain folder for each item, with no branch to publish to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from loop_machines.adapters.layout import Layout
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.adapters.workspaces import setting_up
 from loop_machines.adapters.workspaces.shelves import Shelves
+from loop_machines.lifecycle.branches import own_name, round_of
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.items import Item
 from loop_machines.lifecycle.results import CheckedOut
 from loop_machines.ports.forge import Origin
-from loop_machines.ports.workspace import Workspace
+from loop_machines.ports.workspace import Saved, Workspace
 
 
 def ready_mark(layout: Layout) -> Path:
@@ -27,7 +28,10 @@ class Directories:
     def path(self, home: str) -> Path:
         return Layout(self.root, home).workspace
 
-    def is_separate(self, issue: Item, pull: Item) -> bool:
+    def owns(self, issue: Workspace, branch: str) -> bool:
+        return round_of(branch, own_name(issue.item)) > 0
+
+    def is_separate(self, issue: Workspace, pull: Item) -> bool:
         return False
 
     def check_out(self, workspace: Workspace, merge_base: bool, cancelled: Callable[[], bool]) -> CheckedOut:
@@ -44,7 +48,13 @@ class Directories:
     def has_unsaved(self, workspace: Workspace) -> bool:
         return False
 
-    def save(self, workspace: Workspace) -> list[str]:
+    def save(self, workspace: Workspace, message: str) -> Saved:
+        return Saved()
+
+    def save_unverified(self, workspace: Workspace) -> Saved:
+        return self.save(workspace, "")
+
+    def with_moved_bases(self, workspaces: Sequence[Workspace]) -> list[Workspace]:
         return []
 
     def is_owed(self, workspace: Workspace) -> bool:

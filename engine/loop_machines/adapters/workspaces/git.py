@@ -101,7 +101,7 @@ class Git:
         argv: list[str | Path] = ["git", f"--git-dir={self.folder}"]
         if self.tree:
             argv.append(f"--work-tree={self.tree}")
-        environment = self.secrets.environment(["GIT_SSL_CAINFO", "GIT_CONFIG_GLOBAL", "SSH_AUTH_SOCK"])
+        environment = self.secrets.environment(["GIT_SSL_CAINFO", "GIT_CONFIG_GLOBAL", "SSH_AUTH_SOCK", "GNUPGHOME"])
         try:
             return subprocess.Popen(
                 [*argv, *args],
@@ -137,14 +137,18 @@ class Git:
         """Empty when they share no history."""
         return self.attempt("merge-base", one, other).output.strip()
 
-    def new_commit(self, files: str, message: str, *parents: str, dated_as: str = "") -> str:
-        """By the operator, or else by loop. With the date of the commit `dated_as`, it is the same each time."""
-        identity = {key: self.attempt("config", key).output.strip() or name for key, name in _FALLBACK_IDENTITY.items()}
-        signed = replace(self, settings={**self.settings, **identity})
+    def identity(self) -> dict[str, str]:
+        """The operator's, or else loop's."""
+        return {key: self.attempt("config", key).output.strip() or name for key, name in _FALLBACK_IDENTITY.items()}
+
+    def new_commit(self, files: str, message: str, *parents: str, dated_as: str = "", signs: bool = False) -> str:
+        """With the date of the commit `dated_as`, and no signature, it is the same each time."""
+        named = replace(self, settings={**self.settings, **self.identity()})
         if dated_as:
             date = self("show", "--no-patch", "--no-show-signature", "--format=%cI", dated_as)
-            signed = replace(signed, variables={"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date})
-        return signed("commit-tree", files, *(f"-p{parent}" for parent in parents), feed=f"{message}\n")
+            named = replace(named, variables={"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date})
+        options = [*(f"-p{parent}" for parent in parents), *(["--gpg-sign"] if signs else [])]
+        return named("commit-tree", *options, files, feed=f"{message}\n")
 
     def config_entries(self, *source: str | Path) -> list["Setting"]:
         """Those of `--file PATH` or `--blob NAME`; none if it is missing or malformed."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +36,17 @@ class Mirror:
             if not stamp.exists():
                 git("pack-refs", "--all")
             overwrite(stamp, str(began))
+
+    def current(self, branches: Collection[str]) -> dict[str, str]:
+        """Their commits on the remote, empty for one that is gone. It fetches only if it lacks one."""
+        listed = self.remote.run(
+            self.git, "ls-remote", "--heads", "origin", *(f"refs/heads/{name}" for name in branches)
+        )
+        commits = {ref.removeprefix("refs/heads/"): commit for commit, ref in map(str.split, listed.splitlines())}
+        found = {name: commits.get(name, "") for name in branches}
+        if any(commit and commit != self.branch(name) for name, commit in found.items()):
+            self.refresh()
+        return found
 
     def fetch(self, source: str, ref: str) -> None:
         """What no branch holds: a fork's head, or a commit by its id."""

@@ -39,7 +39,7 @@ class Remote(NamedTuple):
     def push(self, git: Git, commit: str, ref: str) -> None:
         self.run(git, "push", "--porcelain", "origin", f"{commit}:{ref}")
 
-    def run(self, git: Git, *args: str) -> None:
+    def run(self, git: Git, *args: str) -> str:
         """A command that names the remote `origin`. Raises Unavailable when time may mend its failure."""
         settings = {"remote.origin.url": self.url, **_SILENCE}
         variables = {"GIT_PROTOCOL_FROM_USER": "0"} if not self.token else {}
@@ -49,6 +49,7 @@ class Remote(NamedTuple):
         done = replace(git, settings={**git.settings, **settings}, variables=variables).attempt(*args)
         if done.code:
             raise _failure(args[0], done, git.secrets.redact)
+        return done.output
 
     def _helper(self) -> dict[str, str]:
         """It reads the token from the environment, and gives it to one host."""

@@ -41,7 +41,7 @@ def run(
     argv = config.workspace.setup
     if argv:
         environment = secrets.environment(config.agent.env) | {"LOOP_WORK_ITEM": str(ref)}
-        if config.agent.kind != "command":  # a sandboxed agent finds what this fetches only in its own cache
+        if config.agent.kind != "command" or config.workspace.verify:  # a sandbox has only the item's own cache
             remove(layout.cache)  # an agent may have had it, and this runs outside the sandbox
             make_cache(layout.cache)
             environment |= cache_variables(layout.cache, config.agent.env)

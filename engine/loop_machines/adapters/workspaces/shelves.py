@@ -31,8 +31,8 @@ class Shelves:
         """Each under its key."""
         shelf = self._new("trash", home)
         for name, folder in folders.items():
-            if folder.exists():
-                shelf.mkdir(parents=True, exist_ok=True)
+            if os.path.lexists(folder):
+                (shelf / name).parent.mkdir(parents=True, exist_ok=True)
                 folder.rename(shelf / name)
 
     def empty_trash(self, now: float) -> None:

@@ -16,6 +16,8 @@ _CHANGING = threading.Lock()  # a push and the next turn's preparation run side 
 @dataclass(frozen=True)
 class Standing:
     branch: str = ""  # its name on the remote
+    stem: str = ""  # what an issue's first branch was to be called; later ones add a number
+    bot: str = ""  # as in Origin
     local: str = ""  # its name in the checkout
     base: str = ""  # the branch that it is to merge into
     default: str = ""  # the repository's default branch
@@ -35,9 +37,16 @@ class Standing:
     merging_drops: str = ""  # becomes `tainted` when that merge is concluded
     barred: bool = False  # it can never be pushed
     unsaved: str = ""  # why the last turn's work could not be committed
+    compared: str = ""  # the base's commit when the two were last compared
+    is_verifying: bool = False  # so what the checkout has beyond HEAD is the verification's
+    strays: list[str] = field(default_factory=list)  # like `left_out`, of work that is committed and not yet saved
     vouched: str = ""  # a person's pull request as it first came, whose submodules may be fetched
     left_out: list[str] = field(default_factory=list)  # work that the last turn left where none is published
     warnings: list[str] = field(default_factory=list)  # that the thread has had
+
+    @property
+    def is_comparable(self) -> bool:
+        return bool(self.pushed and self.base and not self.barred)
 
 
 class StandingFile:

@@ -17,10 +17,12 @@ from loop_machines.adapters.workspaces.screening import listing
 from loop_machines.adapters.workspaces.standing import Standing
 from loop_machines.adapters.workspaces.unpublished import changed_submodules
 from loop_machines.lifecycle.branches import own_name
+from loop_machines.ports.workspace import Saved
 
 # What the ready mark says.
 CHECKED_OUT, READY = "checked out", "worktree 2"
 _BORROWS_FROM_CLONE = "worktree"  # as 0.1.0 left it
+_MERGE_MESSAGE = "Merge, and resolve the conflicts"
 _MERGED_FILES = "refs/loop/merged-files"
 
 
@@ -68,6 +70,7 @@ class Worktree:
         settings = [
             Setting(f"branch.{local}.remote", "origin"),
             Setting(f"branch.{local}.merge", f"refs/heads/{local}"),
+            *self.branch.author.settings(),
         ]
         for module in submodules.submodules_of(self.checkout):
             if module.is_checked_out:
@@ -129,14 +132,12 @@ class Worktree:
         if is_level and not (merge_base or survey.standing.landed or survey.standing.unfinished):
             self._note_level(survey, work, work == survey.standing.saved)
             return
-        merging = self.standing.read().merging
-        self.commit()
+        was_merging = self.standing.read().merging
+        self.commit_unsaved()
         standing = self.standing.read()
         if standing.unfinished:
             return
-        if merging:  # concluding it changed what is shared
-            if standing.saved != survey.standing.saved:  # the resolution is for `save` alone
-                standing = self.standing.change(saved=merging, settled=merging)
+        if was_merging:  # concluding it changed what is shared
             survey = survey._replace(standing=standing)
         work = self.git.commit_of("HEAD")
         try:
@@ -160,7 +161,8 @@ class Worktree:
             if merged.unmerged:
                 self._begin_merge(merged, survey.base)
             else:  # a merge driver in .gitattributes, which a forge does not apply, has resolved it
-                self._move_to(self.git.new_commit(merged.files, f"Merge {survey.origin.base}", combined, survey.base))
+                message = f"Merge {survey.origin.base}"
+                self._move_to(self.branch.author.commit(self.git, merged.files, message, combined, survey.base))
 
     def _move_to(self, commit: str) -> None:
         self.checkout.show(commit)
@@ -195,7 +197,7 @@ class Worktree:
         removals = [f"0 {'0' * 40}\t{path}" for path in merged.conflicts]
         git("update-index", "-z", "--index-info", feed="\0".join([*removals, *merged.unmerged, ""]))
         git("update-ref", _MERGED_FILES, merged.files)
-        overwrite(self.checkout.admin / "MERGE_MSG", "Merge, and resolve the conflicts\n")
+        overwrite(self.checkout.admin / "MERGE_MSG", f"{_MERGE_MESSAGE}\n")
         overwrite(self.checkout.admin / "MERGE_HEAD", f"{theirs}\n")
 
     def conflicts(self) -> list[str]:
@@ -203,7 +205,7 @@ class Worktree:
             return []
         return committing.unresolved(self.checkout, committing.changes_in(self.checkout))
 
-    def commit(self) -> list[str]:
+    def commit(self, message: str = "") -> list[str]:
         """What is left goes on HEAD, and HEAD back on the item's branch. Returns where else there is work."""
         checkout, git, branch = self.checkout, self.git, f"refs/heads/{self.local}"
         if committing.is_rebasing(checkout):
@@ -220,11 +222,21 @@ class Worktree:
             self.standing.change(unfinished="" if was_dropped else listing(unresolved))
             return []
         nested = [*changes.repositories, *committing.staged_repositories(checkout)]
-        head = committing.commit(checkout, committing.stage(checkout, changes), self.branch.message)
+        usual = _MERGE_MESSAGE if (checkout.admin / "MERGE_HEAD").exists() else self.branch.message
+        head = committing.commit(checkout, committing.stage(checkout, changes), message or usual, self.branch.author)
         stray = "" if is_home else self._return_to(branch, head)
-        self._note_merge_ended(git.commit_of(branch))
+        self._note_merge_ended(self._stamped(branch))
         elsewhere = [f"the branch {stray}"] if stray else []
         return elsewhere + [f"the nested git repository {path}" for path in nested]
+
+    def _stamped(self, branch: str) -> str:
+        """The branch's commit, once all that is new on it has the sign-off and signature that the settings ask for."""
+        work, standing = self.git.commit_of(branch), self.standing.read()
+        made = self.branch.author.stamp(self.git, work, standing.saved, standing.shared)
+        if work in made:
+            self.standing.change(tainted=made.get(standing.tainted, standing.tainted))
+            self.git("update-ref", branch, made[work])
+        return made.get(work, work)
 
     def _remove_placeholders(self) -> None:
         standing = self.standing.read()
@@ -302,17 +314,25 @@ class Worktree:
         changes = replace(committing.changes_in(self.checkout), repositories=[])
         return has_commits or bool(changes) or bool(self.git.attempt("diff-index", "--cached", "--quiet", "HEAD").code)
 
-    def save(self) -> list[str]:
-        """Returns the places, new since the last turn, where there is work that is not published."""
-        left_out = self.commit()
-        left_out += [f"uncommitted changes in the submodule {path}" for path in changed_submodules(self.checkout)]
+    def commit_unsaved(self, message: str = "") -> bool:
+        """Even the end of a merge is left for `save`. True if the branch then has work that is not saved."""
+        before = self.standing.read()
+        strays = self.commit(message)
+        if self.standing.read().saved != before.saved:
+            self.standing.change(saved=before.merging, settled=before.merging)
+        standing = self.standing.change(strays=list(dict.fromkeys([*before.strays, *strays])))
+        return self.git.commit_of(f"refs/heads/{self.local}") != standing.saved
+
+    def save(self) -> Saved:
+        """What is committed."""
         work, before = self.git.commit_of(f"refs/heads/{self.local}"), self.standing.read()
-        left_out += self._dropped(work, before)
+        left_out = [*before.strays, *self._dropped(work, before)]
+        left_out += [f"uncommitted changes in the submodule {path}" for path in changed_submodules(self.checkout)]
         news = [place for place in left_out if place not in before.left_out]
         if work != before.saved or news:
             self.store()
-        self.standing.change(saved=work, left_out=left_out, unsaved="")
-        return news
+        self.standing.change(saved=work, left_out=left_out, strays=[], unsaved="")
+        return Saved(work != before.saved, news)
 
     def _dropped(self, work: str, standing: Standing) -> list[str]:
         """The push brings such commits back, and with them any file of theirs that the agent meant to delete."""

@@ -4,24 +4,29 @@ Each repository has a mirror, which is what the remote holds, and a clone, which
 there does git have the token. An item's worktree hangs off a small repository that borrows from the mirror.
 """
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from loop_machines.adapters.layout import Layout
 from loop_machines.adapters.secrets import Secrets
-from loop_machines.adapters.workspaces import setting_up, submodules
+from loop_machines.adapters.workspaces import setting_up, submodules, verifying
 from loop_machines.adapters.workspaces.branch import Branch, Host, Survey
 from loop_machines.adapters.workspaces.directory import Directories
 from loop_machines.adapters.workspaces.files import overwrite, remove, text_of
+from loop_machines.adapters.workspaces.mirror import Mirror
+from loop_machines.adapters.workspaces.remote import Remote
 from loop_machines.adapters.workspaces.unpublished import worth_keeping
 from loop_machines.adapters.workspaces.worktree import CHECKED_OUT, READY, Worktree
 from loop_machines.lifecycle.branches import own_name, round_of
 from loop_machines.lifecycle.config import Config
-from loop_machines.lifecycle.failures import Failure, Limited, Unavailable
+from loop_machines.lifecycle.failures import Failure, Limited, Setback, Unavailable
 from loop_machines.lifecycle.items import Item
 from loop_machines.lifecycle.results import CheckedOut
 from loop_machines.ports.forge import Origin
-from loop_machines.ports.workspace import Workspace
+from loop_machines.ports.workspace import Saved, Workspace
 
+_PULL_TEMPLATE = re.compile(r"pull_request_template(\.md|\.txt)?", re.I)
 _NO_LFS = "its Git LFS files are only pointers, since git-lfs is not installed on the operator's machine"
 _LFS_FAILED = "some of its Git LFS files are only pointers, since their content could not be fetched"
 
@@ -32,15 +37,19 @@ class Worktrees(Directories):
         self.host = host
 
     def _branch(self, workspace: Workspace) -> Branch:
-        return Branch(workspace.item, Layout(self.root, workspace.home), self.secrets, self.host)
+        return Branch(workspace.item, Layout(self.root, workspace.home), self.secrets, self.host, self.config.workspace)
 
     def _worktree(self, workspace: Workspace) -> Worktree:
         kinds = {agent.kind for agent in (self.config.agent, *self.config.agents.values())}
         return Worktree(self._branch(workspace), has_placeholders="claude" in kinds)
 
-    def is_separate(self, issue: Item, pull: Item) -> bool:
+    def owns(self, issue: Workspace, branch: str) -> bool:
+        own = self._branch(issue)
+        return round_of(branch, own.stem(own.standing.read())) > 0 or super().owns(issue, branch)
+
+    def is_separate(self, issue: Workspace, pull: Item) -> bool:
         origin = self.host.origin(pull, own_name(pull))
-        return origin.fork or not round_of(origin.branch, issue)
+        return origin.fork or not self.owns(issue, origin.branch)
 
     def check_out(self, workspace: Workspace, merge_base: bool, cancelled: Callable[[], bool]) -> CheckedOut:
         worktree = self._worktree(workspace)
@@ -102,17 +111,54 @@ class Worktrees(Directories):
         with worktree.held():
             return worktree.has_unsaved()
 
-    def save(self, workspace: Workspace) -> list[str]:
+    def save(self, workspace: Workspace, message: str) -> Saved:
         worktree = self._worktree(workspace)
         if not worktree.is_ready:
             self._save_without_files(worktree)
-            return []
+            return Saved()
         try:
             with worktree.held():
-                return worktree.save()
+                verifying.tidy(worktree, self.shelves)
+                has_changed, standing = worktree.commit_unsaved(message), worktree.standing.read()
+                if not (has_changed and self.config.workspace.verify) or standing.barred:
+                    return worktree.save()
+                if standing.unfinished:  # the push reports that, and the merge must stay as it is
+                    return Saved()
+                worktree.store()
+                worktree.standing.change(is_verifying=True, unsaved="")
+            return self._verify(worktree)
+        except Setback:
+            raise
         except Failure as failure:
             worktree.standing.change(unsaved=str(failure))
             raise
+
+    def _verify(self, worktree: Worktree) -> Saved:
+        try:
+            verifying.run(self.config, self.secrets, worktree)
+        finally:
+            with worktree.held():
+                verifying.tidy(worktree, self.shelves)
+        with worktree.held():
+            return worktree.save()
+
+    def save_unverified(self, workspace: Workspace) -> Saved:
+        worktree = self._worktree(workspace)
+        if not worktree.is_ready:
+            return self.save(workspace, "")
+        with worktree.held():
+            return worktree.save()
+
+    def with_moved_bases(self, workspaces: Sequence[Workspace]) -> list[Workspace]:
+        branches = {workspace: self._branch(workspace) for workspace in workspaces}
+        standings = {workspace: branch.standing.read() for workspace, branch in branches.items()}
+        standings = {workspace: standing for workspace, standing in standings.items() if standing.is_comparable}
+        if not standings:
+            return []
+        first = branches[next(iter(standings))]
+        mirror = Mirror(first.mirrored, Remote(self.host.clone_url(first.item.ref.repo), self.host.token))
+        bases = mirror.current({standing.base for standing in standings.values()})
+        return [workspace for workspace, each in standings.items() if bases[each.base] not in ("", each.compared)]
 
     def _save_without_files(self, worktree: Worktree) -> None:
         """The commits of a worktree that was deleted."""
@@ -185,4 +231,14 @@ def _checked_out(worktree: Worktree, warnings: list[str]) -> CheckedOut:
     known = worktree.standing.read().warnings
     standing = worktree.standing.change(warnings=warnings)
     news = [warning for warning in warnings if warning not in known]
-    return CheckedOut(standing.local, standing.base, worktree.conflicts(), warnings, news, standing.left_out)
+    checked_out = CheckedOut(standing.local, standing.base, worktree.conflicts(), warnings, news, standing.left_out)
+    return checked_out._replace(pull_template=_pull_template(worktree.layout.workspace))
+
+
+def _pull_template(workspace: Path) -> str:
+    """A file, or a folder of several, wherever a forge looks for one."""
+    for folder in (".github", ".", "docs"):
+        found = sorted(path for path in (workspace / folder).glob("[pP]*") if _PULL_TEMPLATE.fullmatch(path.name))
+        if found:
+            return str(found[0].relative_to(workspace))
+    return ""

@@ -6,13 +6,17 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from loop_machines.adapters.agents.claude_settings import login_settings, login_variables, reading
 from loop_machines.adapters.agents.codex_settings import obstacle, operators_config, unseen
 from loop_machines.adapters.agents.kinds import dialect_for
+from loop_machines.adapters.agents.sandbox import sandboxed
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.cli.checkups.findings import Finding, judge, judge_program, output_of
 from loop_machines.lifecycle.config import Config
+from loop_machines.lifecycle.failures import Failure
 from loop_machines.rulebook.config_file import SCRIPT
 
 _PACKAGES = {"claude": "@anthropic-ai/claude-code", "codex": "@openai/codex"}
@@ -48,6 +52,32 @@ def check_agent(config: Config) -> Iterator[Finding]:
         fix = "install bubblewrap and socat, and allow unprivileged user namespaces"
         trouble = "bubblewrap or socat is missing, or cannot run"
         yield judge("sandbox", works and shutil.which("socat"), "bubblewrap works", trouble, fix)
+
+
+def check_cost(config: Config) -> Iterator[Finding]:
+    kind, limit = config.agent.kind, config.agent.dollars_per_day
+    if kind == "claude":
+        yield Finding("cost", "ok", "claude reports its cost" + (f"; the limit is ${limit:.2f} a day" if limit else ""))
+    elif limit:
+        detail = f"a {kind} agent reports no cost, so agent.dollarsPerDay does not count its turns"
+        yield Finding("cost", "warning", detail, "limit it with agent.turnsPerHour, or at its provider")
+    else:
+        yield Finding("cost", "ok", f"a {kind} agent reports no cost, so none is shown")
+
+
+def check_verify(config: Config) -> Iterator[Finding]:
+    if not config.workspace.verify:
+        return
+    if config.workspace.kind != "worktree":
+        yield Finding("verify", "warning", "it does not run where nothing is published", "use workspace.kind: worktree")
+        return
+    with TemporaryDirectory() as scratch:
+        try:
+            works = output_of(sandboxed(config, ["true"], [], [Path(scratch)])) is not None
+        except Failure as failure:
+            yield Finding("verify", "failed", *str(failure).rsplit("; ", 1))
+            return
+    yield judge("verify", works, "its sandbox works", "bubblewrap cannot run", "allow unprivileged user namespaces")
 
 
 def _command(config: Config) -> Iterator[Finding]:

@@ -4,10 +4,9 @@ import os
 import shutil
 from collections.abc import Iterator
 
-from loop_machines.adapters.github.client import Refused
 from loop_machines.cli.checkups.findings import Finding, judge
 from loop_machines.cli.context import Context
-from loop_machines.cli.github_client import lone_client
+from loop_machines.cli.github_client import lone_accounts
 from loop_machines.cli.proving import prove_quietly
 from loop_machines.core.problems import Invalid
 from loop_machines.daemon.activation import proven_rulebooks
@@ -50,9 +49,7 @@ def _mention(policy: Policy) -> Iterator[Finding]:
     if not needing:
         return
     try:
-        login = lone_client(policy.config).get("/user").data["login"]
-    except Refused:
-        login = ""
+        login = lone_accounts(policy.config).of(policy.config.repositories[0]).identity.login()
     except (Failure, Invalid):  # the token's own finding says so
         return
     try:

@@ -1,6 +1,5 @@
 """`loop attach`: an item's conversation in the operator's terminal, within the same limits as a turn."""
 
-import fcntl
 import os
 import signal
 import subprocess
@@ -23,7 +22,6 @@ def attach(context: Context, ref: str) -> None:
 
     from loop_machines.adapters.agents.detached import DetachedAgent
     from loop_machines.adapters.agents.kinds import dialect_for
-    from loop_machines.adapters.agents.places import Places
     from loop_machines.adapters.layout import Layout
     from loop_machines.adapters.secrets import Secrets
     from loop_machines.lifecycle.happenings import Broadcast
@@ -37,11 +35,10 @@ def attach(context: Context, ref: str) -> None:
     checkout = Layout(config.root, ledger.items.get(entry.subject or entry.id).home)
     if not checkout.workspace.is_dir() or not agent.lock_file(entry.home).exists():
         raise Failure(f"{entry.ref.short} has no conversation to take over; start it first")
-    with agent.lock_file(entry.home).open("a") as lock, TemporaryDirectory(dir=config.root) as scratch:
-        if agent.is_occupied(entry.home):
-            say("Waiting for the running turn to finish.")
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        places = Places(checkout, agent.thread_file(entry.home).parent, Path(scratch))
+    if agent.is_occupied(entry.home):
+        say("Waiting for the running turn to finish.")
+    with agent.occupying(entry.home), TemporaryDirectory(dir=config.root) as scratch:
+        places = agent.places(entry.home, checkout.home, Path(scratch))
         conversation = ledger.items.get(entry.id).conversation
         dialect.prepare(places)
         argv = dialect.interactive(conversation, places) if conversation else []

@@ -27,7 +27,7 @@ def _known(service: "Service", ref: Ref, fresh: bool) -> "Entry":
     """`stop` must work with GitHub down, so a known item is read again only when `fresh`."""
     entry = service.ledger.items.find(ref)
     if fresh or not (entry and entry.machines):
-        service.forge.read(ref, service.intake)
+        service.accounts.of(ref.repo).read(ref, service.intake)
         entry = service.ledger.items.find(ref)
     if not (entry and entry.machines):
         raise Failure(
@@ -46,7 +46,8 @@ def _command(name: str, does: str) -> click.Command:
             if name not in service.writer.policy.of(item.repo).commands:
                 raise Invalid(f"the machines define no command {name!r}")
             _known(service, item, fresh=name == "start")
-            reason = service.intake.command(item, name, getpass.getuser(), service.forge.client.server_now())
+            now = service.accounts.of(item.repo).client.server_now()
+            reason = service.intake.command(item, name, getpass.getuser(), now)
             if reason:
                 raise Failure(f"{name} was rejected ({reason}): {_REASONS.get(reason, 'see `loop why`')}")
             say(f"{item.short}: {name} is recorded.")

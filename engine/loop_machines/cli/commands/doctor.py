@@ -32,19 +32,25 @@ def doctor(context: Context, as_json: bool) -> None:
 
 
 def _findings(context: Context) -> Iterator[Finding]:
-    from loop_machines.cli.checkups.agent import check_agent
+    from loop_machines.cli.checkups.agent import check_agent, check_cost, check_verify
     from loop_machines.cli.checkups.github import check_github
+    from loop_machines.cli.checkups.identity import has_person
     from loop_machines.cli.checkups.state import check_state
 
     config = context.config = load_config(context.config_path)
     in_use = [config.of(repo) for repo in config.repositories]
     for names in dict.fromkeys(", ".join(each.routing.authorized_users) for each in in_use):
         fix = "list your login in routing.authorizedUsers"
-        yield judge("allowlist", names, names, "it is empty, so nobody is heard", fix)
+        if names and not has_person(names.split(", ")):
+            yield Finding("allowlist", "failed", f"it has only bots ({names}), so no person can stop an agent", fix)
+        else:
+            yield judge("allowlist", names, names, "it is empty, so nobody is heard", fix)
     yield from check_github(config)
     with_agents = [each.with_agent(name) for each in in_use for name in ("", *each.agents)]
     for each in {repr(each.agent): each for each in with_agents}.values():
         yield from check_agent(each)
+    yield from dict.fromkeys(finding for each in with_agents for finding in check_cost(each))
+    yield from dict.fromkeys(finding for each in in_use for finding in check_verify(each))
     if any(each.workspace.kind == "worktree" for each in in_use):
         yield judge_program("git", ["git"], "install git 2.38 or later")
     if config.webhook.enabled:

@@ -15,12 +15,19 @@ from loop_machines.rulebook import bundled
 
 @click.command()
 @click.option("--repo", help="The repository. By default this clone's `origin`.")
-@click.option("--user", "users", multiple=True, help="A login to authorize. By default the token's. May be repeated.")
+@click.option(
+    "--user",
+    "users",
+    multiple=True,
+    help="A login to authorize. By default the token's, unless that is a bot's. May be repeated.",
+)
 @click.option(
     "--agent", type=click.Choice(["claude", "codex", "command"]), help="By default the one that is installed."
 )
 @click.option("--command", help="The command line for `--agent command`.")
 @click.option("--api-url", help="For GitHub Enterprise. By default it follows from the repository's host.")
+@click.option("--app-id", help="To run as a GitHub App, its ID.")
+@click.option("--app-key", help="The file with that app's private key, as a path from the config.")
 @click.option("--label/--no-label", default=None, help="Create the label, or do not, without asking.")
 @click.option(
     "--copy-machines",

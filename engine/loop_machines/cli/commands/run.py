@@ -51,7 +51,7 @@ def _convert_copies(context: Context) -> None:
 
 def _serve(context: Context, once: bool) -> None:
     from loop_machines.adapters.clock import Clock
-    from loop_machines.adapters.github.token import token_for
+    from loop_machines.adapters.github.accounts import Keyring
     from loop_machines.cli.console import console
     from loop_machines.cli.proving import prove_quietly
     from loop_machines.daemon.presence import PENDING_EDIT, REFUSED_EDIT
@@ -62,9 +62,9 @@ def _serve(context: Context, once: bool) -> None:
     loaded = stamp(context.config_path, context.machines)
     config = context.config
     secret = "" if once else webhook_secret(config)
-    token = token_for(config, Clock())
+    keyring = Keyring(config, Clock())
     with claim(config.root), ExitStack() as stack:
-        service = Service(context.activated_writer(), token)
+        service = Service(context.activated_writer(), keyring)
         service.introduce()
         printer = stack.enter_context(console(service))
         if not config.everyone:

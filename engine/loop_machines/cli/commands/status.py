@@ -40,6 +40,9 @@ def _print_health(health: dict[str, Any]) -> None:
     say(f"Last cycle  {health['lastCycle'] or 'never'}")
     if health["rateLimit"]:
         say("Rate limit  {remaining:,} of {limit:,} left, until {reset}".format(**health["rateLimit"]))
+    if health["dollarsPerDay"]:
+        held = "; comments are held until midnight UTC" if health["spentToday"] >= health["dollarsPerDay"] else ""
+        say("Spent today ${spentToday:.2f} of ${dollarsPerDay:.2f}".format(**health), Styled(held, "yellow"))
     if health["unread"]:
         say(f"To read     {health['unread']:,} items")
     for problem in health["problems"]:

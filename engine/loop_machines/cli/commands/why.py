@@ -85,10 +85,11 @@ def _explanation(context: Context, text: str) -> Json:
 def _look_up(writer: "Writer", ref: Ref) -> Item | None:
     from loop_machines.adapters.github.client import Refused
     from loop_machines.adapters.github.shapes import to_item
-    from loop_machines.cli.github_client import lone_client
+    from loop_machines.cli.github_client import lone_accounts
 
+    client = lone_accounts(writer.policy.config).of(ref.repo).client
     try:
-        return to_item(ref.repo, lone_client(writer.policy.config).get(f"/repos/{ref.repo}/issues/{ref.number}").data)
+        return to_item(ref.repo, client.get(f"/repos/{ref.repo}/issues/{ref.number}").data)
     except Refused as refusal:
         if refusal.status in (404, 410):
             return None

@@ -6,6 +6,7 @@ from loop_machines.daemon.runners.chores import Chores
 from loop_machines.daemon.runners.poster import Poster
 from loop_machines.daemon.runners.preparing import Preparer
 from loop_machines.daemon.runners.publisher import Publisher
+from loop_machines.daemon.runners.status import StatusEditor
 from loop_machines.daemon.runners.tools import Tools
 from loop_machines.daemon.runners.turns import Turns
 from loop_machines.lifecycle import jobs
@@ -19,6 +20,7 @@ class Runners:
         self.tools = tools
         self.preparer, self.turns = Preparer(tools), Turns(tools)
         self.publisher, self.poster, self.chores = Publisher(tools), Poster(tools), Chores(tools)
+        self.status = StatusEditor(tools)
 
     def run(self, queued: Queued) -> bool:
         """False if it only looked at a turn that goes on."""
@@ -34,10 +36,14 @@ class Runners:
                 self.publisher.save(queued, job)
             case jobs.Push() | jobs.OpenPull() | jobs.Compare():
                 self.publisher.advance(queued, job)
-            case jobs.SendPost() | jobs.SetLabel():
+            case jobs.SendPost() | jobs.SetLabel() | jobs.Describe() | jobs.SetDraft():
                 self.poster.send(queued, job)
             case jobs.React() | jobs.Retract():
                 self.poster.mark(queued, job)
+            case jobs.ShowStatus():
+                self.status.show(queued, job)
+            case jobs.AwaitChecks():
+                self.chores.await_checks(queued, job)
             case jobs.Release():
                 self.chores.release(queued)
             case jobs.WriteOff():

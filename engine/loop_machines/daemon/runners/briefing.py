@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from loop_machines.lifecycle import texts
 from loop_machines.lifecycle.comments import WRITTEN, Comment
@@ -11,18 +11,37 @@ from loop_machines.lifecycle.items import Item
 from loop_machines.lifecycle.jobs import RunTurn
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.lifecycle.prose import is_marked
+from loop_machines.lifecycle.receipts import visible_text
 from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.times import iso
 from loop_machines.ports.store import Store
 
+_MOST_EARLIER = 10  # of a review thread's comments; the thread file has them all
+_LONGEST_EARLIER = 2000
 
-def prompt(ledger: Store, entry: Entry, turn: RunTurn, thread_file: Path) -> str:
+
+class ImageFile(NamedTuple):
+    url: str
+    path: str  # empty if it could not be fetched
+
+
+class Files(NamedTuple):
+    thread: Path
+    report: Path
+    images: list[ImageFile]
+
+
+def prompt(ledger: Store, policy: Policy, entry: Entry, turn: RunTurn, files: Files) -> str:
     stored = ledger.comments.among(entry.id, turn.comments)
-    comments = [stored[key].comment for key in turn.comments]
+    comments = [comment for key in turn.comments if (comment := stored[key].comment)]
+    has_replies = any(comment.reply_to for comment in comments)
+    others = [each for each in _of_family(ledger, entry) if each.key not in stored] if has_replies else []
     values = turn.values | {
-        "comments": [_shown(comment) for comment in comments if comment],
+        "comments": [_shown(comment) | {"thread": _earlier(policy, comment, others)} for comment in comments],
         "earlier": turn.earlier,
-        "threadFile": str(thread_file),
+        "threadFile": str(files.thread),
+        "reportFile": str(files.report),
+        "images": [image._asdict() for image in files.images],
         "boundary": secrets.token_hex(6),
     }
     values["checkout"] = texts.render(turn.checkout_template, values)
@@ -31,7 +50,32 @@ def prompt(ledger: Store, entry: Entry, turn: RunTurn, thread_file: Path) -> str
 
 
 def _shown(comment: Comment) -> dict[str, Any]:
-    return {name: getattr(comment, name) for name in ("author", "url", "body", "kind", "place", "about")}
+    return {
+        name: getattr(comment, name) for name in ("author", "url", "body", "kind", "place", "about", "side", "hunk")
+    }
+
+
+def _earlier(policy: Policy, comment: Comment, others: list[Comment]) -> list[dict[str, Any]]:
+    """An outsider's words stay in the thread file, where they are marked as untrusted."""
+
+    def body(each: Comment) -> str:
+        is_heard = each.post or (policy.is_authorized(each) and not is_marked(each.body))
+        return visible_text(each.body)[:_LONGEST_EARLIER] if is_heard else ""
+
+    before = [each for each in others if each.review_thread == comment.reply_to and each.rank < comment.rank]
+    return [
+        {"author": "You" if each.post else each.author, "url": each.url, "body": body(each)}
+        for each in before[-_MOST_EARLIER:]
+    ]
+
+
+def written_on(ledger: Store, entry: Entry) -> list[Comment]:
+    comments = [stored.comment for stored in ledger.comments.of(entry.id) if stored.comment and not stored.deleted]
+    return sorted((comment for comment in comments if comment.kind in WRITTEN), key=lambda comment: comment.rank)
+
+
+def _of_family(ledger: Store, entry: Entry) -> list[Comment]:
+    return [comment for each in ledger.items.family(entry) for comment in written_on(ledger, each)]
 
 
 def thread(ledger: Store, policy: Policy, entry: Entry) -> str:
@@ -45,8 +89,7 @@ def thread(ledger: Store, policy: Policy, entry: Entry) -> str:
             item.url,
         ]
         lines += ["", "Title:", *_quoted(item.title), "", "Body:", *_quoted(item.body)]
-        comments = [s.comment for s in ledger.comments.of(each.id) if s.comment and not s.deleted]
-        for comment in sorted((c for c in comments if c.kind in WRITTEN), key=lambda c: c.rank):
+        for comment in written_on(ledger, each):
             lines += [
                 "",
                 f"## {comment.kind.capitalize()} by {_who(policy, comment)}, {iso(comment.written)}",

@@ -1,9 +1,11 @@
 """The jobs whose success no bundled machine waits for."""
 
+from functools import partial
+
 from loop_machines.daemon.runners.tools import Tools, file_errors_as_failures, workspace_of
 from loop_machines.lifecycle.failures import Failure, Unavailable
 from loop_machines.lifecycle.happenings import ActionFailed, CommandRan
-from loop_machines.lifecycle.jobs import RunCommand
+from loop_machines.lifecycle.jobs import AwaitChecks, RunCommand
 from loop_machines.lifecycle.results import Result
 from loop_machines.ports.store import Queued
 
@@ -48,10 +50,15 @@ class Chores:
             else:
                 self.ledger.outbox.remove(queued)
 
+    def await_checks(self, queued: Queued, job: AwaitChecks) -> None:
+        self.tools.forge(queued.repo).await_checks(self.ledger.items.get(queued.item).ref.beside(job.pull))
+        self.ledger.outbox.remove(queued)
+
     def find_pulls(self, queued: Queued) -> None:
         entry = self.ledger.items.get(queued.item)
+        is_own = partial(self.tools.workspaces(queued.repo).owns, workspace_of(entry))
         try:
-            pulls = [] if entry.item.pull else self.tools.forge.find_pulls(entry.item)
+            pulls = [] if entry.item.pull else self.tools.forge(queued.repo).find_pulls(queued.repo, is_own)
         except Unavailable as failure:  # it is only a read, and is repeated as a poll is
             self.ledger.outbox.postpone(queued, self.tools.writer.clock.now() + _LOOK_AGAIN_SECONDS, str(failure))
         except Failure as failure:

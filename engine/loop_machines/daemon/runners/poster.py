@@ -3,7 +3,7 @@
 from loop_machines.daemon.runners.tools import Tools
 from loop_machines.lifecycle.failures import Failure, Limited, Throttled, Unavailable, Unsure
 from loop_machines.lifecycle.happenings import ActionFailed, PostTried
-from loop_machines.lifecycle.jobs import RESEND, React, Retract, SendPost, SetLabel
+from loop_machines.lifecycle.jobs import RESEND, Describe, React, Retract, SendPost, SetDraft, SetLabel, Writing
 from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.results import Result
 from loop_machines.ports.forge import Post
@@ -22,15 +22,20 @@ class InDoubt(Failure):
 
 class Poster:
     def __init__(self, tools: Tools) -> None:
-        self.tools, self.ledger, self.forge = tools, tools.ledger, tools.forge
+        self.tools, self.ledger = tools, tools.ledger
 
-    def send(self, queued: Queued, job: SendPost | SetLabel) -> None:
-        entry = self.ledger.items.get(queued.item)
+    def send(self, queued: Queued, job: Writing) -> None:
+        entry, forge = self.ledger.items.get(queued.item), self.tools.forge(queued.repo)
         try:
-            if isinstance(job, SetLabel):
-                self.forge.label(entry.ref, job.name, job.present)
-            else:
-                self._post(queued, job, entry)
+            match job:
+                case SendPost():
+                    self._post(queued, job, entry)
+                case SetLabel():
+                    forge.label(entry.ref.beside(job.thread or entry.ref.number), job.name, job.present)
+                case Describe():
+                    forge.describe(entry.ref.beside(job.pull), job.text)
+                case SetDraft():
+                    forge.set_draft(entry.ref.beside(job.pull), job.is_draft)
         except Limited as limited:  # the forge has said when, so there is nothing to decide
             self.ledger.outbox.postpone(queued, limited.until, str(limited))
         except Failure as failure:
@@ -43,11 +48,12 @@ class Poster:
             self.tools.writer.finish(queued, PostTried(Result("sent"), job.name if isinstance(job, SendPost) else ""))
 
     def mark(self, queued: Queued, job: React | Retract) -> None:
+        forge = self.tools.forge(queued.repo)
         try:
             if isinstance(job, Retract):
-                self.forge.retract(queued.repo, job.comment)
+                forge.retract(queued.repo, job.comment)
             else:
-                self.forge.react(queued.repo, job.comment, job.reaction)
+                forge.react(queued.repo, job.comment, job.reaction)
         except Limited as limited:
             self.ledger.outbox.postpone(queued, limited.until, "")
         except Failure as failure:
@@ -66,27 +72,34 @@ class Poster:
             writer.finish(queued, ActionFailed("retract", self.tools.result_of("", failure)))
 
     def _post(self, queued: Queued, job: SendPost, entry: Entry) -> None:
-        post, outbox = Post(entry.ref.beside(job.thread), job.key, job.body, job.receipt), self.ledger.outbox
+        outbox, forge = self.ledger.outbox, self.tools.forge(queued.repo)
+        post = Post(entry.ref.beside(job.thread), job.key, job.body, job.receipt, self._review_thread(job, entry))
         if self.ledger.comments.post(entry.id, post.key):
             return
         may_have_arrived = queued.tries > 0
         if may_have_arrived and queued.hold != RESEND:
             self._confirm(post, "an earlier try got no answer")
             return
-        if may_have_arrived and self.forge.shows(post):
+        if may_have_arrived and forge.shows(post):
             return
         try:
-            self.forge.post(post, sending=lambda: outbox.note_try(queued))
+            forge.post(post, sending=lambda: outbox.note_try(queued))
         except Unsure as unsure:
             self._confirm(post, str(unsure))
         except Failure:
             outbox.forget_try(queued)
             raise
 
+    def _review_thread(self, job: SendPost, entry: Entry) -> int | str:
+        stored = self.ledger.comments.among(entry.id, [job.answers]).get(job.answers) if job.answers else None
+        comment = stored.comment if stored else None
+        return comment.review_thread if comment and comment.thread == job.thread else 0
+
     def _confirm(self, post: Post, doubt: str) -> None:
+        forge = self.tools.forge(post.ref.repo)
         try:
-            is_list_behind = self.forge.is_list_behind(post.ref)
-            is_shown = self.forge.shows(post)
+            is_list_behind = forge.is_list_behind(post.ref)
+            is_shown = forge.shows(post)
         except Unavailable:
             raise InDoubt(doubt) from None
         if not is_shown:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from loop_machines.daemon.runners.tools import Tools, file_errors_as_failures, workspace_of
+from loop_machines.daemon.spending import is_overspent
 from loop_machines.lifecycle import questions
 from loop_machines.lifecycle.failures import Failure, Limited
 from loop_machines.lifecycle.happenings import BranchFound, Prepared
@@ -30,10 +31,13 @@ class Preparer:
         return queued.id in self._halfway
 
     def advance(self, queued: Queued, job: Prepare) -> None:
+        writer = self.tools.writer
         try:
             with file_errors_as_failures():
                 if queued.cancelled or self.tools.agent.is_occupied(self.ledger.items.get(queued.item).home):
                     self.finish(queued, Prepared(Result("occupied")))
+                elif is_overspent(self.ledger, writer.policy.config, writer.clock.now()):
+                    self.finish(queued, Prepared(Result("overspent")))
                 elif self.is_halfway(queued):
                     self._set_up(queued)
                 else:
@@ -50,7 +54,7 @@ class Preparer:
         for pull in record.pulls:
             if pull.separate is None and any(comment.thread == pull.ref.number for comment in waiting):
                 found = BranchFound(
-                    pull.ref.number, tools.workspaces(queued.repo).is_separate(record.own.item, pull.item)
+                    pull.ref.number, tools.workspaces(queued.repo).is_separate(workspace_of(record.own), pull.item)
                 )
                 record = tools.writer.tell(queued.item, found).record
         needed = questions.next_turn(policy, record, job.stays)

@@ -1,9 +1,11 @@
 """The jobs of the publishing machine. Each tries once, and says what came of it."""
 
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
 from loop_machines.daemon.runners.tools import Tools, file_errors_as_failures, workspace_of
+from loop_machines.lifecycle.describing import commit_message
 from loop_machines.lifecycle.failures import Barred, Failure, Setback, Unavailable
 from loop_machines.lifecycle.happenings import Happening, PublishingStepEnded, WorkBlocked, WorkSaved
 from loop_machines.lifecycle.jobs import Compare, OpenPull, Publish, PublishingStep, Push
@@ -27,59 +29,72 @@ class Snag(NamedTuple):
         return "barred" if isinstance(self.failure, Barred) else "declined"
 
 
+@dataclass
+class _Done:
+    snags: list[Snag] = field(default_factory=list)
+    has_pushed: bool = False
+    pull: int = 0
+
+
 class Publisher:
     def __init__(self, tools: Tools) -> None:
         self.tools, self.writer = tools, tools.writer
 
     def save(self, queued: Queued, job: Publish) -> None:
         record, workspaces = self.tools.record_of(queued), self.tools.workspaces(queued.repo)
+        subject = record.with_id(job.subject)
         try:
-            with file_errors_as_failures():
-                strays = workspaces.save(workspace_of(record.with_id(job.subject)))
+            with file_errors_as_failures(), self.tools.agent.occupying(record.own.home):
+                if job.verifies:
+                    message = job.message and commit_message(record.own.item, job.message)
+                    saved = workspaces.save(workspace_of(subject), message)
+                else:
+                    saved = workspaces.save_unverified(workspace_of(subject))
                 is_owed = any(workspaces.is_owed(workspace_of(entry)) for entry in record.with_workspaces)
+        except Setback as setback:
+            self.writer.finish(queued, WorkBlocked(subject.ref.number, setback.kind, self.tools.result_of("", setback)))
         except Failure as failure:
             self.writer.finish(queued, WorkSaved(self.tools.result_of("unsaved", failure)))
         else:
-            self.writer.finish(queued, WorkSaved(Result("saved" if is_owed else "unchanged"), strays))
+            result, is_verified = Result("saved" if is_owed else "unchanged"), job.verifies and saved.has_changed
+            self.writer.finish(queued, WorkSaved(result, saved.strays, saved.has_changed, is_verified))
 
     def advance(self, queued: Queued, job: PublishingStep) -> None:
         """On each of the item's branches. One's trouble keeps no other back."""
-        record, snags, has_pushed = self.tools.record_of(queued), list[Snag](), False
+        record, done = self.tools.record_of(queued), _Done()
         for subject in record.with_workspaces:
             try:
                 with file_errors_as_failures():
-                    has_pushed |= self._perform(job, record.own, subject)
+                    self._perform(job, record.own, subject, done)
             except Failure as failure:
-                snags.append(Snag(subject, failure))
-        self.writer.finish(queued, self._outcome(job, snags, has_pushed))
+                done.snags.append(Snag(subject, failure))
+        self.writer.finish(queued, self._outcome(job, done))
 
-    def _outcome(self, job: PublishingStep, snags: list[Snag], has_pushed: bool) -> Happening:
-        if not snags:
-            return PublishingStepEnded(Result(_SUCCESS[type(job)]))
-        snag = min(snags, key=lambda snag: _URGENCY.index(snag.outcome))
-        if has_pushed and snag.outcome != "barred":
+    def _outcome(self, job: PublishingStep, done: _Done) -> Happening:
+        if not done.snags:
+            return PublishingStepEnded(Result(_SUCCESS[type(job)]), done.pull)
+        snag = min(done.snags, key=lambda snag: _URGENCY.index(snag.outcome))
+        if done.has_pushed and snag.outcome != "barred":
             return PublishingStepEnded(Result("partlyPushed"))
         result = self.tools.result_of(snag.outcome, snag.failure)
         if isinstance(snag.failure, Setback):
             return WorkBlocked(snag.subject.ref.number, snag.failure.kind, result)
         return PublishingStepEnded(result)
 
-    def _perform(self, job: PublishingStep, own: Entry, subject: Entry) -> bool:
-        """True if it pushed something."""
+    def _perform(self, job: PublishingStep, own: Entry, subject: Entry, done: _Done) -> None:
         workspace, workspaces = workspace_of(subject), self.tools.workspaces(subject.ref.repo)
         if isinstance(job, Compare):
             workspaces.compare(workspace)
-            return False
-        if isinstance(job, OpenPull):
-            workspaces.open_pull(workspace, partial(self._open_pull, own))
-            return False
-        has_pushed = workspaces.push(workspace)
-        if has_pushed and subject.item.pull:
-            self._log_published(own, subject.item.url)
-        return has_pushed
+        elif isinstance(job, OpenPull):
+            workspaces.open_pull(workspace, partial(self._open_pull, own, job, done))
+        elif workspaces.push(workspace):
+            done.has_pushed = True
+            if subject.item.pull:
+                self._log_published(own, subject.item.url)
 
-    def _open_pull(self, issue: Entry, origin: Origin) -> None:
-        pull = self.tools.forge.open_pull(issue.as_pinned, origin)
+    def _open_pull(self, issue: Entry, job: OpenPull, done: _Done, origin: Origin) -> None:
+        pull = self.tools.forge(issue.ref.repo).open_pull(issue.item, origin, job.text)
+        done.pull = pull.ref.number
         with self.tools.ledger.transaction():
             self.tools.adopt(pull, issue)
             self._log_published(issue, pull.url)

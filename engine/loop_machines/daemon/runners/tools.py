@@ -10,9 +10,10 @@ from loop_machines.daemon.intake import Intake
 from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.lifecycle.jobs import RunTurn
 from loop_machines.lifecycle.record import Entry, Record
 from loop_machines.lifecycle.results import Result
-from loop_machines.ports.agent import Agent
+from loop_machines.ports.agent import Agent, Turn
 from loop_machines.ports.forge import Forge
 from loop_machines.ports.store import Queued, Store
 from loop_machines.ports.workspace import Workspace, Workspaces
@@ -21,7 +22,7 @@ from loop_machines.ports.workspace import Workspace, Workspaces
 @dataclass(frozen=True)
 class Tools:
     intake: Intake
-    forge: Forge
+    forge: Callable[[str], Forge]  # of a repository; several may share one
     agent: Agent
     workspaces: Callable[[str], Workspaces]  # of a repository
     run: Callable[[list[str], Ref], None]
@@ -35,6 +36,12 @@ class Tools:
     def ledger(self) -> Store:
         return self.intake.ledger
 
+    def forges(self) -> set[Forge]:
+        return set(map(self.forge, self.writer.policy.config.repositories))
+
+    def backlog(self, urgent: bool = False) -> set[str]:
+        return {repo for forge in self.forges() for repo in forge.backlog(urgent)}
+
     def record_of(self, queued: Queued) -> Record:
         with self.ledger.transaction():
             return self.ledger.records.load(self.ledger.items.get(queued.item))
@@ -42,14 +49,18 @@ class Tools:
     def adopt(self, pull: Item, issue: Entry) -> None:
         with self.ledger.transaction():
             self.intake.adopt(pull, issue.id)
-            self.forge.follow(pull)
+            self.forge(pull.ref.repo).follow(pull)
 
     def result_of(self, outcome: str, failure: Failure) -> Result:
         return Result(outcome, cause=self.secrets.redact(failure.cause), detail=self.secrets.redact(str(failure)))
 
 
 def workspace_of(entry: Entry) -> Workspace:
-    return Workspace(entry.item, entry.home)
+    return Workspace(entry.as_pinned, entry.home)
+
+
+def turn_of(entry: Entry, job: RunTurn) -> Turn:
+    return Turn(job.id, entry.ref, entry.home, job.conversation, job.checkout or entry.home, job.agent)
 
 
 def is_full_disk(error: BaseException) -> bool:

@@ -3,13 +3,15 @@
 import sqlite3
 
 from loop_machines.daemon.runners import briefing
-from loop_machines.daemon.runners.tools import Tools, file_errors_as_failures, is_full_disk, workspace_of
-from loop_machines.lifecycle.actions.posts import reply_key
+from loop_machines.daemon.runners.images import fetch_images
+from loop_machines.daemon.runners.tools import Tools, file_errors_as_failures, is_full_disk, turn_of, workspace_of
+from loop_machines.daemon.spending import note_spent
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.happenings import TurnEnded
 from loop_machines.lifecycle.jobs import RunTurn
 from loop_machines.lifecycle.receipts import visible_text
 from loop_machines.lifecycle.record import Entry
+from loop_machines.lifecycle.replying import reply_key
 from loop_machines.lifecycle.results import Result
 from loop_machines.ports.agent import Turn
 from loop_machines.ports.store import Queued
@@ -22,7 +24,7 @@ class Turns:
     def advance(self, queued: Queued, job: RunTurn) -> bool:
         """It does not wait for the agent. True once the turn is over."""
         entry, agent = self.ledger.items.get(queued.item), self.tools.agent
-        turn = Turn(job.id, entry.ref, entry.home, job.conversation, job.checkout or entry.home, job.agent)
+        turn = turn_of(entry, job)
         result = None
         if queued.cancelled:
             agent.end(turn)
@@ -36,7 +38,8 @@ class Turns:
         has_changed_work = result.outcome == "answered" and self._has_changed_work(entry)
         with self.ledger.transaction():
             was_cancelled = self.ledger.outbox.is_cancelled(queued)
-            self.tools.writer.finish(queued, TurnEnded(job, result, was_cancelled, has_changed_work))
+            decision = self.tools.writer.finish(queued, TurnEnded(job, result, was_cancelled, has_changed_work))
+            note_spent(self.ledger, self.tools.writer.clock.now(), decision.record.own.cost - entry.cost)
         return True
 
     def _has_changed_work(self, entry: Entry) -> bool:
@@ -56,8 +59,11 @@ class Turns:
         """Whatever goes wrong fails the turn, which would otherwise hold its slot for ever."""
         tools = self.tools
         try:
-            prompt = briefing.prompt(self.ledger, entry, job, tools.agent.thread_file(turn.home))
-            thread = briefing.thread(self.ledger, tools.writer.policy.of(entry.ref.repo), entry)
+            policy = tools.writer.policy.of(entry.ref.repo)
+            thread = briefing.thread(self.ledger, policy, entry)
+            images = fetch_images(tools, policy, entry, job) if tools.forge(entry.ref.repo).attachments(thread) else []
+            files = briefing.Files(tools.agent.thread_file(turn.home), tools.agent.report_file(turn.home), images)
+            prompt = briefing.prompt(self.ledger, policy, entry, job, files)
             tools.agent.begin(turn, tools.workspaces(entry.ref.repo).path(turn.checkout), prompt, thread)
         except Failure as failure:
             return tools.result_of("failed", failure)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from loop_machines.core.interpreter import Effect
-from loop_machines.lifecycle.actions import logs, posts, turns, work  # noqa: F401 - importing declares their actions
+from loop_machines.lifecycle.actions import logs, posts, pulls, turns, work  # noqa: F401 - importing declares their actions
 from loop_machines.lifecycle.actions.declaring import ACTIONS, Act, Effects
 from loop_machines.lifecycle.draft import Draft, Occasion
 

@@ -1,16 +1,16 @@
 """How an action is declared, and what its handler is given."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from loop_machines.core.builtins import NAMELESS
 from loop_machines.core.interpreter import Effect
-from loop_machines.core.model import Counter, Verb
+from loop_machines.core.model import Verb
 from loop_machines.lifecycle import names
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.draft import Draft, Occasion
+from loop_machines.lifecycle.values import shared_values
 
 
 class Effects:
@@ -69,21 +69,7 @@ class Act:
         return int(self.effect.cells[counters[names.FAILURES].cell.slot])
 
     def template_values(self) -> dict[str, Any]:
-        """Those that prompts and notices share."""
-        draft = self.draft
-        logins = self._values_of(draft.program.logins)
-        return {
-            "ref": str(draft.own.ref),
-            "url": draft.own.item.url,
-            "keywords": draft.policy.keywords,
-            "flags": self._values_of(draft.program.flags),
-            "counters": self._values_of(draft.program.counters),
-            "logins": {name: "" if login in (0, NAMELESS) else login for name, login in logins.items()},
-        }
-
-    def _values_of(self, counters: Mapping[str, Counter]) -> dict[str, int | str]:
-        cells = self.effect.cells
-        return {name: cells[each.cell.slot] for name, each in counters.items() if not each.cell.per_member}
+        return shared_values(self.draft.policy, self.draft.own, self.effect.cells)
 
 
 Handler = Callable[[Act], None]

@@ -1,7 +1,7 @@
 """Actions that write on the forge."""
 
 import textwrap
-import uuid
+from typing import Any
 
 from loop_machines.core.interpreter import Effect
 from loop_machines.core.model import Verb
@@ -23,21 +23,22 @@ from loop_machines.lifecycle.jobs import (
     Retract,
     SendPost,
     SetLabel,
+    ShowStatus,
 )
 from loop_machines.lifecycle.receipts import Control, Receipt
+from loop_machines.lifecycle.record import StatusComment
+from loop_machines.lifecycle.replying import one_review_thread, replies_to, reply_key
+from loop_machines.lifecycle.status import checksum
 
 
-def reply_key(turn: str, thread: int) -> str:
-    """The same in a backup of the ledger, which can then tell that the reply is out."""
-    return uuid.uuid5(uuid.NAMESPACE_OID, f"{turn} {thread}").hex
-
-
-@action("reply", Verb("Posts the turn's final message, wherever its comments were written."))
+@action(
+    "reply",
+    Verb("Posts the turn's final message wherever its comments were written, and the replies that it reported."),
+)
 def reply(act: Act) -> None:
-    turn, text = act.occasion.ended_turn, act.occasion.result.reply.strip()
-    if turn and text:
-        for thread in turn.threads or [act.draft.own.ref.number]:
-            _send(act.draft, REPLY, thread, text, reply_key(turn.id, thread))
+    turn = act.occasion.ended_turn
+    for each in replies_to(act.draft.record, turn, act.occasion.result) if turn else ():
+        _send(act.draft, REPLY, each.thread, each.text, each.key, each.answers)
 
 
 @action("post", Verb("Posts this notice where the comment in hand is, or on the item. Once for each step.", "notice"))
@@ -56,10 +57,20 @@ def post(act: Act) -> None:
         _notify(act, act.argument, thread, [each for each in comments if each])
 
 
-@action("announce", Verb("Posts the `announce` notice, if `routing.announce` is enabled."))
+@action(
+    "announce",
+    Verb(
+        "Posts the `announce` notice, if `routing.announce` is enabled. It is then edited to hold the notice `status`."
+    ),
+)
 def announce(act: Act) -> None:
-    if act.draft.policy.config.routing.announce.enabled:
-        _notify(act, names.ANNOUNCE_NOTICE, act.draft.own.ref.number, [])
+    draft, own = act.draft, act.draft.own
+    body = notice(act, names.ANNOUNCE_NOTICE, comments=[]) if draft.policy.config.routing.announce.enabled else ""
+    if body:
+        sent = _send(draft, names.ANNOUNCE_NOTICE, own.ref.number, body, draft.new_id().hex)
+        if own.status:
+            draft.jobs.append(ShowStatus(former=own.status))
+        own.status = StatusComment(sent.key, sent.receipt, body, checksum(body), draft.now)
 
 
 @action("blame", Verb("Makes this text the `cause` of the step's notices.", "text"))
@@ -78,7 +89,9 @@ def blame(act: Act) -> None:
 def react(act: Act) -> None:
     comment, turn = act.comment, act.occasion.ended_turn
     if comment and comment.kind in WRITTEN and act.draft.policy.config.routing.reactions.enabled:
-        after = reply_key(turn.id, comment.thread) if turn else ""
+        posts = {job.key for job in act.draft.jobs if isinstance(job, SendPost)}
+        answering = [reply_key(turn.id, comment.key), reply_key(turn.id, comment.thread)] if turn else []
+        after = next((key for key in answering if key in posts), "")
         act.draft.jobs.append(React(comment.identity, act.argument, after))
 
 
@@ -97,6 +110,24 @@ def add_label(act: Act) -> None:
 @action("removeLabel", Verb("Removes this label from the item.", "text"))
 def remove_label(act: Act) -> None:
     act.draft.jobs.append(SetLabel(act.argument, present=False))
+
+
+@action("addPullLabel", Verb("Adds this label to the pull request in hand, or else to the item's own.", "text"))
+def add_pull_label(act: Act) -> None:
+    _label_pull(act, present=True)
+
+
+@action("removePullLabel", Verb("Removes this label from that pull request.", "text"))
+def remove_pull_label(act: Act) -> None:
+    _label_pull(act, present=False)
+
+
+def _label_pull(act: Act, present: bool) -> None:
+    record = act.draft.record
+    in_hand = record.on_thread(act.comment.thread) if act.comment else record.own
+    pull = in_hand if in_hand.item.pull else record.own_pull
+    if pull:
+        act.draft.jobs.append(SetLabel(act.argument, present, pull.ref.number))
 
 
 @action("resendPost", Verb("Sends the stalled post again, unless the thread shows it."))
@@ -124,10 +155,9 @@ def drop_posts(act: Act) -> None:
     act.draft.jobs.append(DropPosts())
 
 
-def _notify(act: Act, name: str, thread: int, comments: list[Comment]) -> None:
-    draft = act.draft
-    values = act.template_values() | {
-        "comments": [{"author": comment.author, "url": comment.url} for comment in comments],
+def notice(act: Act, name: str, **values: Any) -> str:
+    """Empty if its template fails."""
+    values |= {
         "command": act.command,
         "reason": next((each.argument for each in act.beside("reject")), ""),
         "cause": next((each.argument for each in act.beside("blame")), act.occasion.result.cause),
@@ -135,19 +165,25 @@ def _notify(act: Act, name: str, thread: int, comments: list[Comment]) -> None:
         "attempts": act.attempts,
     }
     try:
-        body = texts.render(draft.policy.rulebook.notices[name], values)
+        return texts.render(act.draft.policy.rulebook.notices[name], act.template_values() | values)
     except Failure as failure:
         log(act, "action.failed", detail=f"notice {name}: {failure}")
-        return
+        return ""
+
+
+def _notify(act: Act, name: str, thread: int, comments: list[Comment]) -> None:
+    body = notice(act, name, comments=[{"author": comment.author, "url": comment.url} for comment in comments])
     if body:
-        _send(draft, name, thread, body, draft.new_id().hex)
+        _send(act.draft, name, thread, body, act.draft.new_id().hex, one_review_thread(comments))
 
 
-def _send(draft: Draft, name: str, thread: int, body: str, key: str) -> None:
+def _send(draft: Draft, name: str, thread: int, body: str, key: str, answers: str = "") -> SendPost:
     own = draft.own
     serial = own.posts.get(thread, 0) + 1
     own.posts = own.posts | {thread: serial}
     recorded = inputs.recorded_rank(draft.snapshot)
     control = Control(own.control.command, recorded) if own.control and recorded else None
     receipt = Receipt(serial, own.newest, min(ranks_of(draft.waiting()), default=None), control)
-    draft.jobs.append(SendPost(name, thread, body, key, receipt))
+    job = SendPost(name, thread, body, key, receipt, answers)
+    draft.jobs.append(job)
+    return job

@@ -11,7 +11,7 @@ from loop_machines.lifecycle.times import iso
 
 INCLUDE = "include"
 MENTION = "mention"
-_PREPARED = ("turn.ready", "turn.unready", "turn.outdated", "turn.occupied")
+_PREPARED = ("turn.ready", "turn.unready", "turn.outdated", "turn.occupied", "turn.overspent")
 _OUTCOMES = tuple(f"turn.{name}" for name in inputs.TURN_OUTCOMES)
 
 
@@ -149,6 +149,7 @@ def _run(act: Act, conversation: str | None, is_aside: bool = False) -> None:
         "advice": own.advice,
         "branch": checked_out.branch,
         "base": checked_out.base,
+        "pullTemplate": checked_out.pull_template,
         "conflicts": list(checked_out.conflicts),
         "warnings": list(checked_out.warnings),
         "leftOut": list(checked_out.left_out),

@@ -3,29 +3,42 @@
 from loop_machines.core.model import Verb
 from loop_machines.lifecycle.actions.declaring import Act, action
 from loop_machines.lifecycle.inputs import PUBLISHING_OUTCOMES
-from loop_machines.lifecycle.jobs import Compare, FindPulls, OpenPull, Publish, Push, Release, RunCommand, WriteOff
+from loop_machines.lifecycle.jobs import Compare, FindPulls, Publish, Push, Release, RunCommand, WriteOff
 
 FOLLOW_CHECKS = "followChecks"
 USE_BRANCH = "useBranch"
 
 
-def _step(name: str, lane: str, means: str) -> Verb:
+def publishing_step(name: str, lane: str, means: str) -> Verb:
     return Verb(means, answers=tuple(f"publishing.{outcome}" for outcome in PUBLISHING_OUTCOMES[name]), lane=lane)
 
 
 @action(
     "publish",
-    _step(
+    publishing_step(
         "publish",
         Publish.lane,
-        "Commits changed files and saves the item's branch, for the publishing machine to go on.",
+        "Commits changed files, runs `workspace.verify` on them, and saves the item's branch for publishing.",
     ),
 )
 def publish(act: Act) -> None:
-    act.draft.jobs.append(Publish(act.draft.own.subject))
+    act.draft.jobs.append(Publish(act.draft.own.subject, act.draft.own.commit_message))
 
 
-@action("push", _step("push", Push.lane, "Joins the saved work to what people pushed, and pushes it, never by force."))
+@action(
+    "publishUnverified",
+    publishing_step(
+        "publish", Publish.lane, "Saves for publishing the work that has just failed `workspace.verify`."
+    )._replace(goes_ahead=True),
+)
+def publish_unverified(act: Act) -> None:
+    act.draft.jobs.append(Publish(act.draft.own.subject, verifies=False))
+
+
+@action(
+    "push",
+    publishing_step("push", Push.lane, "Joins the saved work to what people pushed, and pushes it, never by force."),
+)
 def push(act: Act) -> None:
     act.draft.jobs.append(Push())
 
@@ -35,12 +48,7 @@ def write_off(act: Act) -> None:
     act.draft.jobs.append(WriteOff())
 
 
-@action("openPull", _step("openPull", OpenPull.lane, "Opens a draft pull request for pushed work that has none."))
-def open_pull(act: Act) -> None:
-    act.draft.jobs.append(OpenPull())
-
-
-@action("compare", _step("compare", Compare.lane, "Finds whether the pushed work conflicts with its base."))
+@action("compare", publishing_step("compare", Compare.lane, "Finds whether the pushed work conflicts with its base."))
 def compare(act: Act) -> None:
     act.draft.jobs.append(Compare())
 

@@ -1,0 +1,16 @@
+"""What `loop init` and `loop doctor` say of whose token it is."""
+
+import re
+from collections.abc import Iterable
+
+OWN_PULLS = "pull requests that loop opens are then {login}'s own, so {login} cannot approve them"
+OWN_PULLS_FIX = "if reviews are required, run as a GitHub App or with a bot account's token; see docs/webhooks.md"
+
+
+def is_bot(login: str) -> bool:
+    """An app's, or an account that is named as one."""
+    return bool(re.search(r"(\[bot\]|[-_]bot)$", login, re.I))
+
+
+def has_person(logins: Iterable[str]) -> bool:
+    return not all(map(is_bot, logins))

@@ -1,0 +1,36 @@
+"""What an agent may say of its turn beside its final message, in `$LOOP_REPORT_FILE`."""
+
+import json
+from collections.abc import Callable
+
+import msgspec
+
+
+class Report(msgspec.Struct, frozen=True):
+    title: str = ""
+    body: str = ""
+    commit: str = ""
+    verdict: str = ""
+    replies: dict[str, str] = {}  # by the URL of a comment
+
+
+def parse_report(text: str, clean: Callable[[str], str]) -> Report:
+    """Raises ValueError, with a reason that holds none of the report's values."""
+    try:
+        written = json.loads(text.removeprefix("\ufeff"), strict=False)  # a shell's echo leaves raw line breaks
+        if isinstance(written, dict):
+            written = {key: value for key, value in written.items() if value is not None}
+        report = msgspec.convert(written, Report)
+    except (msgspec.ValidationError, RecursionError) as error:
+        raise ValueError(str(error)) from None
+
+    def tidy(value: str) -> str:
+        return clean(value.replace("\0", "")).strip()
+
+    return Report(
+        title=" ".join(tidy(report.title).split()),
+        body=tidy(report.body),
+        commit=tidy(report.commit),
+        verdict=tidy(report.verdict).lower(),
+        replies={tidy(url): tidy(reply) for url, reply in report.replies.items() if tidy(reply)},
+    )

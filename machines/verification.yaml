@@ -1,0 +1,35 @@
+# yaml-language-server: $schema=../schemas/machine.json
+format: 2
+machine: verification
+means: What becomes of work that fails `workspace.verify`.
+initial: passing
+counters:
+  mends: {limit: 3, means: Turns in a row that a failed verification brought.}
+states:
+  passing:
+    means: No work is known to fail.
+
+  mending:
+    means: The work fails and is not pushed. The agent was given the output.
+    next: The end of the agent's next turn verifies it again.
+
+  failing:
+    means: The work fails, and was published as a draft.
+    next: A comment gives the agent more turns.
+
+on:
+  failed:
+    - name: mend
+      when: [session.live, not mends.spent]
+      to: mending
+      do: [{count: mends}, {emit: work.unverified}]
+      send: [delivery.open]
+      why: The agent gets the output before anything is pushed.
+    - to: failing
+      do: [{emit: work.unverified}, markDraft, publishUnverified, {post: unverified}]
+      send: [comment.ignored]
+      why: The agent has no more turns for it, and a person can do more with a draft than with nothing.
+  passed:
+    - {to: passing, do: [{reset: mends}], why: The run of failures is broken.}
+  renewed:
+    - {do: [{reset: mends}], why: A person's word renews the budget.}

@@ -1,0 +1,113 @@
+Feature: A pull request keeps itself mergeable
+  Work is verified before it is pushed, follows its base, and is marked ready when the agent is done.
+
+  Background:
+    Given a live session
+    And loop has opened a pull request for the issue
+    And each turn changes files
+
+  Scenario: Failed work goes back three times, and is then published as a draft that says so
+    Given verification fails with "expected 4"
+    When maintainer says "go on"
+    Then the agent was sent "expected 4" 3 times
+    And the last prompt holds "untrusted" then "expected 4"
+    And the workspace was published 1 time
+    And loop posted "still fails its verification" once
+    And loop never posted "expected 4"
+    And the verification is in state failing
+
+  Scenario: A comment renews that budget, and a pass ends the failure
+    Given verification fails with "expected 4"
+    When maintainer says "go on"
+    And maintainer says "again"
+    Then the agent was sent "expected 4" 6 times
+    And the pull request's body holds "fails its verification"
+    When verification passes
+    And maintainer says "once more"
+    Then the verification is in state passing
+    And the pull request's body lacks "fails its verification"
+
+  Scenario: A paused session cannot mend its work, so that is published
+    Given verification fails with "expected 4"
+    And the agent is busy
+    And maintainer says "go on"
+    When maintainer says "the-loop pause"
+    And the turn ends as answered
+    Then the agent never got "expected 4"
+    And the workspace was published 1 time
+
+  Scenario: A base that moves into conflict brings a turn, within the budget for repairs
+    Given compare conflicts in "a.txt"
+    When the base moves
+    Then the agent was sent "cannot be merged" 3 times
+    When the base moves
+    Then the agent was sent "cannot be merged" 3 times
+    And loop posted "cannot be merged" once
+
+  Scenario Outline: Otherwise a base that moves brings none
+    Given <condition>
+    And compare conflicts in "a.txt"
+    When the base moves
+    Then the agent has had one turn
+
+    Examples:
+      | condition                        |
+      | maintainer says "the-loop pause" |
+      | the pull request is closed       |
+
+  Scenario: The draft is marked ready when the agent is done and the checks pass
+    Given the agent reports that it is done
+    When maintainer says "finish it"
+    And checks are running on a new commit
+    And 10m pass
+    Then the pull request is a draft
+    When checks pass on the same commit
+    Then the pull request is ready
+
+  Scenario: Checks that passed before the agent was done count too
+    When checks pass on a new commit
+    Then the pull request is a draft
+    When the agent reports that it is done
+    And maintainer says "is it done?"
+    And 2m pass
+    Then the pull request is ready
+
+  Scenario: A repository without checks waits five minutes for one
+    Given the agent reports that it is done
+    When maintainer says "finish it"
+    And 4m pass
+    Then the pull request is a draft
+    When 2m pass
+    Then the pull request is ready
+
+  Scenario Outline: It stays a draft
+    Given <condition>
+    And the agent reports that it is done
+    When maintainer says "finish it"
+    And <then>
+    And 20m pass
+    Then the pull request is a draft
+
+    Examples:
+      | condition                         | then                                                                     |
+      | verification fails with "no"      | checks pass on a new commit                                              |
+      | GitHub refuses to list check runs | loop runs                                                                |
+      | push is not permitted             | checks pass on a new commit                                              |
+      | loop runs                         | maintainer says "the-loop stop"                                          |
+      | loop runs                         | the job build ends as cancelled, noting "The run was canceled by @octo." |
+
+  Scenario: A later turn that does not say so takes the agent's word back
+    Given the agent reports that it is done
+    And maintainer says "finish it"
+    When the agent answers
+    And maintainer says "one more thing"
+    And checks pass on a new commit
+    Then the pull request is a draft
+
+  Scenario: A ready pull request is a draft again when failing work is published
+    Given the agent reports that it is done
+    And maintainer says "finish it"
+    And checks pass on a new commit
+    When verification fails with "expected 4"
+    And maintainer says "one more thing"
+    Then the pull request is a draft
