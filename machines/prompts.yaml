@@ -112,6 +112,10 @@ prompts:
     {% if comments | selectattr("kind", "eq", "inline") | list %}
     Answer each inline comment under "replies" in {{ reportFile }}, as {"replies": {"URL": "answer"}}.
     {% endif %}
+    {% if branch %}
+    The JSON report in {{ reportFile }} may give the pull request a new "title" and "body", this turn its "commit"
+    message, and "verdict": "done" if the work is then complete.
+    {% endif %}
 
   checkout: |
     {% if moved %}

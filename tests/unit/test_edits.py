@@ -322,3 +322,10 @@ def test_the_recipe_for_edited_comments_hides_them_from_no_other_edit(tmp_path):
     assert code == 0, output
     (tmp_path / "machines/a.yaml").unlink()
     assert merged(tmp_path).activities == {"edit"}
+
+
+def test_a_label_can_go_on_the_pull_request(tmp_path):
+    edit(tmp_path, "mine.yaml", "", changing("item.reviewed", {"do": {"addPullLabel": "seen"}}))
+    steps = [{"item": "touch"}, {"activity": "verdict", "pull": True}, {"expect": {"labels": []}}]
+    code, output = play(tmp_path, {"steps": steps})
+    assert code == 0 and "+seen, on the pull request" in output, output

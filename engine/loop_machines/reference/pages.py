@@ -44,7 +44,7 @@ def _config() -> str:
         "Paths are relative to the file. One value may stand where a "
         "list is expected, and an empty key means its default. "
         "A running daemon takes an edit at once or, if it changes the rules, once that is proved. But `state`, "
-        "`webhook`, `workspace.kind`, `github.apiUrl` and `github.tokenEnv` need a restart.",
+        "`webhook`, `workspace.kind`, `github.app`, `github.apiUrl` and `github.tokenEnv` need a restart.",
         table(["Key", "Default", "Meaning"], rows),
     )
 
