@@ -43,6 +43,7 @@ memory:
         - [did emit control.command]
         - [on verification.passed]
       times: mends
+    overspent: {from: [on turn.overspent], until: [[on turn.timeout], [on budgetChanged], [not session]]}
     doubted:
       means: The stalled post may have arrived.
       from: [on posting.unsure]
@@ -170,7 +171,7 @@ invariants:
       - [on item.caughtUp, was retried, was abandoned, spawnAllowed, not session]
   - name: a comment that waits on a live session is not kept waiting without cause
     never: [on item.caughtUp, some waiting, session, not suspended, not working, not preparing]
-    unless: [[hourSpent], [displaced], [backingOff], [rationed]]
+    unless: [[hourSpent], [displaced], [backingOff], [rationed], [overspent]]
   - name: a failed turn is not retried at once
     never:
       - [on turn.failed, did prepare]

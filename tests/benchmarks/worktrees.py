@@ -30,8 +30,19 @@ def _turns(github, coder, count):
     for work, script, target in (("changes nothing", "", 1.4), ("is pushed", "date +%N > a.txt", 1.9)):
         seconds = statistics.median(coder.work(issue, script).wall for _ in range(5))
         figure(f"A turn that {work}, {count:,} files", f"{seconds:.2f} s", seconds <= target if is_large else None)
+    _options(coder, issue, count)
     seconds = coder.work(issue, "", "the-loop cleanup").wall
     figure(f"Cleanup, {count:,} files", f"{seconds:.2f} s", seconds <= 3 if is_large else None)
+
+
+def _options(coder, issue, count):
+    seconds = statistics.median(coder.once().wall for _ in range(5))
+    figure(f"An idle run that looks at the base, {count:,} files", f"{seconds:.2f} s")
+    for name, setting in (("verified", {"verify": ["true"]}), ("signed off", {"signOff": True})):
+        coder.configure(workspace=setting)
+        seconds = statistics.median(coder.work(issue, "date +%N > a.txt; commit").wall for _ in range(5))
+        figure(f"A turn that is {name} and pushed, {count:,} files", f"{seconds:.2f} s")
+        coder.configure(workspace={"verify": [], "signOff": False})
 
 
 def _large_commit(github, coder):

@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from loop_machines.cli.github_client import lone_client
+from loop_machines.cli.github_client import lone_accounts
 from loop_machines.lifecycle.failures import Unavailable
 from tests.support.driver import LABEL, REPO, wait
 from tests.support.rehearsal import config_with
@@ -177,7 +177,7 @@ def test_a_hung_connection_times_out(github, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", github.token)
     github.hangs["/user"] = release = threading.Event()
     with pytest.raises(Unavailable, match="timed out"):
-        lone_client(config_with({"github.apiUrl": github.url})).get("/user")
+        lone_accounts(config_with({"github.apiUrl": github.url})).of(REPO).client.get("/user")
     release.set()
 
 

@@ -122,6 +122,8 @@ def test_our_requests_and_the_stand_ins_answers_fit_the_openapi_description(pack
         if request.status not in (204, 302):
             check(name, request.answered, answer["content"]["application/json"]["schema"])
     assert "\n".join(sorted(problems)) == "" and len(operations) >= 30
+    for part in ("annotations", "/logs", "/replies", "/reviews/", "patch", "/users/", "access_tokens"):
+        assert any(part in name for name in operations), part
 
 
 def test_the_receiver_takes_every_published_payload(packages, rehearsal):

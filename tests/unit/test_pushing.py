@@ -26,14 +26,18 @@ class WorkedItem:
             return Origin(remote.bare.as_uri(), "main", "main", branch, f"refs/heads/{branch}")
 
         config = replace(config_with({}), root=root)
-        self.workspaces = Worktrees(config, Secrets(), Host(origin, lambda: "dummy", lambda repo, commit: None))
+        self.workspaces = Worktrees(
+            config,
+            Secrets(),
+            Host(origin, lambda repo: remote.bare.as_uri(), lambda: "dummy", lambda repo, commit: None),
+        )
         self.tree = self.workspaces.path(WORKSPACE.home)
 
     def prepare(self):
         self.workspaces.check_out(WORKSPACE, False, lambda: False)
 
     def save(self):
-        self.workspaces.save(WORKSPACE)
+        self.workspaces.save(WORKSPACE, "")
 
     def publish(self):
         self.save()

@@ -176,6 +176,7 @@ def test_an_item_keeps_its_newest_images(rehearsal, github, pull):
         ("CLOSED:#2", "CLOSED issue:#2"),
         ("**Fixes** [#2](x)", "**Fixes issue** [#2](x)"),
         ("_resolve_\nGH-2", "_resolve issue_\nGH-2"),
+        ("fixtures/a#3, fix-it/b#4", "fixtures/a#3, fix-it/b#4"),
         ("fix other/repo#1", "fix issue other/repo#1"),
         ("close https://github.com/a/b/issues/1", "close issue https://github.com/a/b/issues/1"),
         (

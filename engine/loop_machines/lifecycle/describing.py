@@ -13,8 +13,8 @@ _LONGEST_UPDATE = 4_000
 _MOST_UPDATES = 5
 # Wider than what any forge takes, since a word too many does no harm.
 _CLOSING = re.compile(
-    r"(?<![a-z0-9])(?P<keyword>close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?P<between>[\s:*_\[(<]{0,20})"
-    r"(?P<reference>(?:#|GH-|(?P<repo>[\w.-]+/[\w.-]+)#|(?P<url>https?://\S{1,200}?/(?:issues|pull)/))(?P<number>\d+))",
+    r"(?<![a-z0-9])(?P<keyword>close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?![a-z0-9])(?P<between>[\s:*_\[(<]{0,20})"
+    r"(?P<reference>(?:#|GH-|(?P<repo>[a-z0-9][\w.-]{0,100}/[\w.-]{1,100})#|(?P<url>https?://\S{1,200}?/(?:issues|pull)/))(?P<number>\d+))",
     re.I | re.A,
 )
 

@@ -3,16 +3,17 @@
 import re
 import zlib
 
-from loop_machines.adapters.github.shapes import Json, cut
+from loop_machines.adapters.github.shapes import Json
 from loop_machines.lifecycle.comments import MARKER
 from loop_machines.lifecycle.jobs import PullText
 
 _LONGEST_TITLE = 256
+_LONGEST_BODY = 65_000  # with room for the hidden lines
 _SEAL = re.compile(rf"{re.escape(MARKER)}\s+<!-- loop wrote (?P<title>\w+) (?P<body>\w+) -->(?P<text>.*)", re.S)
 
 
 def sealed(text: PullText, title_seal: str = "") -> Json:
-    title, body = text.title[:_LONGEST_TITLE], cut(text.body)
+    title, body = text.title[:_LONGEST_TITLE], text.body[:_LONGEST_BODY]
     return {
         "title": title,
         "body": f"{MARKER}\n<!-- loop wrote {title_seal or _seal(title)} {_seal(body)} -->\n\n{body}",

@@ -68,4 +68,4 @@ class Posts:
 
 
 def _body(post: Post) -> Json:
-    return {"body": receipts.opening(post.key, post.receipt) + cut(post.body)}
+    return {"body": cut(receipts.opening(post.key, post.receipt) + post.body)}

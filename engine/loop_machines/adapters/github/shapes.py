@@ -16,7 +16,7 @@ _CLOSES = re.compile(
     re.I | re.A,
 )
 _LONGEST_HUNK = 3000
-_LONGEST_BODY = 64_000  # GitHub takes 65,536 characters, which leaves room for loop's hidden lines
+_LONGEST_BODY = 65_536
 _CUT = "\n\n… (cut to GitHub's limit; `loop logs` has the rest)"
 
 
@@ -26,7 +26,7 @@ def text_of(value: str | None) -> str:
 
 
 def cut(body: str) -> str:
-    return body if len(body) <= _LONGEST_BODY else body[:_LONGEST_BODY] + _CUT
+    return body if len(body) <= _LONGEST_BODY else body[: _LONGEST_BODY - len(_CUT)] + _CUT
 
 
 def _author(row: Json) -> Json:
