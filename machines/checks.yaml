@@ -38,6 +38,8 @@ on:
     - {to: trying, do: [{reset: fixes}], why: The run of failures is broken.}
   polled:
     - name: owned
-      when: [not session.none]
+      when: [session.live]
       do: [followChecks]
-      why: Checks count while a session, even a paused one, owns the pull request.
+      why: Checks count while a live session owns the pull request.
+  left session.paused:
+    - {name: resumed, when: [session.live], do: [awaitChecks], why: What failed during the pause is still to be heard.}

@@ -125,10 +125,11 @@ invariants:
   - name: a draft is marked ready only when the agent is done, and its work passes
     means: That takes the verdict `done`, checks that pass on the item's own pull request, and no failed verification.
     never:
-      - [did markReady, not was done]
-      - [did markReady, not checksPassed]
-      - [did markReady, not onOwnPull]
+      - [did markReady, not was green]
       - [did markReady, unverified]
+  - name: work is saved unverified only just as it fails
+    means: No turn comes between, so it is the work that the thread is told of.
+    never: [[did publishUnverified, not verifyFailed], [did publishUnverified, not on comment.seen]]
 
   # Progress: whatever has happened, loop gets past these by itself once its jobs succeed
   - name: nothing stays pending
@@ -219,6 +220,10 @@ memory:
       means: The agent's last word on its work is that it is done.
       from: [on turn.answered, verdict.done]
       until: [[did runTurn], [did openConversation], [did markReady]]
+    green:
+      means: The checks of the item's own pull request have passed since then.
+      from: [on comment.seen, checksPassed, onOwnPull, done]
+      until: [not done]
     unverified:
       means: The last verification failed.
       from: [on comment.seen, verifyFailed]

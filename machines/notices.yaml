@@ -2,7 +2,7 @@
 # Jinja templates for what loop posts. Their variables are listed in docs/cli/vocabulary.md.
 format: 2
 notices:
-  announce: An agent is now working on this. Comments from authorized people reach it; `{{ keywords.stop }}` ends it.
+  announce: An agent has taken this on. Comments from authorized people reach it; `{{ keywords.stop }}` ends it.
   status: |
     {% set ongoing = states.session != "none" and not superseded %}
     {% if superseded %}
@@ -29,15 +29,15 @@ notices:
     **Waiting** while the operator has the agent.
     {% elif flags.told %}
     **Waiting** until {{ until.brake }}, since the hour's turns are spent. Comments are held.
-    {% elif states.readiness == "checking" and pull %}
-    **Done.** The draft is marked ready when its checks pass.
+    {% elif states.readiness == "checking" and pull.open %}
+    **Done**, says the agent. The draft waits for all its checks to pass.
     {% else %}
     **Idle** until the next comment.
     {% endif %}
 
     {% if not superseded %}
     {% if pull %}
-    - Pull request: #{{ pull }}
+    - Pull request: #{{ pull.number }}{{ ", which is closed" if not pull.open }}
     {% endif %}
     {% if states.publishing == "waiting" %}
     - Publishing met an outage or a limit, and is tried again at {{ until.publishing }}.
@@ -45,6 +45,8 @@ notices:
     - The work is not published, and waits for the operator.
     {% elif states.publishing == "repairing" %}
     - The work has a conflict, or its push was refused.
+    {% elif flags.conflicting and pull.open %}
+    - The work conflicts with its base. A comment gives the agent more turns.
     {% endif %}
     {% if states.verification != "passing" %}
     - The work fails its verification{{ ", and is not pushed" if states.verification == "mending" }}.
@@ -64,14 +66,13 @@ notices:
     - [{{ "x" if step.done else " " }}] {{ step.text }}
     {% endfor %}
     {% endif %}
+    {% if states.session != "paused" %}
 
     <sub>{{ announcement }}</sub>
     {% endif %}
-  pull-request: |
-    {% if states.verification == "failing" %}
-    **This work fails its verification.**
-
     {% endif %}
+  pull-warning: "{{ '**This work fails its verification.**' if states.verification == 'failing' }}"
+  pull-request: |
     {% if description.body %}
     {{ description.body }}
 
@@ -108,8 +109,10 @@ notices:
   braked: This item has used its agent turns for the hour. Comments are held, and go on when the hour is over.
   overspent: The day's budget for all agents is spent. Comments are held, and go on at midnight UTC.
   unverified: >-
-    The work still fails its verification, and is published as it is. Any authorized comment gives the agent more turns
-    for that. The operator can see the output with `loop events`.
+    The work fails its verification, and is published as it is.
+    {% if states.session == "live" %}Any authorized comment gives the agent more turns for that.{% endif %}
+    The operator can see the output with `loop events`.
+  verified: The work now passes its verification.
   checks-stopped: >-
     Checks are still failing, so the agent is no longer told of them. Any authorized comment gives it more turns.
   action-failed: loop could not finish its work here, because {{ cause }}. The operator can see more with `loop events`.

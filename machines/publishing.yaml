@@ -8,6 +8,7 @@ counters:
   repairs: {limit: 3, means: Turns in a row that a conflict or a refused push brought.}
 flags:
   overtaken: A turn saved newer work while this was being published.
+  conflicting: The published work conflicts with its base, and the agent has no more turns for that.
 states:
   idle:
     means: Nothing waits to be published.
@@ -18,6 +19,8 @@ states:
           to: comparing
           do: [compare]
           why: A conflict should not wait for somebody to notice it.
+      recheck:
+        - {to: comparing, do: [fetchAndCompare], why: Only what merges with today's base is ready.}
 
   pushing:
     means: The item's branch is being pushed.
@@ -55,7 +58,7 @@ states:
       mergeable:
         - {name: overtaken, when: [overtaken], to: pushing, do: [{clear: overtaken}, push], why: Newer work waits.}
         - to: idle
-          do: [{reset: repairs}]
+          do: [{reset: repairs}, {clear: conflicting}]
           send: [readiness.published]
           why: The work is published, and merges cleanly.
       saved:
@@ -107,7 +110,7 @@ on:
     - {to: pushing, do: [push], why: The turn left work to publish.}
   unchanged:
     - to: idle
-      do: [describe, {reset: outages}, {reset: repairs}]
+      do: [describe, {reset: outages}, {reset: repairs}, {clear: conflicting}]
       send: [readiness.published]
       why: Nothing is left to publish.
   unsaved:
@@ -144,8 +147,8 @@ on:
     - name: published
       when: [publishing.comparing]
       to: idle
-      do: [{post: conflicting}]
-      send: [comment.ignored]
+      do: [{set: conflicting}, {post: conflicting}]
+      send: [comment.ignored, readiness.blocked]
       why: The work is published, and a person must look at the conflict.
     - to: kept
       do: [{emit: work.kept}, {post: unpublished}]

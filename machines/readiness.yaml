@@ -5,6 +5,8 @@ means: When the item's draft is marked ready for review. Merging stays a person'
 initial: working
 verdicts:
   done: The agent says that the work is complete.
+flags:
+  marked: The draft was marked ready, and nothing has been pushed since.
 states:
   working:
     means: The agent has not said that it is done, or the draft has been marked.
@@ -22,22 +24,42 @@ states:
     means: That work is on its way to the pull request.
     on:
       published:
+        - {name: marked, when: [marked], to: working, why: 'If it is a draft again, a person wants that.'}
         - {to: checking, do: [awaitChecks], why: Only the checks of what is now there count.}
 
   checking:
-    means: That work waits for its checks.
+    means: That work waits for its checks, which must all pass and be readable with the token.
     on:
       passed:
+        - name: green
+          when: [onOwnPull, session.live, not firstSight, not imported]
+          to: comparing
+          send: [every publishing.recheck]
+          why: The base may have moved meanwhile.
+
+  comparing:
+    means: Its checks pass, and it is compared with its base once more.
+    on:
+      published:
         - name: ready
-          when: [onOwnPull, verification.passing, not firstSight, not imported]
+          when: [verification.passing]
           to: working
-          do: [markReady]
-          why: The agent is done and the checks pass, so the draft is marked ready.
+          do: [markReady, {set: marked}]
+          why: The agent is done, the checks pass and it merges cleanly, so the draft is marked ready.
+      entered publishing.kept:
+        - {to: pushing, why: The comparison failed.}
 
 on:
   entered turn.preparing:
     - {name: more-work, when: [not readiness.working], to: working, why: Each turn says anew whether it is done.}
   entered session.none:
     - {name: ended, when: [not readiness.working], to: working, why: Its checks are no longer read.}
+  entered publishing.pushing:
+    - {name: unsaved, when: [readiness.claimed], do: [{clear: marked}], why: That is an earlier turn's work.}
+    - {name: claimed, when: [not readiness.working], to: pushing, do: [{clear: marked}], why: Its checks are to come.}
+    - {do: [{clear: marked}], why: New work may be marked anew.}
+  blocked:
+    - {name: claimed, when: [not readiness.working], to: working, why: It does not merge.}
+    - {why: It was not to be marked.}
   published: ignore
   passed: ignore

@@ -10,7 +10,7 @@ states:
     means: No work is known to fail.
 
   mending:
-    means: The work fails and is not pushed. The agent was given the output.
+    means: The work fails, and what is new in it is not pushed. The agent was given the output.
     next: The end of the agent's next turn verifies it again.
 
   failing:
@@ -30,6 +30,11 @@ on:
       send: [comment.ignored]
       why: The agent has no more turns for it, and a person can do more with a draft than with nothing.
   passed:
+    - name: mended
+      when: [verification.failing]
+      to: passing
+      do: [{reset: mends}, {post: verified}]
+      why: The thread was told that it fails.
     - {to: passing, do: [{reset: mends}], why: The run of failures is broken.}
   renewed:
     - {do: [{reset: mends}], why: A person's word renews the budget.}

@@ -55,6 +55,13 @@ Feature: Failed checks
       | The run was canceled by @maintainer.                               | 0     |
       | Canceling since a higher priority waiting request for 'ci' exists  | 0     |
 
+  Scenario: What fails during a pause is told after the resume
+    Given maintainer says "the-loop pause"
+    And checks fail on a new commit
+    When maintainer says "the-loop resume"
+    And loop runs
+    Then the agent was sent "Checks failed" 1 times
+
   Scenario: After three turns in a row it stops and says so, across restarts
     When checks fail on 2 new commits
     And loop restarts

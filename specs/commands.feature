@@ -165,7 +165,7 @@ Feature: Commands
     And the agent fails
     And maintainer says "failed"
     And 5m pass
-    Then loop posted "An agent is now working" once
+    Then loop posted "An agent has taken this on" once
     And "the-loop start" has the reactions "+1"
     And "answered" has the reactions "eyes rocket"
     And "failed" has the reactions "eyes confused"

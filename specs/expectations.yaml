@@ -11,7 +11,7 @@ memory:
       until: [not closed]
     sending:
       means: A step of publishing is under way.
-      from: [[did push], [did openPull], [did compare]]
+      from: [[did push], [did openPull], [did compare], [did fetchAndCompare]]
       until:
         - [on publishing.pushed]
         - [on publishing.partlyPushed]
@@ -44,6 +44,7 @@ memory:
         - [on verification.passed]
       times: mends
     overspent: {from: [on turn.overspent], until: [[on turn.timeout], [on budgetChanged], [not session]]}
+    unchecked: {from: [did push], until: [checksPassed, onOwnPull]}
     doubted:
       means: The stalled post may have arrived.
       from: [on posting.unsure]
@@ -211,8 +212,8 @@ invariants:
       - [checksFailed, not furtherChecks, session, not suspended, was fixesSpent, not checksNoticed]
       - [did post checks-stopped, was checksNoticed]
       - [did post checks-stopped, not fixesSpent]
-      - [checksPassed, did something, not did markReady]
-      - [on checks.polled, session, not did followChecks]
+      - [checksPassed, did something, not did fetchAndCompare]
+      - [on checks.polled, session, not suspended, not did followChecks]
       - [did followChecks, not session]
   - name: a comment is worked on its pull request's branch exactly while that is open
     never: [[on link.placed, not closed, not did useBranch], [did useBranch, closed]]
@@ -257,6 +258,8 @@ invariants:
       - [did publishUnverified, did react eyes]
       - [did publishUnverified, not did markDraft]
       - [did publishUnverified, not did post unverified]
+  - name: only checks that passed after the last push make a draft ready
+    never: [did markReady, unchecked]
   - name: a moved base is compared only for a live session between turns
     never: [[on publishing.baseMoved, did compare, not session], [on publishing.baseMoved, did compare, suspended],
             [on publishing.baseMoved, did compare, working]]

@@ -12,7 +12,7 @@ Feature: A pull request keeps itself mergeable
     Then the agent was sent "expected 4" 3 times
     And the last prompt holds "untrusted" then "expected 4"
     And the workspace was published 1 time
-    And loop posted "still fails its verification" once
+    And loop posted "fails its verification, and is published" once
     And loop never posted "expected 4"
     And the verification is in state failing
 
@@ -93,6 +93,8 @@ Feature: A pull request keeps itself mergeable
       | verification fails with "no"      | checks pass on a new commit                                              |
       | GitHub refuses to list check runs | loop runs                                                                |
       | push is not permitted             | checks pass on a new commit                                              |
+      | loop runs                         | maintainer says "the-loop pause"                                         |
+      | loop runs                         | compare conflicts in "a.txt"                                             |
       | loop runs                         | maintainer says "the-loop stop"                                          |
       | loop runs                         | the job build ends as cancelled, noting "The run was canceled by @octo." |
 
@@ -111,3 +113,26 @@ Feature: A pull request keeps itself mergeable
     When verification fails with "expected 4"
     And maintainer says "one more thing"
     Then the pull request is a draft
+
+  Scenario: A draft that a person has made one again stays so until more work is pushed
+    Given the agent reports that it is done
+    And maintainer says "finish it"
+    And checks pass on a new commit
+    When a person makes it a draft again, and no turn changes files
+    And maintainer says "a question"
+    And 10m pass
+    Then the pull request is a draft
+    When each turn changes files
+    And maintainer says "a change"
+    And 10m pass
+    Then the pull request is ready
+
+  Scenario: A resume picks up the wait for the checks
+    Given the agent reports that it is done
+    And maintainer says "finish it"
+    And maintainer says "the-loop pause"
+    And checks pass on a new commit
+    When maintainer says "the-loop resume"
+    And loop runs
+    And 2m pass
+    Then the pull request is ready

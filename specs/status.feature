@@ -72,3 +72,10 @@ Feature: The status comment
       | release                      |
       | 16h pass                     |
       | agent.dollarsPerDay is now 5 |
+
+  Scenario: It says that the pull request has closed
+    Given a live session
+    And loop has opened a pull request for the issue
+    When the pull request is closed
+    And 40s pass
+    Then the status comment holds "#2, which is closed"

@@ -92,6 +92,8 @@ extend:
     - {amend: otherwise, prepend: {send: [every review.abandoned]}}
   readiness.entered turn.preparing:
     - {amend: more-work, add: {when: [not review.due, not review.reviewing]}}
+  readiness.entered turn.running:
+    - {name: new-conversation, when: [opening, not readiness.working], to: working, why: That turn is no review.}
   publishing.kept.retry:
     - {remove: save}
 prompts:

@@ -116,3 +116,12 @@ def test_init_never_leaves_only_a_bot_authorized(github, bot):
 def test_a_daily_budget_for_one_repository_is_refused(bot, own):
     bot.configure(repositories=[{"name": REPO} | own])
     assert "for all items and agents together" in bot.once().output
+
+
+def test_doctor_fails_without_a_signing_key_and_warns_of_an_app_key_that_git_sees(github, coder):
+    as_app(github, coder)
+    git(coder.workdir, "init", "-q")
+    coder.git_config("[gpg]\nformat = ssh\n")
+    coder.configure(workspace={"sign": True})
+    found = [finding[:2] for finding in findings(coder)]
+    assert ("signing", "failed") in found and ("app", "warning") in found

@@ -41,7 +41,16 @@ def test_with_no_report_or_a_bad_one_the_final_message_and_the_title_serve(githu
     coder.work(issue, f'echo one > a.txt; cp {coder.workdir}/report "$LOOP_REPORT_FILE"; echo I fixed it.', START)
     [pull] = pulls(github)
     assert pull.title == issue.title and "I fixed it." in pull.body and log(remote, "%s") == [f"{issue.title} (#1)"]
-    assert len(coder.named("report.ignored")) == bool(report)
+    coder.work(issue, "")
+    assert len(coder.named("report.ignored")) == ("report was ignored" in coder.told()[1]) == bool(report)
+
+
+def test_a_report_in_a_fence_and_with_empty_values_is_read(github, remote, coder, issue):
+    (coder.workdir / "report").write_text('\ufeff```json\r\n{"title": "Read", "replies": []}\r\n```\r\n')
+    coder.work(
+        issue, f'echo one > a.txt; cp {coder.workdir}/report "$LOOP_REPORT_FILE"; echo It; echo VERDICT: done', START
+    )
+    assert pulls(github)[0].title == "Read" and "VERDICT" not in pulls(github)[0].body
 
 
 def test_a_report_is_not_read_through_a_link_nor_used_twice(github, remote, coder, issue):
@@ -92,7 +101,7 @@ def test_the_branch_has_the_name_that_it_was_first_given(github, remote, coder):
 )
 def test_a_bad_name_for_the_branch_is_refused(coder, pattern):
     coder.configure(workspace={"branch": pattern})
-    assert "name a branch with {number} in it" in coder.once().output
+    assert "write a name that git allows" in coder.once().output
 
 
 @pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="`make test-outside` installs ssh-keygen")
@@ -112,6 +121,17 @@ def test_every_commit_is_signed_and_signed_off_the_agents_own_too(github, remote
     }
     assert log(remote, "%s by %an")[-2:] == [f"{issue.title} (#1) by The Bot", "Own by a"]
     assert git(remote.bare, "merge-base", first, BRANCH) == first and remote.files(BRANCH)["a.txt"] == "four"
+
+
+def test_a_persons_branch_of_the_same_name_is_left_alone(github, remote, coder, issue):
+    theirs = remote.commit("1-work", {"theirs.txt": "x"})
+    coder.configure(workspace={"branch": "{number}-work"})
+    coder.work(issue, "echo one > a.txt", START)
+    shutil.rmtree(coder.root)
+    coder.once()
+    coder.work(issue, "echo two > b.txt")
+    assert git(remote.bare, "rev-parse", "1-work") == theirs and len(pulls(github)) == 1
+    assert sorted(remote.files("1-work-loop")) == ["README.md", "a.txt", "b.txt"]
 
 
 def test_commits_are_the_bots_where_the_token_is_no_authorized_persons(github, remote, coder, issue):
@@ -141,6 +161,10 @@ def test_work_that_keeps_failing_is_published_as_a_draft_that_says_so(github, re
     [pull] = pulls(github)
     assert len(coder.told()) == 4 and pull.draft and "fails its verification" in pull.body
     assert remote.files(BRANCH)["a.txt"] == "bad" and problems(coder) == []
+    github.describe(pull, f"{pull.body}\r\nMy note.")
+    remote.commit(BRANCH, {"a.txt": "good"})
+    coder.work(issue, "")
+    assert "fails" not in pull.body and pull.body.endswith("My note.") and "now passes" in said(github, issue)[-1]
 
 
 @needs_sandbox
@@ -176,12 +200,22 @@ def test_a_verification_reaches_no_secret_no_other_file_and_no_network(github, r
 
 @needs_sandbox
 def test_a_verification_that_cannot_run_keeps_the_work_for_the_operator(remote, coder, issue):
-    coder.configure(workspace={"verify": ["no-such-program"]})
-    coder.work(issue, "echo one > a.txt", START)
-    assert "no-such-program" in problems(coder)[0] and len(coder.told()) == 1 and remote.branches() == ["main"]
     coder.configure(workspace={"verify": ["true"]})
+    broken = coder.workdir / "bin/bwrap"
+    broken.write_text("#!/bin/sh\necho 'bwrap: No permissions to create a namespace'; exit 1")
+    broken.chmod(0o755)
+    coder.work(issue, "echo one > a.txt", START)
+    assert "No permissions" in problems(coder)[0] and len(coder.told()) == 1 and remote.branches() == ["main"]
+    broken.unlink()
     coder.cli("retry", "1")
     assert remote.files(BRANCH)["a.txt"] == "one" and problems(coder) == []
+
+
+@needs_sandbox
+def test_a_script_that_the_agent_broke_goes_back_to_it(remote, coder, issue):
+    coder.configure(workspace={"verify": ["./check"]})
+    coder.work(issue, "case $prompt in *execvp*) chmod +x check;; *) echo '#!/bin/sh' > check;; esac", START)
+    assert "check" in remote.files(BRANCH) and len(coder.told()) == 2
 
 
 @needs_sandbox

@@ -150,7 +150,7 @@ def test_an_unless_keeps_its_meaning_when_its_promise_or_the_memory_that_it_name
     promises = contents(copied)["invariants.yaml"]
     assert "abandoned" in promises["memory"]["item"] and "hourSpent" not in promises["memory"]["item"]
     code, output = loop(tmp_path, "check")
-    assert code == 0 and "All 23 promises hold" in output, output
+    assert code == 0 and "All 24 promises hold" in output, output
 
 
 def test_an_unless_follows_its_case_into_the_promise_that_took_it_over(copied, tmp_path):

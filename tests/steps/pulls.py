@@ -5,7 +5,7 @@ from loop_machines.lifecycle.failures import Setback
 from loop_machines.lifecycle.receipts import visible_text
 from loop_machines.lifecycle.reports import Report
 from loop_machines.lifecycle.results import PlanStep
-from loop_machines.story.embedded import result_of
+from loop_machines.story.embedded import EmbeddedWorkspaces, result_of
 from tests.steps.happenings import phrase
 from tests.steps.outcomes import COUNT, claim, number
 
@@ -52,6 +52,11 @@ def job(world, name, conclusion, note):
 @phrase("GitHub refuses to list check runs")
 def hides_checks(world):
     world.github.fail("check-runs", 403, times=1000)
+
+
+@phrase("a person makes it a draft again, and no turn changes files")
+def drafts_again(world):
+    world.pull.draft, world.loop.harness.workspaces = True, EmbeddedWorkspaces()
 
 
 @phrase("a person deletes the status comment")

@@ -34,7 +34,7 @@ class ChangedWorkspaces(EmbeddedWorkspaces):
     def save(self, workspace, message):
         if "verify" in self.failures:
             raise self.failures["verify"]
-        return self.save_unverified(workspace)
+        return self.save_unverified(workspace)._replace(is_verified=True)
 
     def save_unverified(self, workspace):
         return super().save(workspace, "")._replace(has_changed=True)

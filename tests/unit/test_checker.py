@@ -216,7 +216,7 @@ def test_harmless_edits_are_proved_and_what_can_never_happen_in_them_is_named(tm
     ]
     edit(tmp_path, "invariants.yaml", "invariants:\n", "invariants:\n" + "".join(f"  - {each}\n" for each in own))
     code, output = loop(tmp_path, "check")
-    assert code == 0 and "All 27 promises hold" in output, output
+    assert code == 0 and "All 28 promises hold" in output, output
     assert sorted(re.findall(r"can never fire within those bounds \((.*)\)", output)) == [
         "comment.seen",
         "link.adopted",

@@ -57,12 +57,16 @@ def prove(
             vacuity.note_promises(search, invariants)
         return violation
 
+    def settle_progress_and_rules() -> Violation | None:
+        violation = settle(progress, _find_stuck)
+        if warns and not violation:
+            vacuity.note_rules(search_for([]))  # with no memories, the diagrams are smaller
+        return violation
+
     with ThreadPoolExecutor(1) as beside:  # the solver lets go of Python's lock, so this takes a second core
         try:
-            later = beside.submit(settle, progress, _find_stuck)
+            later = beside.submit(settle_progress_and_rules)
             violation = settle(safety, _find_unsafe)
-            if warns and not violation:
-                vacuity.note_rules(search_for([]))  # with no memories, the diagrams are smaller
             violation = violation or later.result()
         except (TooLarge, DDMemoryError) as limit:
             why = limit if isinstance(limit, TooLarge) else f"the search needs more than {MAX_NODES:,} nodes at once"

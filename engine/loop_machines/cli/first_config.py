@@ -100,7 +100,7 @@ def _ask_who(config: Config) -> tuple[Client | None, str]:
         client.credentials.token()
         return client, client.credentials.app_login() or client.get("/user").data["login"]
     except (Invalid, Failure) as error:
-        warn(f"GitHub was not asked who you are: {error}")
+        warn(f"GitHub was not asked who you are: {str(error).removeprefix(':1: ')}")
         return None, ""
 
 

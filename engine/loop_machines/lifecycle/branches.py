@@ -19,6 +19,10 @@ def named_by(pattern: str, issue: Item) -> str:
     return pattern.format(number=issue.ref.number, title=title or "work")
 
 
+def beside_a_persons(name: str) -> str:
+    return f"{name}-loop"
+
+
 def flattened(name: str) -> str:
     return name.replace("/", "-")
 

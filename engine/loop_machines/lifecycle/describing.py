@@ -5,6 +5,7 @@ import re
 from msgspec.structs import replace
 
 from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.lifecycle.prose import without_verdict
 from loop_machines.lifecycle.record import Description, Record
 from loop_machines.lifecycle.results import Result
 
@@ -48,7 +49,7 @@ def note_turn(record: Record, result: Result) -> None:
     if report.body:
         own.description = replace(said, body=report.body[:_LONGEST_TEXT], updates=(), last_word="")
     else:
-        own.description = replace(said, last_word=result.reply.strip()[:_LONGEST_TEXT])
+        own.description = replace(said, last_word=without_verdict(result.reply)[:_LONGEST_TEXT])
 
 
 def note_change(record: Record) -> None:

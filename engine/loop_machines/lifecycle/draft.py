@@ -16,6 +16,7 @@ from loop_machines.lifecycle.record import GIVEN_UP, OPEN, SEEN, ControlRecord, 
 from loop_machines.lifecycle.results import CheckedOut, Result
 from loop_machines.lifecycle.rules import Rulebook
 
+_SHOWN_WHILE_BUSY = (names.VERIFICATION, names.PUBLISHING, names.POSTING)
 _NO_RESULT = Result("")
 
 
@@ -76,7 +77,7 @@ class Draft:
         own.watched = inputs.is_watched(program, snapshot)
         own.active = inputs.has_tag(program, snapshot, names.SESSION, names.ACTIVE)
         own.needs_operator = inputs.has_tag(program, snapshot, names.PUBLISHING, names.NEEDS_OPERATOR)
-        busy = [name for name in (names.PUBLISHING, names.POSTING) if own.cells[name] != program.machines[name].initial]
+        busy = [name for name in _SHOWN_WHILE_BUSY if own.cells[name] != program.machines[name].initial]
         own.under_way = tuple(f"{name} {own.cells[name]}" for name in busy)
 
 

@@ -61,6 +61,7 @@ def _note_words(draft: Draft, ended: TurnEnded) -> None:
     if result.report_fault:
         draft.log("report.ignored", detail=result.report_fault)
     if result.outcome == "answered" and not ended.turn.is_aside:
+        draft.own.report_fault = result.report_fault
         describing.note_turn(draft.record, result)
         if ended.has_changed_work:
             describing.note_change(draft.record)

@@ -22,6 +22,7 @@ REPLY = "reply"  # the name of the post that holds the agent's answer
 class PullText(Struct, frozen=True):
     title: str
     body: str
+    warning: str = ""  # stands above the body, and is kept true even when a person has edited that
 
 
 class _Job(Struct, frozen=True, rename="camel", tag_field="action"):
@@ -75,6 +76,7 @@ class OpenPull(_Job, frozen=True, tag="openPull"):
 
 class Compare(_Job, frozen=True, tag="compare"):
     lane = "publishing"
+    fetches: bool = False
 
 
 class SendPost(_Job, frozen=True, tag="post"):

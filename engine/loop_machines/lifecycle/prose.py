@@ -62,6 +62,10 @@ def verdict_of(reply: str) -> str:
     return found[1].lower() if found else ""
 
 
+def without_verdict(reply: str) -> str:
+    return reply.strip().rpartition("\n")[0].strip() if verdict_of(reply) else reply.strip()
+
+
 def is_marked(body: str) -> bool:
     if MARKER not in body:
         return False

@@ -98,7 +98,7 @@ class Entry(Struct, rename="camel", omit_defaults=True):
     active: bool = False
     needs_operator: bool = False
     wake: float | None = None  # its earliest timer
-    under_way: tuple[str, ...] = ()  # the states of publishing and posting, where they are not at rest
+    under_way: tuple[str, ...] = ()  # the states of verification, publishing and posting, where they are not at rest
 
     # Its thread.
     sighted: bool = False  # it has been read whole at least once
@@ -120,6 +120,7 @@ class Entry(Struct, rename="camel", omit_defaults=True):
     conversation_cost: float = 0
     agent: str = ""  # that has the conversation, if not the usual one
     status: StatusComment | None = None
+    report_fault: str = ""  # why its last report was ignored
     advice: str = ""  # the final message of the last `consult`
 
     # Its workspace.

@@ -16,13 +16,18 @@ class Report(msgspec.Struct, frozen=True):
 
 def parse_report(text: str, clean: Callable[[str], str]) -> Report:
     """Raises ValueError, with a reason that holds none of the report's values."""
+    text = text.removeprefix("\ufeff").strip()
+    if text.startswith("```"):
+        text = text.partition("\n")[2].removesuffix("```")
     try:
-        written = json.loads(text.removeprefix("\ufeff"), strict=False)  # a shell's echo leaves raw line breaks
+        written = json.loads(text, strict=False)  # a shell's echo leaves raw line breaks
         if isinstance(written, dict):
-            written = {key: value for key, value in written.items() if value is not None}
+            written = {key: value for key, value in written.items() if value}
         report = msgspec.convert(written, Report)
-    except (msgspec.ValidationError, RecursionError) as error:
-        raise ValueError(str(error)) from None
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(f"it is not JSON in UTF-8 ({error})") from None
+    except msgspec.ValidationError as error:
+        raise ValueError(f"it has another form than was asked for ({error})") from None
 
     def tidy(value: str) -> str:
         return clean(value.replace("\0", "")).strip()

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from loop_machines.lifecycle import names, snapshots, texts
 from loop_machines.lifecycle.draft import Draft
-from loop_machines.lifecycle.happenings import Happening, StatusShown, WorkSaved
+from loop_machines.lifecycle.happenings import Happening, StatusShown, ThreadsRead, WorkSaved
 from loop_machines.lifecycle.jobs import ShowStatus
 from loop_machines.lifecycle.policy import Policy
-from loop_machines.lifecycle.record import Entry, StatusComment
+from loop_machines.lifecycle.record import Entry, Record, StatusComment
 from loop_machines.lifecycle.results import PlanStep
 from loop_machines.lifecycle.values import shared_values
 
@@ -27,7 +27,8 @@ def follow(draft: Draft, before: Entry, happening: Happening) -> None:
     own = draft.own
     if own.status and draft.policy.config.routing.announce.enabled:
         has_changed = (own.cells, own.cost, own.pull) != (before.cells, before.cost, before.pull)
-        if has_changed or isinstance(happening, WorkSaved):  # a verification is over
+        may_have_closed = own.pull and isinstance(happening, ThreadsRead) and not happening.is_own_read
+        if has_changed or may_have_closed or isinstance(happening, WorkSaved):  # the last ends a verification
             draft.jobs.append(ShowStatus())
 
 
@@ -37,15 +38,15 @@ def note_shown(draft: Draft, shown: StatusShown) -> None:
         draft.own.status = replace(status, shown=shown.checksum, written=draft.now, is_edited=True)
 
 
-def text_of(policy: Policy, entry: Entry, status: StatusComment, plan: Sequence[PlanStep], is_verifying: bool) -> str:
-    program = policy.rulebook.program
+def text_of(policy: Policy, record: Record, status: StatusComment, plan: Sequence[PlanStep], is_verifying: bool) -> str:
+    program, entry = policy.rulebook.program, record.own
     values = shared_values(policy, entry, snapshots.load(program, entry.machines).cells)
     states = {name: program.machines[name].states[state] for name, state in values["states"].items()}
     values |= {
         "announcement": status.announcement,
         "superseded": not entry.status or entry.status.key != status.key,
         "verifying": is_verifying,
-        "pull": entry.pull,
+        "pull": {"number": entry.pull, "open": bool(record.open_pull)} if entry.pull else {},
         "cost": entry.cost,
         "plan": [_shown(step) for step in plan[:_MOST_STEPS]],
         "waits": {name: f"{state.means} {state.next}" for name, state in states.items() if state.next},

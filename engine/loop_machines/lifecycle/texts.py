@@ -28,6 +28,7 @@ VARIABLES = {
         "advice": "The final message of the last `consult`",
         "threadFile": "The path of the thread file",
         "reportFile": "The path of the report",
+        "reportFault": "Why the last turn's report was ignored; empty if it was not",
         "pullTemplate": "The path of the repository's pull-request template in the workspace; empty if it has none",
         "images": "The attached images that are new or in the included comments, each with `url` and `path`, which is "
         "empty if it was not fetched",
@@ -49,7 +50,7 @@ VARIABLES = {
         "detail": "Git's reason or the paths of a setback, or where stray work is, as a block of code",
         "attempts": "The attempts that were spent",
         "description": "In `pull-request`: what the agent has said of its work, as `body` and later `updates`",
-        "pull": "In `status`: the number of the item's own pull request, or 0",
+        "pull": "In `status`: the item's own pull request, with `number` and `open`; empty if it has none",
         "cost": "In `status`: the dollars that the item's turns have cost",
         "plan": "In `status`: the steps of the running turn's plan, each with `text` as code, and `done`",
         "announcement": "In `status`: the text that the comment began with",

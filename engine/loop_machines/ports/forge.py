@@ -58,6 +58,7 @@ class Origin(NamedTuple):
     fork: bool = False
     merged: MergedPull | None = None  # the last pull request from an issue's branch, if it was merged
     is_stale: bool = False  # the forge is out, so this is what it last said
+    has_own_pull: bool = False  # loop opened the last pull request from an issue's branch
     bot: str = ""  # as `Name <email>`, if loop has an account of its own
 
 

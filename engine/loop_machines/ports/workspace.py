@@ -19,6 +19,7 @@ class Workspace(NamedTuple):
 class Saved(NamedTuple):
     has_changed: bool = False
     strays: Sequence[str] = ()  # each new place where the turn left work that is not published, such as another branch
+    is_verified: bool = False  # it was new or failing, and has passed or needs no verification
 
 
 class Workspaces(Protocol):
@@ -46,7 +47,7 @@ class Workspaces(Protocol):
         """The work of that Setback."""
 
     def with_moved_bases(self, workspaces: Sequence[Workspace]) -> list[Workspace]:
-        """Of one repository, those for which `compare` might now find otherwise."""
+        """Of one repository, those for which `compare` might now find otherwise. It fetches their bases."""
 
     def is_owed(self, workspace: Workspace) -> bool:
         """A push, a pull request, or the end of a conflict."""

@@ -162,7 +162,7 @@ def _normalize(values: dict[str, Any], folder: Path) -> Iterator[tuple[str, str]
     if bool(key) != bool(values["github.app.id"]):
         yield "github.app", "an app needs both github.app.id and github.app.privateKeyFile"
     if not _is_branch_pattern(values["workspace.branch"]):
-        yield "workspace.branch", "name a branch with {number} in it, such as 'agent/{number}-{title}'"
+        yield "workspace.branch", "write a name that git allows, with {number} and no other field but {title}"
     if values["agent.kind"] == "command" and not values["agent.command"]:
         yield "agent.kind", "agent.kind is command, so agent.command must give its argv"
     if values["agent.kind"] == "codex" and values["agent.allowedHosts"] not in ([], ["*"]):

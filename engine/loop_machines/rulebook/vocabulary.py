@@ -85,7 +85,8 @@ EVENTS = {
         before=_SAVED,
     ),
     "verification.passed": Signal(
-        "Changed work has passed `workspace.verify`, or needs none. The outcome of `publish` follows.", before=_SAVED
+        "New or failing work has passed `workspace.verify`, or needs none. The outcome of `publish` follows.",
+        before=_SAVED,
     ),
     "readiness.saved": Signal("All that the last turn left is saved. The outcome of `publish` follows."),
     "publishing.baseMoved": Signal("The base of an open pull request has commits that `compare` has not seen."),

@@ -64,6 +64,7 @@ steps:
 
   - say: The checks pass, so the draft is marked ready. A person merges it.
   - {checks: passed, pull: true}
+  - publishing: mergeable
   - expect: {draft: false}
   - item: merge
   - expect: {states: {session: none}}

@@ -54,7 +54,7 @@ class Pulls:
         if origin.branch == origin.default:
             return origin._replace(barred="the default branch")
         pull, is_stale = self._read(item.ref, self._listing(item.ref.repo, origin.branch, "all"), newest)
-        origin = origin._replace(is_stale=is_stale)
+        origin = origin._replace(is_stale=is_stale, has_own_pull=bool(pull and pull.get("is_own")))
         if pull and pull["is_open"]:
             return origin._replace(base=pull["base"])
         return origin._replace(merged=MergedPull(pull["number"], pull["sha"])) if pull and pull["is_merged"] else origin

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from loop_machines.lifecycle.comments import Comment
+from loop_machines.lifecycle.comments import MARKER, Comment
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.lifecycle.times import epoch
 
@@ -62,6 +62,7 @@ def pull_summary(row: Json) -> Json:
         "repository": (row["head"]["repo"] or {}).get("id"),
         "base": row["base"]["ref"],
         "is_open": row["state"] == "open",
+        "is_own": (row.get("body") or "").startswith(MARKER),
         "is_merged": bool(row.get("merged_at")),
     }
 

@@ -16,7 +16,7 @@ from loop_machines.adapters.workspaces.mirror import Mirror
 from loop_machines.adapters.workspaces.remote import Remote
 from loop_machines.adapters.workspaces.screening import listing, screen
 from loop_machines.adapters.workspaces.standing import Standing, StandingFile
-from loop_machines.lifecycle.branches import flattened, named_by, own_name, round_of
+from loop_machines.lifecycle.branches import beside_a_persons, flattened, named_by, own_name, round_of
 from loop_machines.lifecycle.comments import CONFLICT
 from loop_machines.lifecycle.config import WorkspaceSettings
 from loop_machines.lifecycle.describing import commit_message
@@ -87,6 +87,10 @@ class Branch:
         if not base:
             raise _no_base(mirror, origin)
         mirror.point_at(origin.default)
+        is_naming = not standing.stem and stem != own_name(self.item)
+        if is_naming and mirror.branch(stem) and not origin.has_own_pull:  # a person has that name
+            stem = beside_a_persons(stem)
+            origin = self.host.origin(self.item, stem)
         if not self.item.pull:
             origin, standing = self._past_merges(origin, mirror, standing, stem)
         names = {"stem": stem, "branch": origin.branch, "base": origin.base, "default": origin.default}

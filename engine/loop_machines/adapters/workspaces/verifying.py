@@ -14,6 +14,8 @@ from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure, Setback
 from loop_machines.lifecycle.prose import without_colours
 
+_NO_PROGRAM = "bwrap: execvp "  # the sandbox works, and the agent may have broken the script
+
 
 def run(config: Config, secrets: Secrets, worktree: Worktree) -> None:
     """Raises Setback if the work fails, and Failure if the command could not be run."""
@@ -23,7 +25,7 @@ def run(config: Config, secrets: Secrets, worktree: Worktree) -> None:
     environment = secrets.environment(config.agent.env) | cache_variables(layout.cache, config.agent.env)
     environment |= {"LOOP_WORK_ITEM": str(worktree.branch.item.ref), "TMPDIR": "/tmp"}
     ended = processes.attempt(argv, layout.workspace, environment, config.agent.timeout_seconds)
-    if ended.fault and ended.output.startswith("bwrap: "):
+    if ended.fault and ended.output.startswith("bwrap: ") and not ended.output.startswith(_NO_PROGRAM):
         raise Failure(f"workspace.verify could not run: {ended.output[:500]}", CANNOT_RUN)
     if ended.fault:
         said = f"$ {shlex.join(command)}\n{without_colours(ended.output)}"

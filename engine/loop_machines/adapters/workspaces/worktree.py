@@ -323,7 +323,7 @@ class Worktree:
         standing = self.standing.change(strays=list(dict.fromkeys([*before.strays, *strays])))
         return self.git.commit_of(f"refs/heads/{self.local}") != standing.saved
 
-    def save(self) -> Saved:
+    def save(self, is_failing: bool = False) -> Saved:
         """What is committed."""
         work, before = self.git.commit_of(f"refs/heads/{self.local}"), self.standing.read()
         left_out = [*before.strays, *self._dropped(work, before)]
@@ -331,8 +331,9 @@ class Worktree:
         news = [place for place in left_out if place not in before.left_out]
         if work != before.saved or news:
             self.store()
-        self.standing.change(saved=work, left_out=left_out, strays=[], unsaved="")
-        return Saved(work != before.saved, news)
+        self.standing.change(saved=work, left_out=left_out, strays=[], unsaved="", is_failing=is_failing)
+        has_changed = work != before.saved
+        return Saved(has_changed, news, is_verified=(has_changed or before.is_failing) and not is_failing)
 
     def _dropped(self, work: str, standing: Standing) -> list[str]:
         """The push brings such commits back, and with them any file of theirs that the agent meant to delete."""

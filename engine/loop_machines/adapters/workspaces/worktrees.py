@@ -18,7 +18,7 @@ from loop_machines.adapters.workspaces.mirror import Mirror
 from loop_machines.adapters.workspaces.remote import Remote
 from loop_machines.adapters.workspaces.unpublished import worth_keeping
 from loop_machines.adapters.workspaces.worktree import CHECKED_OUT, READY, Worktree
-from loop_machines.lifecycle.branches import own_name, round_of
+from loop_machines.lifecycle.branches import beside_a_persons, own_name, round_of
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure, Limited, Setback, Unavailable
 from loop_machines.lifecycle.items import Item
@@ -45,7 +45,8 @@ class Worktrees(Directories):
 
     def owns(self, issue: Workspace, branch: str) -> bool:
         own = self._branch(issue)
-        return round_of(branch, own.stem(own.standing.read())) > 0 or super().owns(issue, branch)
+        stem = own.stem(own.standing.read())
+        return any(round_of(branch, each) for each in (stem, beside_a_persons(stem))) or super().owns(issue, branch)
 
     def is_separate(self, issue: Workspace, pull: Item) -> bool:
         origin = self.host.origin(pull, own_name(pull))
@@ -120,7 +121,7 @@ class Worktrees(Directories):
             with worktree.held():
                 verifying.tidy(worktree, self.shelves)
                 has_changed, standing = worktree.commit_unsaved(message), worktree.standing.read()
-                if not (has_changed and self.config.workspace.verify) or standing.barred:
+                if not ((has_changed or standing.is_failing) and self.config.workspace.verify) or standing.barred:
                     return worktree.save()
                 if standing.unfinished:  # the push reports that, and the merge must stay as it is
                     return Saved()
@@ -147,7 +148,7 @@ class Worktrees(Directories):
         if not worktree.is_ready:
             return self.save(workspace, "")
         with worktree.held():
-            return worktree.save()
+            return worktree.save(is_failing=True)
 
     def with_moved_bases(self, workspaces: Sequence[Workspace]) -> list[Workspace]:
         branches = {workspace: self._branch(workspace) for workspace in workspaces}

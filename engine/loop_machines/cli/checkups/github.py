@@ -151,7 +151,7 @@ def _repository(client: Client, config: Config, repo: str) -> Iterator[Finding]:
     if config.workspace.kind == "worktree":
         yield _remote(repo, about["clone_url"], client.credentials.token())
     if finds(f"/commits/{quote(about['default_branch'], safe='')}/check-runs?per_page=1") is None:
-        detail = f"the token cannot read check runs in {repo}, so the agent will not hear when they fail"
+        detail = f"the token cannot read check runs in {repo}, so the agent hears of none and drafts stay drafts"
         yield Finding("permission", "warning", detail, "use a GitHub App, or a classic token with the repo scope")
     if config.routing.spawn_on_unmatched != "always":
         name = config.routing.auto_execute_label

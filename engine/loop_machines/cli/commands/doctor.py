@@ -33,6 +33,7 @@ def doctor(context: Context, as_json: bool) -> None:
 
 def _findings(context: Context) -> Iterator[Finding]:
     from loop_machines.cli.checkups.agent import check_agent, check_cost, check_verify
+    from loop_machines.cli.checkups.commits import check_app_key, check_signing
     from loop_machines.cli.checkups.github import check_github
     from loop_machines.cli.checkups.identity import has_person
     from loop_machines.cli.checkups.state import check_state
@@ -53,6 +54,8 @@ def _findings(context: Context) -> Iterator[Finding]:
     yield from dict.fromkeys(finding for each in in_use for finding in check_verify(each))
     if any(each.workspace.kind == "worktree" for each in in_use):
         yield judge_program("git", ["git"], "install git 2.38 or later")
+    yield from dict.fromkeys(finding for each in in_use for finding in check_signing(each))
+    yield from check_app_key(config)
     if config.webhook.enabled:
         name = config.webhook.secret_env
         yield judge(

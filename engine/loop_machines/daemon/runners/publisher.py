@@ -1,5 +1,6 @@
 """The jobs of the publishing machine. Each tries once, and says what came of it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -56,8 +57,8 @@ class Publisher:
         except Failure as failure:
             self.writer.finish(queued, WorkSaved(self.tools.result_of("unsaved", failure)))
         else:
-            result, is_verified = Result("saved" if is_owed else "unchanged"), job.verifies and saved.has_changed
-            self.writer.finish(queued, WorkSaved(result, saved.strays, saved.has_changed, is_verified))
+            result = Result("saved" if is_owed else "unchanged")
+            self.writer.finish(queued, WorkSaved(result, saved.strays, saved.has_changed, saved.is_verified))
 
     def advance(self, queued: Queued, job: PublishingStep) -> None:
         """On each of the item's branches. One's trouble keeps no other back."""
@@ -84,6 +85,9 @@ class Publisher:
     def _perform(self, job: PublishingStep, own: Entry, subject: Entry, done: _Done) -> None:
         workspace, workspaces = workspace_of(subject), self.tools.workspaces(subject.ref.repo)
         if isinstance(job, Compare):
+            if job.fetches:
+                with suppress(Failure):  # with the host out, the last fetch serves
+                    workspaces.with_moved_bases([workspace])
             workspaces.compare(workspace)
         elif isinstance(job, OpenPull):
             workspaces.open_pull(workspace, partial(self._open_pull, own, job, done))

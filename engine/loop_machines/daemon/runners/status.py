@@ -6,12 +6,13 @@ from loop_machines.daemon.runners.tools import Tools, turn_of
 from loop_machines.lifecycle import status
 from loop_machines.lifecycle.failures import Failure, Limited, Unavailable
 from loop_machines.lifecycle.happenings import StatusShown
-from loop_machines.lifecycle.jobs import Job, Publish, RunTurn, ShowStatus
-from loop_machines.lifecycle.record import Entry, StatusComment
+from loop_machines.lifecycle.jobs import Job, Prepare, Publish, RunTurn, ShowStatus
+from loop_machines.lifecycle.record import Entry, Record, StatusComment
 from loop_machines.ports.forge import Post
 from loop_machines.ports.store import Queued
 
 GAP_SECONDS = 31  # so that no minute has three edits
+_BRIEF_SECONDS = 5  # a preparation that is over by then is not worth an edit
 
 
 class StatusEditor:
@@ -29,6 +30,9 @@ class StatusEditor:
         working = [each.job for each in outbox.heads_of(queued.item) if each.job.lane in ("work", "publishing")]
         if (comment.is_edited or working) and 0 <= now - comment.written < GAP_SECONDS:
             outbox.postpone(queued, comment.written + GAP_SECONDS, "")
+            return
+        if not queued.not_before and any(isinstance(each, Prepare) for each in working):
+            outbox.postpone(queued, now + _BRIEF_SECONDS, "")
             return
         working = [] if job.former else working
         try:
@@ -49,7 +53,7 @@ class StatusEditor:
         tools, policy = self.tools, self.tools.writer.policy.of(entry.ref.repo)
         plan = [step for job in working if isinstance(job, RunTurn) for step in tools.agent.plan(turn_of(entry, job))]
         is_verifying = bool(policy.config.workspace.verify) and any(isinstance(job, Publish) for job in working)
-        text = status.text_of(policy, entry, comment, plan, is_verifying)
+        text = status.text_of(policy, Record(entry, self.ledger.items.family(entry)[1:]), comment, plan, is_verifying)
         if text and status.checksum(text) != comment.shown:
             posted = self.ledger.comments.post(entry.id, comment.key)
             post = Post(entry.ref, comment.key, text, comment.receipt)

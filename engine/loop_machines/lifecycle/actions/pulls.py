@@ -34,11 +34,11 @@ def describe(act: Act) -> None:
 
 @action(
     "awaitChecks",
-    Verb("Has the checks of the item's pull request judged anew, once they have been still for a minute."),
+    Verb("Has the checks of the session's open pull requests read and judged anew."),
 )
 def await_checks(act: Act) -> None:
-    if act.draft.record.open_pull:
-        act.draft.jobs.append(AwaitChecks(act.draft.own.pull))
+    pulls = [entry.item for entry in act.draft.record.entries if entry.item.pull and not entry.item.closed]
+    act.draft.jobs += [AwaitChecks(pull.ref.number) for pull in pulls]
 
 
 @action("markReady", Verb("Marks the item's pull request as ready for review."))
@@ -61,8 +61,9 @@ def _text(act: Act) -> PullText:
     own, said = act.draft.own, act.draft.own.description
     body = notice(act, names.PULL_NOTICE, description={"body": said.body, "updates": said.updates})
     title = closing_only(own.ref, said.title or own.as_pinned.title)
-    return PullText(title, f"Closes #{own.ref.number}\n\n{closing_only(own.ref, body)}")
+    warning = notice(act, names.WARNING_NOTICE)
+    return PullText(title, f"Closes #{own.ref.number}\n\n{closing_only(own.ref, body)}", warning)
 
 
 def _checksum(text: PullText) -> int:
-    return zlib.crc32(f"{text.title}\n{text.body}".encode())
+    return zlib.crc32(f"{text.title}\n{text.body}\n{text.warning}".encode())

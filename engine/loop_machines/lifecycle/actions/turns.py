@@ -146,6 +146,7 @@ def _run(act: Act, conversation: str | None, is_aside: bool = False) -> None:
     command = policy.commands.get(own.brief or names.DEFAULT_BRIEF)
     values = act.template_values() | {
         "brief": command.prompt if command else "",
+        "reportFault": own.report_fault,
         "advice": own.advice,
         "branch": checked_out.branch,
         "base": checked_out.base,

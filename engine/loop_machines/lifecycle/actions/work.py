@@ -53,6 +53,11 @@ def compare(act: Act) -> None:
     act.draft.jobs.append(Compare())
 
 
+@action("fetchAndCompare", publishing_step("compare", Compare.lane, "As `compare`, but first asks git for the base."))
+def fetch_and_compare(act: Act) -> None:
+    act.draft.jobs.append(Compare(fetches=True))
+
+
 @action("mergeBase", Verb("The turn that takes the comment in hand begins with a merge of the base.", per_member=True))
 def merge_base(act: Act) -> None:
     own, comment = act.draft.own, act.comment
