@@ -37,7 +37,7 @@ notices:
 
     {% if not superseded %}
     {% if pull %}
-    - Pull request: #{{ pull.number }}{{ ", which is closed" if not pull.open }}
+    - Pull request: #{{ pull.number }}{{ ", which is " ~ ("merged" if pull.merged else "closed") if not pull.open }}
     {% endif %}
     {% if states.publishing == "waiting" %}
     - Publishing met an outage or a limit, and is tried again at {{ until.publishing }}.

@@ -77,6 +77,20 @@ def test_later_turns_keep_the_text_current_until_a_person_edits_it(github, remot
     assert pull.body == edited
 
 
+def test_a_pull_request_after_a_merge_has_only_the_new_works_words(github, remote, coder, issue):
+    coder.work(issue, "echo one > a.txt; echo First.", START)
+    hook = remote.refuse_pushes("service unavailable")
+    coder.work(issue, "echo two > b.txt; echo Second.")
+    [first] = pulls(github)
+    first.head = git(remote.bare, "rev-parse", BRANCH)
+    git(remote.bare, "branch", "-f", "main", BRANCH)
+    github.close(first, "maintainer", merged=True)
+    coder.once()
+    hook.unlink()
+    coder.once()
+    assert "Second." in pulls(github)[1].body and "First." not in pulls(github)[1].body
+
+
 def test_nothing_that_loop_writes_closes_another_item(github, remote, coder):
     issue = github.issue(REPO, "maintainer", [LABEL], title="Fix #7 again")
     coder.work(issue, "echo one > a.txt; echo Resolves: other/repo#8", START)

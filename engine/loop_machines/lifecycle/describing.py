@@ -52,6 +52,14 @@ def note_turn(record: Record, result: Result) -> None:
         own.description = replace(said, last_word=without_verdict(result.reply)[:_LONGEST_TEXT])
 
 
+def note_new_pull(record: Record) -> None:
+    """If the last one was merged while this work was on its way, only what was last said is about this work."""
+    own, pull = record.own, record.own_pull
+    if pull and pull.item.merged:
+        said = own.description
+        own.description, own.pull = Description(body=said.updates[-1]) if said.updates else said, 0
+
+
 def note_change(record: Record) -> None:
     """The last turn changed files, so its final message describes them if no report did."""
     said = record.own.description

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from loop_machines.lifecycle import names, snapshots, texts
 from loop_machines.lifecycle.draft import Draft
 from loop_machines.lifecycle.happenings import Happening, StatusShown, ThreadsRead, WorkSaved
+from loop_machines.lifecycle.items import Item
 from loop_machines.lifecycle.jobs import ShowStatus
 from loop_machines.lifecycle.policy import Policy
 from loop_machines.lifecycle.record import Entry, Record, StatusComment
@@ -46,12 +47,16 @@ def text_of(policy: Policy, record: Record, status: StatusComment, plan: Sequenc
         "announcement": status.announcement,
         "superseded": not entry.status or entry.status.key != status.key,
         "verifying": is_verifying,
-        "pull": {"number": entry.pull, "open": bool(record.open_pull)} if entry.pull else {},
+        "pull": _pull(record.own_pull.item) if record.own_pull else {},
         "cost": entry.cost,
         "plan": [_shown(step) for step in plan[:_MOST_STEPS]],
         "waits": {name: f"{state.means} {state.next}" for name, state in states.items() if state.next},
     }
     return texts.render(policy.rulebook.notices[names.STATUS_NOTICE], values)
+
+
+def _pull(pull: Item) -> dict[str, Any]:
+    return {"number": pull.ref.number, "open": not pull.closed, "merged": pull.merged}
 
 
 def _shown(step: PlanStep) -> dict[str, Any]:

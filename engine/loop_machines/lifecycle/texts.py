@@ -50,7 +50,7 @@ VARIABLES = {
         "detail": "Git's reason or the paths of a setback, or where stray work is, as a block of code",
         "attempts": "The attempts that were spent",
         "description": "In `pull-request`: what the agent has said of its work, as `body` and later `updates`",
-        "pull": "In `status`: the item's own pull request, with `number` and `open`; empty if it has none",
+        "pull": "In `status`: the item's own pull request, with `number`, `open` and `merged`; empty if it has none",
         "cost": "In `status`: the dollars that the item's turns have cost",
         "plan": "In `status`: the steps of the running turn's plan, each with `text` as code, and `done`",
         "announcement": "In `status`: the text that the comment began with",

@@ -7,7 +7,7 @@ from loop_machines.lifecycle import names
 from loop_machines.lifecycle.actions.declaring import Act, action
 from loop_machines.lifecycle.actions.posts import notice
 from loop_machines.lifecycle.actions.work import publishing_step
-from loop_machines.lifecycle.describing import closing_only
+from loop_machines.lifecycle.describing import closing_only, note_new_pull
 from loop_machines.lifecycle.jobs import AwaitChecks, Describe, OpenPull, PullText, SetDraft
 
 
@@ -15,6 +15,7 @@ from loop_machines.lifecycle.jobs import AwaitChecks, Describe, OpenPull, PullTe
     "openPull", publishing_step("openPull", OpenPull.lane, "Opens a draft pull request for pushed work that has none.")
 )
 def open_pull(act: Act) -> None:
+    note_new_pull(act.draft.record)
     text = _text(act)
     if not act.draft.record.open_pull:
         act.draft.own.described = _checksum(text)
