@@ -6,7 +6,7 @@ from loop_machines.daemon.runners.images import MOST_BYTES, MOST_IMAGES
 from loop_machines.lifecycle.describing import closing_only
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.receipts import visible_text
-from loop_machines.lifecycle.reports import Report
+from loop_machines.lifecycle.reports import Report, parse_report
 from loop_machines.story.embedded import result_of
 from tests.support.driver import LABEL, REPO
 from tests.support.product import Loop
@@ -187,3 +187,8 @@ def test_an_item_keeps_its_newest_images(rehearsal, github, pull):
 )
 def test_a_closing_keyword_is_parted_from_any_other_item(text, parted):
     assert closing_only(Ref("github", REPO, 1), text) == parted
+
+
+def test_a_report_is_read_as_an_agent_types_it():
+    typed = '{"title": "\\u001b[32mGreen\\u001b[0m", "body": "One.\r\nTwo.", "verdict": " Done. ", "other": 1}'
+    assert parse_report(typed, str) == Report(title="Green", body="One.\nTwo.", verdict="done")

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 import msgspec
 
+from loop_machines.lifecycle.prose import without_colours
+
 
 class Report(msgspec.Struct, frozen=True):
     title: str = ""
@@ -30,12 +32,12 @@ def parse_report(text: str, clean: Callable[[str], str]) -> Report:
         raise ValueError(f"it has another form than was asked for ({error})") from None
 
     def tidy(value: str) -> str:
-        return clean(value.replace("\0", "")).strip()
+        return clean(without_colours(value)).strip()
 
     return Report(
         title=" ".join(tidy(report.title).split()),
         body=tidy(report.body),
         commit=tidy(report.commit),
-        verdict=tidy(report.verdict).lower(),
+        verdict=tidy(report.verdict).lower().rstrip("."),
         replies={tidy(url): tidy(reply) for url, reply in report.replies.items() if tidy(reply)},
     )
