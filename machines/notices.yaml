@@ -3,7 +3,7 @@
 format: 2
 notices:
   announce: An agent has taken this on. Comments from authorized people reach it; `{{ keywords.stop }}` ends it.
-  status: |
+  status-comment: |
     {% set ongoing = states.session != "none" and not superseded %}
     {% if superseded %}
     **Ended.** A later comment has the status of the next session.
@@ -45,7 +45,7 @@ notices:
     - The work is not published, and waits for the operator.
     {% elif states.publishing == "repairing" %}
     - The work has a conflict, or its push was refused.
-    {% elif flags.conflicting and pull.open %}
+    {% elif flags.leftConflicting and pull.open %}
     - The work conflicts with its base. A comment gives the agent more turns.
     {% endif %}
     {% if states.verification != "passing" %}
@@ -72,7 +72,7 @@ notices:
     {% endif %}
     {% endif %}
   pull-warning: "{{ '**This work fails its verification.**' if states.verification == 'failing' }}"
-  pull-request: |
+  pull-body: |
     {% if description.body %}
     {{ description.body }}
 
@@ -108,11 +108,11 @@ notices:
   vanished: The agent's conversation is gone, so a new one begins. It will read this thread again.
   braked: This item has used its agent turns for the hour. Comments are held, and go on when the hour is over.
   overspent: The day's budget for all agents is spent. Comments are held, and go on at midnight UTC.
-  unverified: >-
+  verification-failed: >-
     The work fails its verification, and is published as it is.
     {% if states.session == "live" %}Any authorized comment gives the agent more turns for that.{% endif %}
     The operator can see the output with `loop events`.
-  verified: The work now passes its verification.
+  verification-passed: The work now passes its verification.
   checks-stopped: >-
     Checks are still failing, so the agent is no longer told of them. Any authorized comment gives it more turns.
   action-failed: loop could not finish its work here, because {{ cause }}. The operator can see more with `loop events`.

@@ -8,7 +8,7 @@ counters:
   repairs: {limit: 3, means: Turns in a row that a conflict or a refused push brought.}
 flags:
   overtaken: A turn saved newer work while this was being published.
-  conflicting: The published work conflicts with its base, and the agent has no more turns for that.
+  leftConflicting: The published work conflicts with its base, and the agent has no more turns for that.
 states:
   idle:
     means: Nothing waits to be published.
@@ -58,7 +58,7 @@ states:
       mergeable:
         - {name: overtaken, when: [overtaken], to: pushing, do: [{clear: overtaken}, push], why: Newer work waits.}
         - to: idle
-          do: [{reset: repairs}, {clear: conflicting}]
+          do: [{reset: repairs}, {clear: leftConflicting}]
           send: [readiness.published]
           why: The work is published, and merges cleanly.
       saved:
@@ -110,7 +110,7 @@ on:
     - {to: pushing, do: [push], why: The turn left work to publish.}
   unchanged:
     - to: idle
-      do: [describe, {reset: outages}, {reset: repairs}, {clear: conflicting}]
+      do: [describe, {reset: outages}, {reset: repairs}, {clear: leftConflicting}]
       send: [readiness.published]
       why: Nothing is left to publish.
   unsaved:
@@ -147,7 +147,7 @@ on:
     - name: published
       when: [publishing.comparing]
       to: idle
-      do: [{set: conflicting}, {post: conflicting}]
+      do: [{set: leftConflicting}, {post: conflicting}]
       send: [comment.ignored, readiness.blocked]
       why: The work is published, and a person must look at the conflict.
     - to: kept

@@ -6,7 +6,7 @@ initial: working
 verdicts:
   done: The agent says that the work is complete.
 flags:
-  marked: The draft was marked ready, and nothing has been pushed since.
+  markedReady: The draft was marked ready, and nothing has been pushed since.
 states:
   working:
     means: The agent has not said that it is done, or the draft has been marked.
@@ -24,7 +24,7 @@ states:
     means: That work is on its way to the pull request.
     on:
       published:
-        - {name: marked, when: [marked], to: working, why: 'If it is a draft again, a person wants that.'}
+        - {name: marked, when: [markedReady], to: working, why: 'If it is a draft again, a person wants that.'}
         - {to: checking, do: [awaitChecks], why: Only the checks of what is now there count.}
 
   checking:
@@ -44,7 +44,7 @@ states:
         - name: ready
           when: [verification.passing]
           to: working
-          do: [markReady, {set: marked}]
+          do: [markReady, {set: markedReady}]
           why: The agent is done, the checks pass and it merges cleanly, so the draft is marked ready.
       entered publishing.kept:
         - {to: pushing, why: The comparison failed.}
@@ -55,9 +55,13 @@ on:
   entered session.none:
     - {name: ended, when: [not readiness.working], to: working, why: Its checks are no longer read.}
   entered publishing.pushing:
-    - {name: unsaved, when: [readiness.claimed], do: [{clear: marked}], why: That is an earlier turn's work.}
-    - {name: claimed, when: [not readiness.working], to: pushing, do: [{clear: marked}], why: Its checks are to come.}
-    - {do: [{clear: marked}], why: New work may be marked anew.}
+    - {name: unsaved, when: [readiness.claimed], do: [{clear: markedReady}], why: That is an earlier turn's work.}
+    - name: claimed
+      when: [not readiness.working]
+      to: pushing
+      do: [{clear: markedReady}]
+      why: Its checks are still to come.
+    - {do: [{clear: markedReady}], why: New work may be marked anew.}
   blocked:
     - {name: claimed, when: [not readiness.working], to: working, why: It does not merge.}
     - {why: It was not to be marked.}

@@ -26,14 +26,14 @@ on:
       send: [delivery.open]
       why: The agent gets the output before anything is pushed.
     - to: failing
-      do: [{emit: work.unverified}, markDraft, publishUnverified, {post: unverified}]
+      do: [{emit: work.unverified}, markDraft, publishUnverified, {post: verification-failed}]
       send: [comment.ignored]
       why: The agent has no more turns for it, and a person can do more with a draft than with nothing.
   passed:
     - name: mended
       when: [verification.failing]
       to: passing
-      do: [{reset: mends}, {post: verified}]
+      do: [{reset: mends}, {post: verification-passed}]
       why: The thread was told that it fails.
     - {to: passing, do: [{reset: mends}], why: The run of failures is broken.}
   renewed:

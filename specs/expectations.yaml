@@ -257,7 +257,7 @@ invariants:
       - [verifyFailed, not did react eyes, not did publishUnverified]
       - [did publishUnverified, did react eyes]
       - [did publishUnverified, not did markDraft]
-      - [did publishUnverified, not did post unverified]
+      - [did publishUnverified, not did post verification-failed]
   - name: only checks that passed after the last push make a draft ready
     never: [did markReady, unchecked]
   - name: a moved base is compared only for a live session between turns

@@ -233,6 +233,13 @@ def test_a_script_that_the_agent_broke_goes_back_to_it(remote, coder, issue):
 
 
 @needs_sandbox
+def test_work_that_is_mended_by_undoing_it_no_longer_counts_as_failing(remote, coder, issue):
+    coder.configure(workspace={"verify": "test ! -e a.txt || { echo NOT-YET; exit 1; }"})
+    coder.work(issue, "case $prompt in *NOT-YET*) git reset -q --hard HEAD~1;; *) touch a.txt;; esac", START)
+    assert len(coder.told()) == 2 and "mending" not in coder.cli("status").stdout
+
+
+@needs_sandbox
 def test_what_a_killed_verification_left_is_not_published(github, remote, coder, issue):
     coder.configure(workspace={"verify": "touch debris; sleep 100"})
     coder.task("echo one > a.txt")

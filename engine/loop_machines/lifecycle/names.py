@@ -54,9 +54,9 @@ NEEDS_OPERATOR = _tag("needsOperator", PUBLISHING, "fail `loop status` for work 
 SELECTED = _need(Needed("definition", "selected", "item.yaml", "know whether to list items that lack the label"))
 VOUCHES = _need(Needed("definition", "vouches", "link.yaml", "give the fact `vouched`"))
 CHECKOUT_PROMPT = _need(Needed("prompt", "checkout", "prompts.yaml", "give prompts the variable of that name"))
-PULL_NOTICE = _need(Needed("notice", "pull-request", "notices.yaml", "write a pull request's body"))
+PULL_NOTICE = _need(Needed("notice", "pull-body", "notices.yaml", "write a pull request's body"))
 WARNING_NOTICE = _need(Needed("notice", "pull-warning", "notices.yaml", "put a warning above that body"))
-STATUS_NOTICE = _need(Needed("notice", "status", "notices.yaml", "keep the status comment up to date"))
+STATUS_NOTICE = _need(Needed("notice", "status-comment", "notices.yaml", "keep the status comment up to date"))
 ANNOUNCE_NOTICE = _need(Needed("notice", "announce", "notices.yaml", "perform the action of that name"))
 
 CONTROLS = ("start", "pause", "resume", "stop", "cleanup")  # the commands that a record's readers know; none need exist

@@ -62,6 +62,7 @@ class StatusComment(Struct, frozen=True):
     shown: int  # a checksum of its text
     written: float  # when it was posted or last edited
     is_edited: bool = False
+    is_pull_closed: bool = False  # when its text was last due
 
 
 class GiveUps(Struct, frozen=True, omit_defaults=True):

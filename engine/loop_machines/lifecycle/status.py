@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from loop_machines.lifecycle import names, snapshots, texts
 from loop_machines.lifecycle.draft import Draft
-from loop_machines.lifecycle.happenings import Happening, StatusShown, ThreadsRead, WorkSaved
+from loop_machines.lifecycle.happenings import Happening, StatusShown, WorkSaved
 from loop_machines.lifecycle.items import Item
 from loop_machines.lifecycle.jobs import ShowStatus
 from loop_machines.lifecycle.policy import Policy
@@ -27,9 +27,11 @@ def checksum(text: str) -> int:
 def follow(draft: Draft, before: Entry, happening: Happening) -> None:
     own = draft.own
     if own.status and draft.policy.config.routing.announce.enabled:
+        is_pull_closed = bool(own.pull) and not draft.record.open_pull
         has_changed = (own.cells, own.cost, own.pull) != (before.cells, before.cost, before.pull)
-        may_have_closed = own.pull and isinstance(happening, ThreadsRead) and not happening.is_own_read
-        if has_changed or may_have_closed or isinstance(happening, WorkSaved):  # the last ends a verification
+        has_changed |= is_pull_closed != own.status.is_pull_closed
+        if has_changed or isinstance(happening, WorkSaved):  # the latter ends a verification
+            own.status = replace(own.status, is_pull_closed=is_pull_closed)
             draft.jobs.append(ShowStatus())
 
 

@@ -46,6 +46,9 @@ class Workspaces(Protocol):
     def save_unverified(self, workspace: Workspace) -> Saved:
         """The work of that Setback."""
 
+    def is_failing(self, workspace: Workspace) -> bool:
+        """Its last verification did not pass."""
+
     def with_moved_bases(self, workspaces: Sequence[Workspace]) -> list[Workspace]:
         """Of one repository, those for which `compare` might now find otherwise. It fetches their bases."""
 

@@ -235,6 +235,9 @@ class EmbeddedWorkspaces:
     def save_unverified(self, workspace: Workspace) -> Saved:
         return self.save(workspace, "")
 
+    def is_failing(self, workspace: Workspace) -> bool:
+        return False
+
     def with_moved_bases(self, workspaces: Sequence[Workspace]) -> list[Workspace]:
         return []
 

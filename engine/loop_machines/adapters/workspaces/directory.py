@@ -54,6 +54,9 @@ class Directories:
     def save_unverified(self, workspace: Workspace) -> Saved:
         return self.save(workspace, "")
 
+    def is_failing(self, workspace: Workspace) -> bool:
+        return False
+
     def with_moved_bases(self, workspaces: Sequence[Workspace]) -> list[Workspace]:
         return []
 

@@ -39,7 +39,7 @@ class Standing:
     unsaved: str = ""  # why the last turn's work could not be committed
     compared: str = ""  # the base's commit when the two were last compared
     is_verifying: bool = False  # so what the checkout has beyond HEAD is the verification's
-    is_failing: bool = False  # what is saved did not pass it
+    is_failing: bool = False  # the last one has not passed
     strays: list[str] = field(default_factory=list)  # like `left_out`, of work that is committed and not yet saved
     vouched: str = ""  # a person's pull request as it first came, whose submodules may be fetched
     left_out: list[str] = field(default_factory=list)  # work that the last turn left where none is published

@@ -126,7 +126,7 @@ class Worktrees(Directories):
                 if standing.unfinished:  # the push reports that, and the merge must stay as it is
                     return Saved()
                 worktree.store()
-                worktree.standing.change(is_verifying=True, unsaved="")
+                worktree.standing.change(is_verifying=True, is_failing=True, unsaved="")
             return self._verify(worktree)
         except Setback:
             raise
@@ -149,6 +149,9 @@ class Worktrees(Directories):
             return self.save(workspace, "")
         with worktree.held():
             return worktree.save(is_failing=True)
+
+    def is_failing(self, workspace: Workspace) -> bool:
+        return self._branch(workspace).standing.read().is_failing
 
     def with_moved_bases(self, workspaces: Sequence[Workspace]) -> list[Workspace]:
         branches = {workspace: self._branch(workspace) for workspace in workspaces}

@@ -52,13 +52,15 @@ class Publisher:
                 else:
                     saved = workspaces.save_unverified(workspace_of(subject))
                 is_owed = any(workspaces.is_owed(workspace_of(entry)) for entry in record.with_workspaces)
+                # A pass on a person's pull request says nothing of the item's own branch.
+                is_verified = saved.is_verified and not workspaces.is_failing(workspace_of(record.own))
         except Setback as setback:
             self.writer.finish(queued, WorkBlocked(subject.ref.number, setback.kind, self.tools.result_of("", setback)))
         except Failure as failure:
             self.writer.finish(queued, WorkSaved(self.tools.result_of("unsaved", failure)))
         else:
             result = Result("saved" if is_owed else "unchanged")
-            self.writer.finish(queued, WorkSaved(result, saved.strays, saved.has_changed, saved.is_verified))
+            self.writer.finish(queued, WorkSaved(result, saved.strays, saved.has_changed, is_verified))
 
     def advance(self, queued: Queued, job: PublishingStep) -> None:
         """On each of the item's branches. One's trouble keeps no other back."""

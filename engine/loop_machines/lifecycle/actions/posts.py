@@ -60,7 +60,7 @@ def post(act: Act) -> None:
 @action(
     "announce",
     Verb(
-        "Posts the `announce` notice, if `routing.announce` is enabled. It is then edited to hold the notice `status`."
+        "Posts the `announce` notice, if `routing.announce` is enabled. Later edits give it the text of `status-comment`."
     ),
 )
 def announce(act: Act) -> None:

@@ -27,7 +27,7 @@ def open_pull(act: Act) -> None:
 )
 def describe(act: Act) -> None:
     own = act.draft.own
-    text = _text(act) if act.draft.record.open_pull else None
+    text = _text(act) if act.draft.record.open_pull and not own.subject else None
     if text and _checksum(text) != own.described:
         own.described = _checksum(text)
         act.draft.jobs.append(Describe(own.pull, text))
@@ -47,9 +47,10 @@ def mark_ready(act: Act) -> None:
     _set_draft(act, False)
 
 
-@action("markDraft", Verb("Makes the item's pull request a draft again."))
+@action("markDraft", Verb("Makes the item's pull request a draft again, if the last turn was on its branch."))
 def mark_draft(act: Act) -> None:
-    _set_draft(act, True)
+    if not act.draft.own.subject:
+        _set_draft(act, True)
 
 
 def _set_draft(act: Act, is_draft: bool) -> None:
