@@ -50,7 +50,7 @@ VARIABLES = {
         "detail": "Git's reason or the paths of a setback, or where stray work is, as a block of code",
         "attempts": "The attempts that were spent",
         "description": "In `pull-body`: what the agent has said of its work, as `body` and later `updates`",
-        "pull": "In `status-comment`: the item's own pull request, with `number`, `open` and `merged`; empty if it has none",
+        "pull": "In `status-comment`: the item's own pull request, if any, with `number`, `open` and `merged`",
         "cost": "In `status-comment`: the dollars that the item's turns have cost",
         "plan": "In `status-comment`: the steps of the running turn's plan, each with `text` as code, and `done`",
         "announcement": "In `status-comment`: the text that the comment began with",

@@ -59,9 +59,7 @@ def post(act: Act) -> None:
 
 @action(
     "announce",
-    Verb(
-        "Posts the `announce` notice, if `routing.announce` is enabled. Later edits give it the text of `status-comment`."
-    ),
+    Verb("Posts the `announce` notice, if `routing.announce` is enabled. It is then edited to be `status-comment`."),
 )
 def announce(act: Act) -> None:
     draft, own = act.draft, act.draft.own
