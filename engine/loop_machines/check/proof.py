@@ -11,7 +11,7 @@ from loop_machines.check.counterexamples import as_story
 from loop_machines.check.diagrams import MAX_NODES, Budget, TooLarge
 from loop_machines.check.layout import CORE, counters_of, highest_counts
 from loop_machines.check.model import Model
-from loop_machines.check.promises import ITEM, Invariant, Promises, narrowed, promises_of
+from loop_machines.check.promises import ITEM, Case, Invariant, Promises, doing, narrowed, promises_of
 from loop_machines.check.search import Found, Search, first_outline
 from loop_machines.check.vacuity import Vacuity
 from loop_machines.check.walk import Unhandled
@@ -44,7 +44,8 @@ def prove(
     """Raises Invalid when the machines are too large to prove. Only with `warns` does it look for vacuity."""
     promises = promises or promises_of(rulebook)
     progress = [each for each in promises.invariants if each.at_rest and each.never]
-    safety = [each for each in promises.invariants if each not in progress]
+    aside = [each for each in promises.invariants if each not in progress and _is_aside(rulebook, each)]
+    safety = [each for each in promises.invariants if each not in (*progress, *aside)]
     waiting, budget, vacuity = depth + 1, Budget(MOST_WORK[depth], Event()), Vacuity()
 
     def search_for(invariants: list[Invariant]) -> Search:
@@ -67,7 +68,7 @@ def prove(
         try:
             later = beside.submit(settle_progress_and_rules)
             violation = settle(safety, _find_unsafe)
-            violation = violation or later.result()
+            violation = violation or (settle(aside, _find_unsafe) if aside else None) or later.result()
         except (TooLarge, DDMemoryError) as limit:
             why = limit if isinstance(limit, TooLarge) else f"the search needs more than {MAX_NODES:,} nodes at once"
             where = rulebook.program.machines[names.ITEM].where
@@ -78,6 +79,18 @@ def prove(
     highest = highest_counts(rulebook, promises)
     lowered = {name for name, counter in rulebook.program.counters.items() if counter.limit != highest[name]}
     return violation or Proof(len(promises.invariants), waiting, highest, lowered, vacuity)
+
+
+def _is_aside(rulebook: Rulebook, invariant: Invariant) -> bool:
+    """It forbids only what no core machine does. Proved apart, it keeps its machines out of the others' search."""
+    machines = rulebook.program.machines.values()
+    core = [rule for machine in machines if machine.name in CORE or machine.per_member for rule in machine.rules()]
+    theirs = {observation for rule in core for action in rule.do for observation in doing(action)} | {"did something"}
+
+    def needs_another(case: Case) -> bool:
+        return any(each.wanted and each.fact.startswith("did ") and each.fact not in theirs for each in case.changing)
+
+    return bool(invariant.never) and all(map(needs_another, invariant.never))
 
 
 def _find_unsafe(search: Search) -> Violation | None:
