@@ -358,6 +358,36 @@ def test_a_reset_past_commits_of_main_is_published_and_undoes_none_of_them(githu
     assert len(said(github, issue)) == 1
 
 
+REPLAY = "git reset -q --hard $root; git cherry-pick -n $root..ORIG_HEAD"
+
+
+@pytest.mark.parametrize(
+    ("squash", "kept"),
+    [
+        ("git reset -q --soft $root", []),
+        ("git reset -q $root; echo one > a.txt", ["x", "y"]),
+        ("git checkout -q --orphan new; git branch -M loop/issue-1", []),
+        (REPLAY, ["x", "y"]),
+    ],
+)
+def test_a_squash_that_deletes_a_file_of_main_is_published_as_it_is(github, remote, coder, issue, squash, kept):
+    remote.commit("main", dict.fromkeys(["unwanted", *kept], "x"))
+    coder.work(issue, "echo one > a.txt", START)
+    before = git(remote.bare, "rev-parse", BRANCH)
+    coder.work(issue, f"root=$(git rev-list --max-parents=0 HEAD); {squash}; rm unwanted; commit Squashed")
+    assert sorted(remote.files(BRANCH)) == ["README.md", "a.txt", *kept] and subjects(remote)[0] == "Squashed"
+    assert git(remote.bare, "rev-parse", f"{BRANCH}^") == before and said(github, issue) == []
+    coder.work(issue, "echo two > b.txt")
+    assert sorted(remote.files(BRANCH)) == ["README.md", "a.txt", "b.txt", *kept] and remote.merges_cleanly(BRANCH)
+
+
+def test_work_that_is_written_again_after_a_reset_past_main_undoes_none_of_it(remote, coder, issue):
+    remote.commit("main", {"feature.txt": "x"})
+    coder.work(issue, "echo one > a.txt", START)
+    coder.work(issue, "git reset -q --hard origin/main~1; echo one > a.txt; echo two > b.txt")
+    assert sorted(remote.files(BRANCH)) == ["README.md", "a.txt", "b.txt", "feature.txt"]
+
+
 def test_a_file_that_only_the_history_holds_is_folded_away_at_the_second_refusal(remote, coder, issue):
     remote.refuse_pushes("too large", unless="! git rev-list --objects $new | grep -q big.dat")
     coder.work(issue, "echo one > a.txt; echo x > big.dat; commit; rm big.dat; commit", START)

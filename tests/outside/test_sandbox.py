@@ -347,6 +347,29 @@ def test_an_items_own_places_are_as_writable_as_they_should_be(bot, model, say, 
     assert [(folder / "made").exists() for folder in folders] == [True, True, kind == "claude", False, False]
 
 
+def test_git_fetch_works_and_brings_what_the_mirror_gained_during_the_turn(bot, model, say, own):
+    say("the-loop start")
+
+    def fetch_for_another_item():
+        wait((own.cache / "running").exists, "the command", 60)
+        git(own.mirror, "update-ref", "refs/heads/later", "main")
+        git(own.mirror, "update-ref", "refs/tags/v2", "main")
+        (own.cache / "fetched").touch()
+
+    waiting = f"touch {own.cache}/running; until test -e {own.cache}/fetched; do sleep 0.1; done"
+    model.turn(
+        "git fetch origin && git fetch origin main && git log -1 --format=%s FETCH_HEAD",
+        f"{waiting}; git fetch origin && git branch -r && git describe --tags",
+    )
+    with ThreadPoolExecutor() as pool:
+        fetched = pool.submit(fetch_for_another_item)
+        say("note-1")
+        fetched.result()
+    first, second = model.outputs()
+    assert "By a person" in first and "  origin/later\n" in second and "\nv2" in second
+    assert not any(word in first + second for word in ("error:", "fatal:", "Read-only"))
+
+
 def test_commands_get_named_variables_but_no_model_key(bot, model, say, kind):
     config = bot.workdir / "home/.codex/config.toml"
     config.write_text(config.read_text().replace("OPENAI_API_KEY", "PROVIDER_PASS"))

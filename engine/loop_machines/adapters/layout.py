@@ -18,6 +18,22 @@ class Layout(NamedTuple):
         return self.root / "repositories" / f"{self.home}.git"
 
     @property
+    def worktree_dir(self) -> Path:
+        """HEAD and the index."""
+        return self.git_dir / "worktrees" / self.workspace.name
+
+    @property
+    def fetched_into(self) -> list[Path]:
+        """The folders that `git fetch origin` writes. Nothing in them can make git run a program."""
+        folders = ("refs/remotes", "refs/tags", "logs/refs/remotes")
+        return [*(self.git_dir / name for name in folders), self.fetch_head.parent]
+
+    @property
+    def fetch_head(self) -> Path:
+        """Where FETCH_HEAD leads, since Codex can be given a folder to write, but no single file."""
+        return self.git_dir / "fetched/FETCH_HEAD"
+
+    @property
     def cache(self) -> Path:
         """For the agent's builds. It goes with the workspace."""
         return self.root / "caches" / self.home

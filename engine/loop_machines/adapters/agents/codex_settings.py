@@ -95,7 +95,8 @@ def _read_only(places: Places) -> list[Path]:
 
 
 def _writable(places: Places) -> list[Path]:
-    return [places.checkout.workspace, places.checkout.cache, places.report_folder]
+    fetched = [path for path in places.checkout.fetched_into if path.is_dir() and real(path) == path]
+    return [places.checkout.workspace, places.checkout.cache, places.report_folder, *fetched]
 
 
 def _hidden(config: Config) -> list[Path]:

@@ -133,6 +133,7 @@ class Branch:
             pushed=standing.pushed,
             shared=standing.shared,
             landed=standing.landed,
+            squashed=standing.squashed,
             tainted=standing.tainted,
             message=self.message,
             author=self.author,

@@ -53,6 +53,7 @@ class Lines:
     pushed: str  # what loop last saw or left as `tip`
     shared: str  # the last commit of the work whose content reached the remote's branch
     landed: str  # likewise, where it has since been merged into the base
+    squashed: str  # a commit of the work that has the files of all that it dropped, as far as the agent wants them
     tainted: str  # a commit that must not be pushed, though what was made of it may be
     message: str
     author: Author
@@ -83,6 +84,8 @@ class Lines:
     def _with_others_kept(self, shared: str) -> "Lines":
         """A rewrite gets back what it dropped of other branches. Pushed without force, it would undo that there."""
         git, work = self.git, self.work
+        if git.contains(work, self.squashed):
+            return self
         for other in filter(None, (self.base, self.default)):
             if taken := dropped_from(git, other, shared, work):
                 merged = merge(git, work, taken)

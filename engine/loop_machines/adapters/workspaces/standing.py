@@ -24,8 +24,9 @@ class Standing:
     saved: str = ""  # the commit that is to be published
     settled: str = ""  # the last such commit that needs no more pushing
     pushed: str = ""  # the remote's branch, as loop last saw or left it
-    shared: str = ""  # this and the next two are as in combining.Lines
+    shared: str = ""  # this and the next three are as in combining.Lines
     landed: str = ""
+    squashed: str = ""
     tainted: str = ""
     sending: str = ""  # a commit whose push may or may not have arrived
     sending_work: str = ""  # the saved commit that it was made from

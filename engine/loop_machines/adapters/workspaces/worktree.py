@@ -1,11 +1,12 @@
 """One item's worktree: making it, keeping it level with the remote, and saving its work in the clone."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from loop_machines.adapters.workspaces import combining, committing, lfs, submodules
+from loop_machines.adapters.workspaces import combining, committing, lfs, squashes, submodules
 from loop_machines.adapters.workspaces.branch import Branch, Survey
 from loop_machines.adapters.workspaces.checkout import Checkout
 from loop_machines.adapters.workspaces.directory import ready_mark
@@ -30,8 +31,9 @@ class Worktree:
     def __init__(self, branch: Branch, has_placeholders: bool) -> None:
         self.branch, self.layout, self.standing = branch, branch.layout, branch.standing
         layout = self.layout
-        admin = layout.git_dir / "worktrees" / layout.workspace.name
-        self.checkout = Checkout(branch.clone.secrets, layout.workspace, layout.git_dir, admin, layout.mirror)
+        self.checkout = Checkout(
+            branch.clone.secrets, layout.workspace, layout.git_dir, layout.worktree_dir, layout.mirror
+        )
         self.git, self.mark = self.checkout.git, ready_mark(layout)
         self.handover = Handover(self.checkout, self.standing.path.with_suffix(".set-up"), has_placeholders)
         self.parked_submodules = self.standing.path.with_suffix(".submodules")
@@ -64,6 +66,17 @@ class Worktree:
             yield
         finally:
             self.handover.give(self._settings())
+            self._make_room_for_fetching()
+
+    def _make_room_for_fetching(self) -> None:
+        """A sandbox can open only what exists."""
+        for folder in self.layout.fetched_into:
+            if not folder.is_dir():
+                remove(folder)
+                folder.mkdir(parents=True)
+        link = self.checkout.admin / "FETCH_HEAD"
+        remove(link)
+        link.symlink_to(self.layout.fetch_head)
 
     def _settings(self) -> list[Setting]:
         local = self.local
@@ -142,7 +155,8 @@ class Worktree:
         work = self.git.commit_of("HEAD")
         try:
             # A tainted commit is folded away only when it is pushed, so that the agent's history stays as it knows it.
-            combined = replace(self.branch.lines(self.git, work, survey), tainted="").combined()
+            lines = replace(self.branch.lines(self.git, work, survey), tainted="", squashed=standing.squashed)
+            combined = lines.combined()
         except combining.Dropped as dropped:
             self._begin_merge(dropped.merge, dropped.theirs)
             return
@@ -177,6 +191,7 @@ class Worktree:
 
     def _note_level(self, survey: Survey, work: str, was_saved: bool) -> None:
         """Work that was not saved stays so: a push that is owed must not carry what a rule still holds back."""
+        os.utime(self.mark)  # for `_note_squash`
         before = survey.standing
         level = {"shared": survey.tip, "pushed": survey.tip, "landed": ""} if survey.tip else {"landed": ""}
         has_moved = before.landed or (survey.tip and before.shared != survey.tip)
@@ -225,9 +240,18 @@ class Worktree:
         usual = _MERGE_MESSAGE if (checkout.admin / "MERGE_HEAD").exists() else self.branch.message
         head = committing.commit(checkout, committing.stage(checkout, changes), message or usual, self.branch.author)
         stray = "" if is_home else self._return_to(branch, head)
-        self._note_merge_ended(self._stamped(branch))
+        work = self._stamped(branch)
+        self._note_merge_ended(work)
+        self._note_squash(work)
         elsewhere = [f"the branch {stray}"] if stray else []
         return elsewhere + [f"the nested git repository {path}" for path in nested]
+
+    def _note_squash(self, work: str) -> None:
+        standing = self.standing.read()
+        level_since = self.mark.stat().st_mtime_ns
+        for taken in self._dropped(work, standing).values():
+            if squashes.is_squash(self.checkout, standing.shared, work, taken, level_since):
+                self.standing.change(squashed=work)
 
     def _stamped(self, branch: str) -> str:
         """The branch's commit, once all that is new on it has the sign-off and signature that the settings ask for."""
@@ -326,7 +350,9 @@ class Worktree:
     def save(self, is_failing: bool = False) -> Saved:
         """What is committed."""
         work, before = self.git.commit_of(f"refs/heads/{self.local}"), self.standing.read()
-        left_out = [*before.strays, *self._dropped(work, before)]
+        restored = self._dropped(work, before)
+        left_out = [*before.strays]
+        left_out += [f"the removal of commits of origin/{name}, which are merged back in" for name in restored]
         left_out += [f"uncommitted changes in the submodule {path}" for path in changed_submodules(self.checkout)]
         news = [place for place in left_out if place not in before.left_out]
         if work != before.saved or news:
@@ -335,16 +361,14 @@ class Worktree:
         has_changed = work != before.saved
         return Saved(has_changed, news, is_verified=(has_changed or before.is_failing) and not is_failing)
 
-    def _dropped(self, work: str, standing: Standing) -> list[str]:
-        """The push brings such commits back, and with them any file of theirs that the agent meant to delete."""
-        git = self.git
-        if not standing.shared or standing.landed or git.contains(work, standing.shared):
-            return []
-        return [
-            f"the removal of commits of origin/{name}, which are merged back in"
-            for name in dict.fromkeys(filter(None, (standing.base, standing.default)))
-            if combining.dropped_from(git, f"refs/remotes/origin/{name}", standing.shared, work)
-        ]
+    def _dropped(self, work: str, standing: Standing) -> dict[str, str]:
+        """By branch, the last of its commits that a rewrite dropped, and that the push would bring back."""
+        git, shared = self.git, standing.shared
+        if not shared or standing.landed or git.contains(work, shared) or git.contains(work, standing.squashed):
+            return {}
+        names = filter(None, (standing.base, standing.default))
+        found = {name: combining.dropped_from(git, f"refs/remotes/origin/{name}", shared, work) for name in names}
+        return {name: taken for name, taken in found.items() if taken}
 
     def store(self) -> None:
         """Copies the work into the clone: the item's branch, and every branch and stash beside it."""
