@@ -5,6 +5,7 @@ import sqlite3
 import sys
 from contextlib import closing
 
+from tests.support import namesakes
 from tests.support.coder import BRANCH, START, problems, pulls, said
 from tests.support.driver import wait
 from tests.support.remote import git
@@ -119,3 +120,24 @@ def test_the_ledger_of_a_running_release_is_left_alone(bot, released, issue, sta
     wait(lambda: "Watching" in bot.log(), "the daemon")
     assert "stop it first" in bot.cli("status").stderr
     assert format_of(bot.workdir / ".loop/ledger.sqlite") == 1
+
+
+def test_names_of_ones_own_that_loop_has_taken_move_aside_with_their_records(github, bot, released, issue, start):
+    today, machines = as_released(bot, released), bot.workdir / "machines"
+    namesakes.write(bot.workdir, released)
+
+    def say(text):
+        github.comment(issue, "maintainer", text)
+        return bot.once(120)
+
+    start(bot, issue)
+    say("first")
+    assert said(github, issue)[-1] == "repairs: 2, lagging: 1"
+
+    bot.command = today
+    assert "verification_own" in bot.cli("why", "1").stdout, "before any run"
+    run = say("second")
+    assert said(github, issue)[-1] == "repairs: 3, lagging: 1" and "Your lagging is now lagging_own" in run.output
+    assert (machines / "originals/verification.yaml").read_text() == namesakes.OWN
+    assert (machines / "verification_own.yaml").read_text().replace("_own", "") == namesakes.OWN
+    assert "is now" not in say("third").output and said(github, issue)[-1] == "repairs: 4, lagging: 1"

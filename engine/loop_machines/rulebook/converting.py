@@ -1,7 +1,6 @@
 """Turns copies of earlier bundled files into edits, which go on following the bundled ones."""
 
 import io
-import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -17,10 +16,9 @@ from loop_machines.rulebook import bundled
 from loop_machines.rulebook.deriving import edit_between
 from loop_machines.rulebook.edits import merged
 from loop_machines.rulebook.loading import outdated_base, parse_source, parse_sources
+from loop_machines.rulebook.originals import ORIGINALS, place_for_original, write_whole
 from loop_machines.rulebook.outlines import outline_of, texts_of
 from loop_machines.rulebook.sources import BASES, Source, Sources, files_in, own_source, read_sources
-
-ORIGINALS = "originals"  # a folder beside the machine files
 
 
 class Conversion(NamedTuple):
@@ -125,12 +123,8 @@ def _as_yaml(data: object, name: str) -> bytes:
 
 def _carry_out(conversion: Conversion) -> None:
     """The copy goes last, so that a crash leaves it to be converted again."""
-    copy, originals = conversion.copy, conversion.copy.parent / ORIGINALS
-    originals.mkdir(exist_ok=True)
+    copy = conversion.copy
     if conversion.edit:
-        partial = copy.with_name(f".{conversion.edit_file.name}")
-        partial.write_bytes(conversion.edit)
-        partial.replace(conversion.edit_file)
-    names = (copy.name if count == 1 else f"{copy.stem}-{count}{copy.suffix}" for count in itertools.count(1))
-    copy.rename(next(originals / name for name in names if not os.path.lexists(originals / name)))
+        write_whole(conversion.edit_file, conversion.edit)
+    copy.rename(place_for_original(copy))
     (copy.parent / BASES / f"{copy.stem}.yaml").unlink(missing_ok=True)

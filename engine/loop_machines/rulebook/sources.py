@@ -12,6 +12,7 @@ from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.rules import TOP
 from loop_machines.rulebook import bundled
 from loop_machines.rulebook.files import read_bytes
+from loop_machines.rulebook.renaming import renaming_of
 
 MAX_FILES = 32
 BASES = ".base"  # beside a user's copies, the bundled files that they were made from
@@ -32,8 +33,7 @@ Sources = dict[str, Source]  # by the file's path in a folder of machines
 def read_sources(folder: Path | None, use: Sequence[str] = (), where: str = "use") -> Sources:
     """A file in `folder` takes the place of the bundled one of its name. `where` names the list of policies."""
     sources = _bundled(bundled.MACHINES, "machines")
-    for name, path in files_in(folder).items():
-        own = own_source(path)
+    for name, own in _own_sources(folder).items():
         if not (name in sources and is_unedited(name, own)):
             sources[name] = own
     known = policies_in(folder) if use else {}
@@ -42,6 +42,14 @@ def read_sources(folder: Path | None, use: Sequence[str] = (), where: str = "use
             raise Invalid(f"{where}: {unknown('policy', name, known)}; `loop policies` lists them")
         sources[f"{bundled.POLICIES}/{name}.yaml"] = known[name]
     return dict(sorted(sources.items()))
+
+
+def _own_sources(folder: Path | None) -> Sources:
+    """With the names that the next `loop run` will give them."""
+    sources = {name: own_source(path) for name, path in files_in(folder).items()}
+    for name, renamed in renaming_of({name: source.content for name, source in sources.items()}).files.items():
+        sources[renamed.name] = sources.pop(name)._replace(content=renamed.content)
+    return sources
 
 
 def sources_by_repository(folder: Path, config: Config) -> dict[str, Sources]:

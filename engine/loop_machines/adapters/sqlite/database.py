@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from loop_machines.adapters.locks import running_pid
-from loop_machines.adapters.sqlite.migrations import MIGRATIONS
+from loop_machines.adapters.sqlite.migrations import FUNCTIONS, MIGRATIONS
 from loop_machines.lifecycle.failures import Failure
 
 FILE = "ledger.sqlite"
@@ -124,6 +124,8 @@ class Database:
         if (version := self.value("PRAGMA user_version")) > len(MIGRATIONS):
             raise Failure(f"the ledger has format {version}, from a newer loop; upgrade loop to open it")
         if version < len(MIGRATIONS):
+            for function in FUNCTIONS:
+                self.connection.create_function(function.__name__, -1, function)
             with self.transaction():
                 for script in MIGRATIONS[self.value("PRAGMA user_version") :]:
                     for statement in script.split(";"):

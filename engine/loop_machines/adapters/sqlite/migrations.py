@@ -1,5 +1,43 @@
 """The ledger's format. A ledger's `user_version` is how many of these it has had; a released one never changes."""
 
+import json
+from typing import Any
+
+from loop_machines.lifecycle import namesakes
+from loop_machines.lifecycle.namesakes import moved_aside
+
+
+def own_machine(name: str) -> str:
+    return moved_aside(name, namesakes.CELLS)
+
+
+def own_state(machine: str, state: str) -> str:
+    return state + namesakes.SUFFIX if f"{machine}.{state}" in namesakes.STATES else state
+
+
+def own_names(stored: str) -> str:
+    """In format 1, whatever has a name that loop took later is the user's own."""
+    machines = json.loads(stored)
+    if not machines:
+        return stored
+    machines["cells"] = _own_cells(machines["cells"])
+    machines["members"] = [
+        [key, sorted(moved_aside(fact, namesakes.OBSERVATIONS) for fact in facts), rank, _own_cells(cells)]
+        for key, facts, rank, cells in machines.get("members", ())
+    ]
+    return json.dumps(machines, separators=(",", ":"))
+
+
+def _own_cells(cells: dict[str, Any]) -> dict[str, Any]:
+    renamed = {}
+    for name, value in cells.items():
+        owner, dot, timer = name.partition(".")
+        renamed[own_machine(owner) + dot + timer] = own_state(name, value) if isinstance(value, str) else value
+    return renamed
+
+
+FUNCTIONS = (own_machine, own_state, own_names)  # that the statements call
+
 MIGRATIONS = [
     """
     CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -52,6 +90,9 @@ MIGRATIONS = [
     UPDATE items SET notes = json_set(notes, '$.pinned', json_object(
         'title', coalesce(json_extract(fields, '$.title'), ''), 'body', coalesce(json_extract(fields, '$.body'), '')))
         WHERE active OR parent IS NOT NULL OR json_extract(state, '$.cells.item') = 'armed';
+    UPDATE items SET state = own_names(state);
+    UPDATE tally SET machine = own_machine(machine), state = own_state(machine, state);
+    UPDATE decisions SET machine = own_machine(machine) WHERE machine != own_machine(machine);
     DELETE FROM pages WHERE url LIKE '%/pulls/' || number;
     """,
 ]

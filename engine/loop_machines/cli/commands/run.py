@@ -31,13 +31,26 @@ def run(context: Context, once: bool, story: Path | None, demo: bool) -> None:
     _serve(context, once)
 
 
+def _rename_namesakes(folder: Path) -> None:
+    from loop_machines.lifecycle.namesakes import SUFFIX
+    from loop_machines.rulebook.originals import ORIGINALS, rename_namesakes
+
+    renaming = rename_namesakes(folder)
+    for name in renaming.names:
+        say(f"Your {name} is now {name}{SUFFIX}, since loop has one of that name.")
+    for name, renamed in renaming.files.items():
+        outcome = "has the new names" if renamed.name == name else f"is now {renamed.name}"
+        say(f"{folder / name} {outcome}. The original is in {folder / ORIGINALS}.")
+
+
 def _convert_copies(context: Context) -> None:
     from loop_machines.rulebook.sources import may_be_outdated
 
     folder, config = context.machines, context.config
     if not may_be_outdated(folder):
         return
-    from loop_machines.rulebook.converting import ORIGINALS, Unconvertible, convert
+    from loop_machines.rulebook.converting import Unconvertible, convert
+    from loop_machines.rulebook.originals import ORIGINALS
 
     try:
         conversions = convert(folder, {tuple(each.use) for each in (config, *config.overrides.values())})
@@ -58,6 +71,7 @@ def _serve(context: Context, once: bool) -> None:
     from loop_machines.daemon.reloading import Reloader, stamp
     from loop_machines.daemon.service import Service, claim, webhook_secret
 
+    _rename_namesakes(context.machines)
     _convert_copies(context)
     loaded = stamp(context.config_path, context.machines)
     config = context.config
