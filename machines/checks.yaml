@@ -39,7 +39,7 @@ on:
   polled:
     - name: owned
       when: [session.live]
-      do: [followChecks]
-      why: Checks count while a live session owns the pull request.
+      do: [followChecks, {passAfter: 1m}, {passWithoutChecks: 5m}]
+      why: Checks count while a live session owns the pull request. They register one by one, so a pass must stand a while.
   left session.paused:
     - {name: resumed, when: [session.live], do: [awaitChecks], why: What failed during the pause is still to be heard.}

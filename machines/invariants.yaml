@@ -128,8 +128,11 @@ invariants:
       - [did markReady, not was green]
       - [did markReady, unverified]
   - name: work is saved unverified only just as it fails
-    means: No turn comes between, so it is the work that the thread is told of.
-    never: [[did publishUnverified, not verifyFailed], [did publishUnverified, not on comment.seen]]
+    means: No turn comes between, so it is the work that the thread is told of. No other branch's draft is marked for it.
+    never:
+      - [did publishUnverified, not verifyFailed]
+      - [did publishUnverified, not on comment.seen]
+      - [verifyFailed, onLinkedPull, did markDraft]
 
   # Progress: whatever has happened, loop gets past these by itself once its jobs succeed
   - name: nothing stays pending
@@ -227,7 +230,7 @@ memory:
     unverified:
       means: The last verification failed.
       from: [on comment.seen, verifyFailed]
-      until: [on verification.passed]
+      until: [on verification.passed, not ownWorkFails]
     postStalled:
       means: A post failed, and no rule has moved it since.
       from: [[on posting.delayed], [on posting.throttled], [on posting.unsure], [on posting.refused, not did keepPost]]

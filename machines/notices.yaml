@@ -71,7 +71,7 @@ notices:
     <sub>{{ announcement }}</sub>
     {% endif %}
     {% endif %}
-  pull-warning: "{{ '**This work fails its verification.**' if states.verification == 'failing' }}"
+  pull-warning: "{{ '**This work fails its verification.**' if flags.ownPullFails }}"
   pull-body: |
     {% if description.body %}
     {{ description.body }}

@@ -5,6 +5,8 @@ means: What becomes of work that fails `workspace.verify`.
 initial: passing
 counters:
   mends: {limit: 3, means: Turns in a row that a failed verification brought.}
+flags:
+  ownPullFails: The item's own pull request has work that fails, and says so.
 states:
   passing:
     means: No work is known to fail.
@@ -14,7 +16,7 @@ states:
     next: The end of the agent's next turn verifies it again.
 
   failing:
-    means: The work fails, and was published as a draft.
+    means: The work fails, and was published as it is.
     next: A comment gives the agent more turns.
 
 on:
@@ -25,16 +27,28 @@ on:
       do: [{count: mends}, {emit: work.unverified}]
       send: [delivery.open]
       why: The agent gets the output before anything is pushed.
+    - name: linked-pull
+      when: [onLinkedPull]
+      to: failing
+      do: [{emit: work.unverified}, publishUnverified, {post: verification-failed}]
+      send: [comment.ignored]
+      why: The agent has no more turns for it. That pull request is a person's, so only its thread is told.
     - to: failing
-      do: [{emit: work.unverified}, markDraft, publishUnverified, {post: verification-failed}]
+      do: [{emit: work.unverified}, {set: ownPullFails}, markDraft, publishUnverified, {post: verification-failed}]
       send: [comment.ignored]
       why: The agent has no more turns for it, and a person can do more with a draft than with nothing.
   passed:
+    - {name: elsewhere, when: [ownWorkFails], why: A pass on a person's pull request says nothing of the item's own.}
     - name: mended
-      when: [verification.failing]
+      when: [ownPullFails]
+      to: passing
+      do: [{reset: mends}, {clear: ownPullFails}, {post: verification-passed}]
+      why: The thread was told that it fails.
+    - name: linked-pull-mended
+      when: [verification.failing, not linkedWorkFails]
       to: passing
       do: [{reset: mends}, {post: verification-passed}]
-      why: The thread was told that it fails.
+      why: That pull request's thread was told that it fails.
     - {to: passing, do: [{reset: mends}], why: The run of failures is broken.}
   renewed:
     - {do: [{reset: mends}], why: A person's word renews the budget.}

@@ -256,7 +256,7 @@ invariants:
       - [verifyFailed, session, not suspended, not was mendsSpent, not did react eyes]
       - [verifyFailed, not did react eyes, not did publishUnverified]
       - [did publishUnverified, did react eyes]
-      - [did publishUnverified, not did markDraft]
+      - [did publishUnverified, not onLinkedPull, not did markDraft]
       - [did publishUnverified, not did post verification-failed]
   - name: only checks that passed after the last push make a draft ready
     never: [did markReady, unchecked]

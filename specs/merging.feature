@@ -136,3 +136,31 @@ Feature: A pull request keeps itself mergeable
     And loop runs
     And 2m pass
     Then the pull request is ready
+
+  Scenario: A failure on a person's pull request leaves the issue's own as it is
+    Given the agent reports that it is done
+    And maintainer says "finish it"
+    And checks pass on a new commit
+    When verification fails with "expected 4"
+    And maintainer says "mend mine" on a linked pull request of their own
+    Then the verification is in state failing
+    And the pull request is ready
+    When verification passes
+    And maintainer says "a remark"
+    Then the pull request's body lacks "fails its verification"
+    And loop never posted "now passes"
+
+  Scenario: A draft is not marked ready against a base that could not be fetched
+    Given the agent reports that it is done
+    And maintainer says "finish it"
+    When the base cannot be fetched
+    And checks pass on a new commit
+    Then the pull request is a draft
+    When the remote is mended
+    And 20m pass
+    Then the pull request is ready
+
+  Scenario: A re-run that fails on a commit to which the branch went back is heard
+    Given the job build ends as failure, noting "the first time"
+    When the branch moves on, and then back to a re-run that fails, noting "the second time"
+    Then the agent got "the second time" once

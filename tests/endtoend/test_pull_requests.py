@@ -246,10 +246,20 @@ def test_what_a_killed_verification_left_is_not_published(github, remote, coder,
     github.comment(issue, "maintainer", START)
     coder.start()
     wait((coder.workspace / "debris").exists, "the verification", 60)
+    assert "verifying" in coder.cli("status").stdout and "being verified" in coder.cli("why", "1").stdout
     coder.kill()
     coder.configure(workspace={"verify": "test ! -e debris"})
     coder.once()
     assert sorted(remote.files(BRANCH)) == ["README.md", "a.txt"] and len(coder.told()) == 1
+
+
+@needs_sandbox
+def test_commits_of_a_deleted_workspace_wait_for_their_verification(github, remote, coder, issue):
+    coder.configure(workspace={"verify": NEEDS_GOOD})
+    coder.work(issue, f"echo bad > a.txt; commit; cd /; rm -r {coder.workspace}", START)
+    assert remote.branches() == ["main"] and "deleted before the work could be verified" in said(github, issue)[-1]
+    coder.work(issue, "case $prompt in *NOT-YET*) echo good > a.txt;; esac")
+    assert remote.files(BRANCH)["a.txt"] == "good" and problems(coder) == []
 
 
 def test_a_conflict_with_the_base_goes_to_the_agent_unasked(github, remote, coder, issue):

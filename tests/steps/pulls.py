@@ -1,13 +1,15 @@
 """The steps about a pull request's way to a merge, the status comment and the day's budget."""
 
 from loop_machines.lifecycle.comments import UNVERIFIED
-from loop_machines.lifecycle.failures import Setback
+from loop_machines.lifecycle.failures import Setback, Unavailable
+from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.receipts import visible_text
 from loop_machines.lifecycle.reports import Report
 from loop_machines.lifecycle.results import PlanStep
 from loop_machines.story.embedded import EmbeddedWorkspaces, result_of
 from tests.steps.happenings import phrase
 from tests.steps.outcomes import COUNT, claim, number
+from tests.support.driver import LABEL, REPO
 
 
 def answer_with(world, **fields):
@@ -26,6 +28,28 @@ def verification(world, output):
 def base_moves(world):
     world.loop.harness.workspaces.has_base_moved = True
     world.loop.harness.wait(30)
+
+
+@phrase("the base cannot be fetched")
+def base_unread(world):
+    world.loop.harness.workspaces.failures["fetch"] = Unavailable("no answer")
+
+
+@phrase(r'maintainer says "(?P<text>.*)" on a linked pull request of their own')
+def on_their_own(world, text):
+    theirs = world.github.pull(REPO, "maintainer", [LABEL], "Fixes #1")
+    world.loop.harness.workspaces.separate.add(Ref("github", REPO, theirs.number))
+    world.github.comment(theirs, "maintainer", text)
+    world.loop.cycle()
+
+
+@phrase(r'the branch moves on, and then back to a re-run that fails, noting "(?P<note>.*)"')
+def moves_back(world, note):
+    first = world.pull.sha
+    world.github.push(world.pull)
+    world.loop.cycle()
+    world.github.push(world.pull, head=first)
+    job(world, "build", "failure", note)
 
 
 @phrase("the agent reports that it is done")

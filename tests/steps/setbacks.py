@@ -22,7 +22,7 @@ TROUBLE = r"(?P<trouble>meets an outage|is not permitted|is barred|conflicts in|
 class ChangedWorkspaces(EmbeddedWorkspaces):
     def __init__(self):
         super().__init__()
-        self.steps, self.failures = [], {}
+        self.steps, self.failures, self.failing = [], {}, set()
         self.is_pull_pushed = self.has_base_moved = False
         self.merges, self.during_checkout = [], lambda: None
 
@@ -32,14 +32,21 @@ class ChangedWorkspaces(EmbeddedWorkspaces):
         return super().check_out(workspace, merge_base, cancelled)
 
     def save(self, workspace, message):
+        self.failing.discard(workspace.item.ref)
         if "verify" in self.failures:
+            self.failing.add(workspace.item.ref)
             raise self.failures["verify"]
         return self.save_unverified(workspace)._replace(is_verified=True)
 
     def save_unverified(self, workspace):
         return super().save(workspace, "")._replace(has_changed=True)
 
+    def is_failing(self, workspace):
+        return workspace.item.ref in self.failing
+
     def with_moved_bases(self, workspaces):
+        if "fetch" in self.failures:
+            raise self.failures["fetch"]
         has_moved, self.has_base_moved = self.has_base_moved, False
         return list(workspaces) if has_moved else []
 

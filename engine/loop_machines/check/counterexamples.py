@@ -162,6 +162,8 @@ class _Teller:
                     assumed.append(str(Literal(name, not point.holds(truth))))
         if told.member is layout.arriving:
             natural = {"onLinkedPull", LATE}
+            if move.kind is Kind.SETBACK and point.holds(layout.on_pull.spread[True]):
+                assumed.append("onLinkedPull")
             if move.kind is Kind.COMMENT and not point.holds(layout.on_pull.spread[True]):
                 natural |= {"afterClose", "firstRead"} if point.holds(layout.own_read.spread[FIRST]) else {"afterClose"}
             for name, truth in move.brought.items():

@@ -202,7 +202,8 @@ class World:
             if job in inputs.SETBACKS:
                 move = self._finishing(job, Kind.SETBACK, job)
                 move.guard &= facts.is_sample_of(layout, inputs.SETBACKS[job])
-                self._arrive(move, facts.of_sample(layout, inputs.SETBACKS[job]) | self._lateness())
+                placed = self._lateness() | {"onLinkedPull": layout.on_pull.spread[True]}
+                self._arrive(move, facts.of_sample(layout, inputs.SETBACKS[job]) | placed)
                 move.tell(inputs.CAUGHT_UP.send)
                 yield move
 

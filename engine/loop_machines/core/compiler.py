@@ -237,6 +237,8 @@ class _Compiler:
             self.problems.append(f"{where}: {name!r} needs its {takes}, as in '{name}: ...'")
         elif takes in self.vocabulary.arguments:
             self.known(where, takes, argument, self.vocabulary.arguments[takes])
+        elif takes == "duration" and (not isinstance(argument, str) or seconds(argument) is None):
+            self.problems.append(f"{where}: {name!r} takes a duration, such as 30s, 10m, 24h or 7d")
         elif takes == "argv" and not isinstance(argument, list):
             self.problems.append(f"{where}: {name!r} takes a list: the program, then each argument")
         elif takes != "argv" and isinstance(argument, list):

@@ -175,7 +175,7 @@ class Verb(NamedTuple):
     """An action that the host performs."""
 
     means: str
-    takes: str = ""  # a kind of argument: a key of Vocabulary.arguments, "text" or "argv"
+    takes: str = ""  # a kind of argument: a key of Vocabulary.arguments, "text", "duration" or "argv"
     per_member: bool = False
     answers: tuple[str, ...] = ()  # the events that may come of it, as `machine.event`; the first is success
     apply: Change | None = None

@@ -43,8 +43,8 @@ class Intake:
     def may_link(self, item: Item) -> bool:
         return item.pull and questions.may_link(self.policy_of(item.ref.repo), self.ledger.items.find(item.ref))
 
-    def wants_checks(self, pull: Entry) -> bool:
-        return questions.wants_checks(self.policy_of(pull.ref.repo), self.ledger.items.owner(pull), pull.item)
+    def patience_for_checks(self, pull: Entry) -> questions.Patience | None:
+        return questions.patience_for_checks(self.policy_of(pull.ref.repo), self.ledger.items.owner(pull), pull.item)
 
     def take(self, *readings: Reading) -> set[Ref]:
         threads: dict[int, list[NewComments]] = {}  # by the item that judges them

@@ -89,7 +89,8 @@ def work_saved(draft: Draft, ended: WorkSaved) -> None:
     if result.outcome == "unsaved":
         draft.log("action.failed", detail=f"publish: {result.detail}")
     said = inputs.saving(result.outcome, bool(ended.strays), ended.is_verified)
-    tell(draft, said, Occasion(result=result, quoted="\n".join(ended.strays)))
+    facts = holding(ownWorkFails=ended.is_own_failing, linkedWorkFails=ended.is_linked_failing)
+    tell(draft, said, Occasion(facts, result, quoted="\n".join(ended.strays)))
 
 
 def publishing_step_ended(draft: Draft, ended: PublishingStepEnded) -> None:
@@ -110,7 +111,8 @@ def work_blocked(draft: Draft, blocked: WorkBlocked) -> None:
     draft.own.work_trouble = body
     if blocked.kind == UNVERIFIED:
         _note_commit(draft)
-    tell(draft, [draft.arrival(comment), inputs.CAUGHT_UP], Occasion(result=result, quoted=result.detail))
+    arrival = draft.arrival(comment, holding(onLinkedPull=blocked.thread != draft.own.ref.number))
+    tell(draft, [arrival, inputs.CAUGHT_UP], Occasion(result=result, quoted=result.detail))
 
 
 def post_tried(draft: Draft, tried: PostTried) -> None:

@@ -118,6 +118,8 @@ class WorkSaved(_Happening, frozen=True):
     strays: Sequence[str] = ()
     has_changed: bool = False
     is_verified: bool = False
+    is_own_failing: bool = False  # the last verification of the item's own branch
+    is_linked_failing: bool = False  # or of a person's pull request
 
 
 class PublishingStepEnded(_Happening, frozen=True):

@@ -53,7 +53,7 @@ PUBLISHING_OUTCOMES = {
     "publish": ("saved", "unchanged", "unsaved"),
     "push": ("pushed", "partlyPushed", "barred", "delayed", "declined"),
     "openPull": ("opened", "delayed", "declined"),
-    "compare": ("mergeable", "declined"),
+    "compare": ("mergeable", "delayed", "declined"),
 }
 SETBACKS = {"publish": (UNVERIFIED,), "push": (CONFLICT, REFUSAL), "compare": (CONFLICT,)}
 

@@ -55,6 +55,7 @@ class Publish(_Job, frozen=True, tag="publish"):
     subject: int = 0  # the item whose workspace it is, if not its own
     message: str = ""  # that the agent reported for the commit
     verifies: bool = True  # otherwise it saves what the last one committed, and could not verify
+    has_command: bool = False  # to verify with, when it was asked for
 
 
 class Release(_Job, frozen=True, tag="release"):
@@ -157,6 +158,10 @@ Job = (
     | RunCommand
     | FindPulls
 )
+
+
+def is_verification(job: Job) -> bool:
+    return isinstance(job, Publish) and job.has_command
 
 
 class CancelTurns(Struct, frozen=True):

@@ -14,7 +14,7 @@ def moved_aside(name: str, taken: Container[str]) -> str:
 
 
 MACHINES = frozenset({"posting", "publishing", "readiness", "verification"})
-_FLAGS = {"deferred", "lagging", "leftConflicting", "markedReady", "overtaken", "recalled", "tidied", "unposted"}
+_FLAGS = _names("deferred lagging leftConflicting markedReady overtaken ownPullFails recalled tidied unposted")
 _COUNTERS = {"faults", "looks", "mends", "outages", "repairs"}
 _DEFINITIONS = {"forLoop", "oneWordStarts", "vouches"}
 _FACTS = _names("""
@@ -22,7 +22,7 @@ _FACTS = _names("""
     givenUpByImport importPlaced labelled laterPull listBehind listedByImport mentioned onLinkedPull onOwnPull
     overlong ownCommand pullRejected pullsOpen pushRefused recordedBefore remoteUnread repeatedPost
     retractFailed searchFailed setback spawnAlways spawnNever toFork undeliveredByImport undone verdict
-    verifyFailed workChanged
+    verifyFailed workChanged linkedWorkFails ownWorkFails
 """)
 _MEMORIES = {"consulting", "done", "green", "postStalled", "revoked", "unlanded", "unpushed", "unverified"}
 

@@ -1,12 +1,15 @@
 """What the rules would say, asked without changing anything, so that a forge reads only what matters."""
 
 from itertools import takewhile
+from math import inf
 from typing import NamedTuple
 
+from loop_machines.core.compiler import seconds
 from loop_machines.core.interpreter import Input, step
+from loop_machines.core.model import Argument
 from loop_machines.lifecycle import inputs, names, snapshots
 from loop_machines.lifecycle.actions.turns import INCLUDE, MENTION
-from loop_machines.lifecycle.actions.work import FOLLOW_CHECKS, USE_BRANCH
+from loop_machines.lifecycle.actions.work import FOLLOW_CHECKS, PASS_AFTER, PASS_WITHOUT_CHECKS, USE_BRANCH
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.items import Item
 from loop_machines.lifecycle.policy import Policy
@@ -30,15 +33,27 @@ def may_link(policy: Policy, entry: Entry | None) -> bool:
     return inputs.has_tag(program, snapshot, names.LINK, names.LINKABLE)
 
 
-def wants_checks(policy: Policy, owner: Entry, pull: Item) -> bool:
-    return FOLLOW_CHECKS in _answer(policy, owner, pull, inputs.CHECKS_POLLED)
+class Patience(NamedTuple):
+    """In seconds, how long a commit's checks must stay as they are before it passes."""
+
+    with_checks: float
+    without_checks: float
 
 
-def _answer(policy: Policy, asked: Entry, about: Item, question: Input) -> set[str]:
+def patience_for_checks(policy: Policy, owner: Entry, pull: Item) -> Patience | None:
+    """None if they are not to be read."""
+    actions = _answer(policy, owner, pull, inputs.CHECKS_POLLED)
+    if FOLLOW_CHECKS not in actions:
+        return None
+    with_checks, without_checks = (seconds(actions.get(name, "")) for name in (PASS_AFTER, PASS_WITHOUT_CHECKS))
+    return Patience(with_checks or 0, inf if without_checks is None else without_checks)
+
+
+def _answer(policy: Policy, asked: Entry, about: Item, question: Input) -> dict[str, Argument]:
     """The actions that the rules would take."""
     program = policy.rulebook.program
     outcome = step(program, snapshots.load(program, asked.machines), [question], policy.given(about, 0))
-    return {effect.action.name for effect in outcome.effects}
+    return {effect.action.name: effect.action.argument for effect in outcome.effects}
 
 
 def next_comments(policy: Policy, record: Record) -> list[Comment]:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 from loop_machines.lifecycle.comments import Comment, CommentId
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.lifecycle.jobs import PullText
+from loop_machines.lifecycle.questions import Patience
 from loop_machines.lifecycle.receipts import Receipt
 from loop_machines.lifecycle.record import Entry
 
@@ -35,7 +36,8 @@ class Listener(Protocol):
     def may_link(self, item: Item) -> bool:
         """Whether it still matters which issue a pull request closes."""
 
-    def wants_checks(self, pull: Entry) -> bool: ...
+    def patience_for_checks(self, pull: Entry) -> Patience | None:
+        """None if they are not to be read."""
 
     def take(self, *readings: Reading) -> set[Ref]:
         """Judge readings together, in one transaction. Returns the items whose comments were recorded."""

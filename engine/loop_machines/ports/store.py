@@ -45,6 +45,7 @@ class StoredComment(NamedTuple):
 class Summary(NamedTuple):
     """An item's line in a list."""
 
+    id: int
     ref: Ref
     title: str
     watched: bool

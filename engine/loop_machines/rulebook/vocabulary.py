@@ -9,6 +9,7 @@ _OF_A_PULL = ("closesIssue", "closesMissing", "vouched")
 _EARLY_IN_A_READ = ("comment.seen",)
 _UNANSWERED = tuple(f"turn.{outcome}" for outcome in TURN_OUTCOMES if outcome != "answered")
 _SAVED = ("publishing.saved", "publishing.unchanged")
+_FAILING = ("ownWorkFails", "linkedWorkFails")
 _AT_FIRST = ("firstRead",)
 
 EVENTS = {
@@ -77,8 +78,10 @@ EVENTS = {
     "turn.occupied": Signal("Something else holds the agent."),
     "turn.overspent": Signal("The turn cannot begin, since the day's turns have cost `agent.dollarsPerDay`."),
     "turn.vanished": Signal("The conversation to resume is gone."),
-    "publishing.saved": Signal("The work is committed and saved, and something of it is still to be published."),
-    "publishing.unchanged": Signal("Nothing is to be published."),
+    "publishing.saved": Signal(
+        "The work is committed and saved, and something of it is still to be published.", facts=_FAILING
+    ),
+    "publishing.unchanged": Signal("Nothing is to be published.", facts=_FAILING),
     "publishing.unsaved": Signal("The workspace could not be committed. `item.actionFailed` comes with it."),
     "publishing.strayed": Signal(
         "The turn left work off the item's branch. The outcome of `publish` follows.",
@@ -86,6 +89,7 @@ EVENTS = {
     ),
     "verification.passed": Signal(
         "New or failing work has passed `workspace.verify`, or needs none. The outcome of `publish` follows.",
+        facts=_FAILING,
         before=_SAVED,
     ),
     "readiness.saved": Signal("All that the last turn left is saved. The outcome of `publish` follows."),
@@ -133,6 +137,8 @@ FACTS = {
         "In `publishing.pushed`: the item's newest linked pull request was closed unmerged.", lasts=True
     ),
     "workChanged": Term("In `turn.answered`: the workspace has changes that `publish` has not saved."),
+    "ownWorkFails": Term("After `publish`: the last verification of the item's own branch failed."),
+    "linkedWorkFails": Term("After `publish`: that of a person's linked pull request did."),
     "listBehind": Term("In `posting.unsure`: the item counts more comments than its thread lists."),
     "searchFailed": Term("In `item.actionFailed`: the action was `findPulls`."),
     "retractFailed": Term("In `item.actionFailed`: the action was `retract`.", needs=("not searchFailed",)),
@@ -143,7 +149,9 @@ FACTS = {
     "firstRead": Term(
         "The comment was there when its thread was first read, or the activity before a rule asked for its kind.", True
     ),
-    "onLinkedPull": Term("The comment is on a pull request that is linked to the item.", True),
+    "onLinkedPull": Term(
+        "The comment is on a pull request that is linked to the item, or the setback on a person's.", True
+    ),
     "recordedBefore": Term("In a first read: an imported record had given the item a command.", True, needs=_AT_FIRST),
     "importPlaced": Term(
         "In a first read: an imported record says which of the thread's comments were seen.", True, needs=_AT_FIRST

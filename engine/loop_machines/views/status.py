@@ -9,7 +9,7 @@ from loop_machines.daemon.presence import DAILY_BUDGET, HEARTBEAT, PENDING_EDIT,
 from loop_machines.daemon.spending import spent_today
 from loop_machines.lifecycle import names
 from loop_machines.lifecycle.items import Ref
-from loop_machines.lifecycle.jobs import KEPT, REPLY, Job, SendPost, SetLabel
+from loop_machines.lifecycle.jobs import KEPT, REPLY, Job, SendPost, SetLabel, is_verification
 from loop_machines.lifecycle.times import iso
 from loop_machines.ports.store import DISCOVERY, Store, Summary, rate_key
 
@@ -74,10 +74,11 @@ def described(job: Job) -> str:
 
 
 def items(ledger: Store, limit: int = -1, offset: int = 0) -> list[dict[str, Any]]:
-    return [_line(summary) for summary in ledger.items.summaries(limit, offset)]
+    verifying = {queued.item for queued in ledger.outbox.heads() if is_verification(queued.job)}
+    return [_line(summary, summary.id in verifying) for summary in ledger.items.summaries(limit, offset)]
 
 
-def _line(summary: Summary) -> dict[str, Any]:
+def _line(summary: Summary, is_verifying: bool) -> dict[str, Any]:
     return {
         "ref": str(summary.ref),
         "title": summary.title,
@@ -85,7 +86,7 @@ def _line(summary: Summary) -> dict[str, Any]:
         "item": summary.cells.get(names.ITEM),
         "session": summary.cells.get(names.SESSION),
         "turn": summary.cells.get(names.TURN),
-        "underWay": summary.under_way,
+        "underWay": ["verifying", *summary.under_way] if is_verifying else summary.under_way,
         "linkedTo": summary.linked_to,
         "queue": summary.queue,
         "turns": summary.turns,

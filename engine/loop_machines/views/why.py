@@ -7,7 +7,7 @@ from loop_machines.core.model import Program
 from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle import inputs, names, snapshots
 from loop_machines.lifecycle.events import RuleFired, explained
-from loop_machines.lifecycle.jobs import KEPT
+from loop_machines.lifecycle.jobs import KEPT, is_verification
 from loop_machines.lifecycle.record import OPEN, Entry
 from loop_machines.lifecycle.times import iso
 from loop_machines.ports.store import StoredComment
@@ -67,13 +67,15 @@ def about_item(writer: Writer, entry: Entry) -> Json:
 
 
 def _troubles(writer: Writer, owner: Entry) -> list[str]:
-    """The causes behind the states of the publishing and posting machines."""
+    """The causes of a wait that the machines' states do not show."""
     troubles = []
     for queued in writer.ledger.outbox.troubled():
         if queued.item == owner.id:
             troubles.append(
                 f"{described(queued.job)} {'is kept' if queued.hold == KEPT else 'waits'}: {queued.trouble}"
             )
+    if any(is_verification(queued.job) for queued in writer.ledger.outbox.heads_of(owner.id)):
+        troubles.append("the work is being verified, and the next turn waits for that")
     at_rest = writer.policy.of(owner.ref.repo).rulebook.program.machines[names.PUBLISHING].initial
     if owner.work_trouble and owner.cells.get(names.PUBLISHING) != at_rest:
         troubles.append(f"the work is not published: {owner.work_trouble}")

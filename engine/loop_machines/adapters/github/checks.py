@@ -12,13 +12,14 @@ from loop_machines.adapters.github.reader import CHECKS
 from loop_machines.adapters.github.shapes import Json, pull_summary, text_of
 from loop_machines.lifecycle import comments
 from loop_machines.lifecycle.comments import Comment
-from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.lifecycle.items import Ref
+from loop_machines.lifecycle.questions import Patience
+from loop_machines.lifecycle.record import Entry
 from loop_machines.ports.forge import Listener, Reading
 from loop_machines.ports.store import Store
 
 AWAITED = "awaited"  # a watch that only notes when a rule asked for a new verdict
-STILL_SECONDS = 60  # checks register one by one, so an early pass may not be the last word
-NO_CHECKS_SECONDS = 300
+_KEEN_SECONDS = 60  # for so long after a change, they are read in each cycle
 _PENDING_SECONDS = 86400
 _LONGEST_REST = 900  # from then on, the sweep's read is enough
 _REST_SHARE = 0.1  # of the time for which nothing has changed
@@ -59,20 +60,22 @@ def await_verdict(ledger: Store, ref: Ref, now: float) -> None:
 
 def follow_checks(client: Client, ledger: Store, path: str, ref: Ref, listener: Listener) -> None:
     entry = ledger.items.find(ref)
-    if entry and entry.watched and entry.item.pull and listener.wants_checks(entry):
-        _Look(client, ledger, path, entry.item).take(listener)
+    patience = listener.patience_for_checks(entry) if entry and entry.watched and entry.item.pull else None
+    if entry and patience:
+        _Look(client, ledger, path, entry, patience).take(listener)
     elif ledger.inbox.watched_since(ref, CHECKS):
         ledger.inbox.unwatch(ref, CHECKS)
         ledger.inbox.unwatch(ref, AWAITED)
 
 
 class _Look:
-    def __init__(self, client: Client, ledger: Store, path: str, pull: Item) -> None:
-        self.client, self.ledger, self.path, self.pull = client, ledger, path, pull
+    def __init__(self, client: Client, ledger: Store, path: str, entry: Entry, patience: Patience) -> None:
+        self.client, self.ledger, self.path, self.patience = client, ledger, path, patience
+        self.entry, self.pull = entry, entry.item
         self.inbox, self.now = ledger.inbox, client.server_now()
-        self.pages = Pages(client, ledger.inbox, pull.ref)
-        self.awaited = self.inbox.watched_since(pull.ref, AWAITED)
-        self.stored = self.inbox.page(pull.ref, _FOLLOWED)
+        self.pages = Pages(client, ledger.inbox, entry.ref)
+        self.awaited = self.inbox.watched_since(entry.ref, AWAITED)
+        self.stored = self.inbox.page(entry.ref, _FOLLOWED)
         self.followed = self._of_head()
         self.unreadable = 0  # of the two kinds
         self.checks = [*self._read("check-runs", "check_runs"), *self._read("status", "statuses")]
@@ -114,7 +117,7 @@ class _Look:
         if self.followed.has_passed and self.awaited:
             self.inbox.unwatch(ref, AWAITED)
         is_running = any(not check.state for check in self.checks) and still < _PENDING_SECONDS
-        rest = 0 if is_running or still <= STILL_SECONDS else still * _REST_SHARE
+        rest = 0 if is_running or still <= _KEEN_SECONDS else still * _REST_SHARE
         if rest > _LONGEST_REST or self.unreadable == 2:
             self.inbox.unwatch(ref, CHECKS)
         elif rest or not self.inbox.watched_since(ref, CHECKS) or self.pages.learnt:
@@ -134,7 +137,7 @@ class _Look:
         is_known = not self.unreadable if self.awaited else bool(counted)
         if followed.has_passed or not (is_green and is_known):
             return None
-        if self._still() < (STILL_SECONDS if counted else NO_CHECKS_SECONDS):
+        if self._still() < (self.patience.with_checks if counted else self.patience.without_checks):
             return None
         followed.has_passed = True
         return self._verdict(f"-passed-{self.now:.0f}", "")
@@ -156,11 +159,18 @@ class _Look:
         if not failed:
             return None
         is_further = bool(followed.told) and set(followed.told.values()).isdisjoint(failed.values())
-        name = f"-{zlib.crc32(ascii(sorted(failed)).encode()):x}" if followed.told else ""
         followed.told |= failed
+        if not self.stored and self._was_told_by_commit():
+            return None
         share = _LONGEST_REPORT // min(len(reports), _MOST_NAMED)
         body = "\n\n".join(_within(report, share) for report in reports[:_MOST_NAMED])
-        return self._verdict(name, body)._replace(about=comments.FURTHER if is_further else "")
+        verdict = self._verdict(f"-{zlib.crc32(ascii(sorted(failed)).encode()):x}", body)
+        return verdict._replace(about=comments.FURTHER if is_further else "")
+
+    def _was_told_by_commit(self) -> bool:
+        """0.1.0 named a failure by its commit alone."""
+        owner, key = self.ledger.items.owner(self.entry), self._verdict("", "").key
+        return key in self.ledger.comments.among(owner.id, [key])
 
     def _report(self, check: _Check, notes: list[str]) -> str:
         log = jobs.log_excerpt(self.client, self.path, check.run) if check.is_job else ""

@@ -92,7 +92,7 @@ class Items:
         family = "SELECT items.id UNION SELECT id FROM items AS pull WHERE pull.parent = items.id"
         waiting = f"SELECT count(*) FROM comments WHERE listing = '{OPEN}' AND item IN ({family})"
         rows = self.database.rows(
-            f"SELECT repo, number, watched, fields, state, notes, {linked_to}, "
+            f"SELECT id, repo, number, watched, fields, state, notes, {linked_to}, "
             f"CASE WHEN {_HAS_MEMBERS} THEN ({waiting}) ELSE 0 END FROM items "
             "ORDER BY active DESC, touched DESC LIMIT ? OFFSET ?",
             limit,
@@ -101,10 +101,10 @@ class Items:
         return list(map(self._summary, rows))
 
     def _summary(self, row: Sequence[Any]) -> Summary:
-        repo, number, watched, fields, state, notes, issue, queue = row
+        key, repo, number, watched, fields, state, notes, issue, queue = row
         ref, noted = Ref(self.database.forge, repo, number), _decode_summed(notes)
         title, cells = _decode_summed(fields).title, _decode_summed(state).cells
-        return Summary(ref, title, bool(watched), cells, noted.under_way, noted.turns, noted.cost, issue, queue)
+        return Summary(key, ref, title, bool(watched), cells, noted.under_way, noted.turns, noted.cost, issue, queue)
 
     def watched(self, repo: str) -> list[int]:
         rows = self.database.rows("SELECT number FROM items WHERE repo = ? AND watched = 1 ORDER BY active DESC", repo)

@@ -28,6 +28,7 @@ from loop_machines.ports.workspace import Saved, Workspace
 
 _PULL_TEMPLATE = re.compile(r"pull_request_template(\.md|\.txt)?", re.I)
 _NO_LFS = "its Git LFS files are only pointers, since git-lfs is not installed on the operator's machine"
+_GONE_UNVERIFIED = "its workspace was deleted before the work could be verified"
 _LFS_FAILED = "some of its Git LFS files are only pointers, since their content could not be fetched"
 
 
@@ -115,7 +116,8 @@ class Worktrees(Directories):
     def save(self, workspace: Workspace, message: str) -> Saved:
         worktree = self._worktree(workspace)
         if not worktree.is_ready:
-            self._save_without_files(worktree)
+            if self._save_without_files(worktree):
+                raise Failure(f"{worktree.layout.workspace} is gone; a comment makes it again", _GONE_UNVERIFIED)
             return Saved()
         try:
             with worktree.held():
@@ -164,15 +166,18 @@ class Worktrees(Directories):
         bases = mirror.current({standing.base for standing in standings.values()})
         return [workspace for workspace, each in standings.items() if bases[each.base] not in ("", each.compared)]
 
-    def _save_without_files(self, worktree: Worktree) -> None:
-        """The commits of a worktree that was deleted."""
-        if worktree.was_used and worktree.layout.git_dir.is_dir() and not worktree.layout.workspace.exists():
-            with worktree.held():
-                work = worktree.git.commit_of(f"refs/heads/{worktree.local}")
-                worktree.store()
-                worktree.standing.change(saved=work, unfinished="", merging="")
-            remove(worktree.layout.workspace)  # holding it made the folder again
-            worktree.mark.unlink()
+    def _save_without_files(self, worktree: Worktree) -> bool:
+        """The commits of a worktree that was deleted. True if they must wait for the next turn's verification."""
+        if not (worktree.was_used and worktree.layout.git_dir.is_dir()) or worktree.layout.workspace.exists():
+            return False
+        with worktree.held():
+            work, saved = worktree.git.commit_of(f"refs/heads/{worktree.local}"), worktree.standing.read().saved
+            is_unverified = bool(self.config.workspace.verify) and work != saved
+            worktree.store()
+            worktree.standing.change(saved=saved if is_unverified else work, unfinished="", merging="")
+        remove(worktree.layout.workspace)  # holding it made the folder again
+        worktree.mark.unlink()
+        return is_unverified
 
     def is_owed(self, workspace: Workspace) -> bool:
         return self._branch(workspace).is_owed()

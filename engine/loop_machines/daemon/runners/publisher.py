@@ -1,6 +1,5 @@
 """The jobs of the publishing machine. Each tries once, and says what came of it."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -52,15 +51,21 @@ class Publisher:
                 else:
                     saved = workspaces.save_unverified(workspace_of(subject))
                 is_owed = any(workspaces.is_owed(workspace_of(entry)) for entry in record.with_workspaces)
-                # A pass on a person's pull request says nothing of the item's own branch.
-                is_verified = saved.is_verified and not workspaces.is_failing(workspace_of(record.own))
+                failing = [each for each in record.with_workspaces if workspaces.is_failing(workspace_of(each))]
         except Setback as setback:
             self.writer.finish(queued, WorkBlocked(subject.ref.number, setback.kind, self.tools.result_of("", setback)))
         except Failure as failure:
             self.writer.finish(queued, WorkSaved(self.tools.result_of("unsaved", failure)))
         else:
-            result = Result("saved" if is_owed else "unchanged")
-            self.writer.finish(queued, WorkSaved(result, saved.strays, saved.has_changed, is_verified))
+            ended = WorkSaved(
+                Result("saved" if is_owed else "unchanged"),
+                saved.strays,
+                saved.has_changed,
+                saved.is_verified,
+                is_own_failing=any(entry is record.own for entry in failing),
+                is_linked_failing=any(entry is not record.own for entry in failing),
+            )
+            self.writer.finish(queued, ended)
 
     def advance(self, queued: Queued, job: PublishingStep) -> None:
         """On each of the item's branches. One's trouble keeps no other back."""
@@ -88,8 +93,7 @@ class Publisher:
         workspace, workspaces = workspace_of(subject), self.tools.workspaces(subject.ref.repo)
         if isinstance(job, Compare):
             if job.fetches:
-                with suppress(Failure):  # with the host out, the last fetch serves
-                    workspaces.with_moved_bases([workspace])
+                workspaces.with_moved_bases([workspace])
             workspaces.compare(workspace)
         elif isinstance(job, OpenPull):
             workspaces.open_pull(workspace, partial(self._open_pull, own, job, done))

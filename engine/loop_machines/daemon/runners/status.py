@@ -6,7 +6,7 @@ from loop_machines.daemon.runners.tools import Tools, turn_of
 from loop_machines.lifecycle import status
 from loop_machines.lifecycle.failures import Failure, Limited, Unavailable
 from loop_machines.lifecycle.happenings import StatusShown
-from loop_machines.lifecycle.jobs import Job, Prepare, Publish, RunTurn, ShowStatus
+from loop_machines.lifecycle.jobs import Job, Prepare, RunTurn, ShowStatus, is_verification
 from loop_machines.lifecycle.record import Entry, Record, StatusComment
 from loop_machines.ports.forge import Post
 from loop_machines.ports.store import Queued
@@ -52,8 +52,8 @@ class StatusEditor:
     def _edit(self, entry: Entry, comment: StatusComment, working: Sequence[Job]) -> None:
         tools, policy = self.tools, self.tools.writer.policy.of(entry.ref.repo)
         plan = [step for job in working if isinstance(job, RunTurn) for step in tools.agent.plan(turn_of(entry, job))]
-        is_verifying = bool(policy.config.workspace.verify) and any(isinstance(job, Publish) for job in working)
-        text = status.text_of(policy, Record(entry, self.ledger.items.family(entry)[1:]), comment, plan, is_verifying)
+        record = Record(entry, self.ledger.items.family(entry)[1:])
+        text = status.text_of(policy, record, comment, plan, any(map(is_verification, working)))
         if text and status.checksum(text) != comment.shown:
             posted = self.ledger.comments.post(entry.id, comment.key)
             post = Post(entry.ref, comment.key, text, comment.receipt)

@@ -1,7 +1,5 @@
 """Actions on the pull request from an issue's own branch."""
 
-import zlib
-
 from loop_machines.core.model import Verb
 from loop_machines.lifecycle import names
 from loop_machines.lifecycle.actions.declaring import Act, action
@@ -9,6 +7,7 @@ from loop_machines.lifecycle.actions.posts import notice
 from loop_machines.lifecycle.actions.work import publishing_step
 from loop_machines.lifecycle.describing import closing_only, note_new_pull
 from loop_machines.lifecycle.jobs import AwaitChecks, Describe, OpenPull, PullText, SetDraft
+from loop_machines.lifecycle.status import checksum
 
 
 @action(
@@ -27,7 +26,7 @@ def open_pull(act: Act) -> None:
 )
 def describe(act: Act) -> None:
     own = act.draft.own
-    text = _text(act) if act.draft.record.open_pull and not own.subject else None
+    text = _text(act) if act.draft.record.open_pull else None
     if text and _checksum(text) != own.described:
         own.described = _checksum(text)
         act.draft.jobs.append(Describe(own.pull, text))
@@ -47,10 +46,9 @@ def mark_ready(act: Act) -> None:
     _set_draft(act, False)
 
 
-@action("markDraft", Verb("Makes the item's pull request a draft again, if the last turn was on its branch."))
+@action("markDraft", Verb("Makes the item's pull request a draft again."))
 def mark_draft(act: Act) -> None:
-    if not act.draft.own.subject:
-        _set_draft(act, True)
+    _set_draft(act, True)
 
 
 def _set_draft(act: Act, is_draft: bool) -> None:
@@ -68,4 +66,4 @@ def _text(act: Act) -> PullText:
 
 
 def _checksum(text: PullText) -> int:
-    return zlib.crc32(f"{text.title}\n{text.body}\n{text.warning}".encode())
+    return checksum(f"{text.title}\n{text.body}\n{text.warning}")

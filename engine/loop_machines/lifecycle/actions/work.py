@@ -6,6 +6,8 @@ from loop_machines.lifecycle.inputs import PUBLISHING_OUTCOMES
 from loop_machines.lifecycle.jobs import Compare, FindPulls, Publish, Push, Release, RunCommand, WriteOff
 
 FOLLOW_CHECKS = "followChecks"
+PASS_AFTER = "passAfter"
+PASS_WITHOUT_CHECKS = "passWithoutChecks"
 USE_BRANCH = "useBranch"
 
 
@@ -22,7 +24,8 @@ def publishing_step(name: str, lane: str, means: str) -> Verb:
     ),
 )
 def publish(act: Act) -> None:
-    act.draft.jobs.append(Publish(act.draft.own.subject, act.draft.own.commit_message))
+    own, has_command = act.draft.own, bool(act.draft.policy.config.workspace.verify)
+    act.draft.jobs.append(Publish(own.subject, own.commit_message, has_command=has_command))
 
 
 @action(
@@ -82,7 +85,20 @@ def find_pulls(act: Act) -> None:
 
 @action(FOLLOW_CHECKS, Verb("Answers `checks.polled`: the pull request's checks are to be read."))
 def follow_checks(act: Act) -> None:
-    """`questions.wants_checks` looks for it."""
+    """`questions.patience_for_checks` looks for it."""
+
+
+@action(PASS_AFTER, Verb("With `followChecks`: checks pass only once they have not changed for this long.", "duration"))
+def pass_after(act: Act) -> None:
+    """Likewise."""
+
+
+@action(
+    PASS_WITHOUT_CHECKS,
+    Verb("With `followChecks`: after `awaitChecks`, a commit that has no checks for this long passes.", "duration"),
+)
+def pass_without_checks(act: Act) -> None:
+    """Likewise."""
 
 
 @action(USE_BRANCH, Verb("Answers `link.placed`: the pull request's own branch, not the issue's."))
