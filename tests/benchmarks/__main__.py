@@ -5,7 +5,16 @@ from importlib import import_module
 
 from tests.benchmarks.report import MISSED
 
-for name in sys.argv[1:] or ["peer", "interpreter", "webhooks", "scale", "commands", "hostile", "worktrees"]:
+for name in sys.argv[1:] or [
+    "peer",
+    "defaults",
+    "interpreter",
+    "webhooks",
+    "scale",
+    "commands",
+    "hostile",
+    "worktrees",
+]:
     print(f"\n{name}", flush=True)
     import_module(f"tests.benchmarks.{'beside_peer' if name == 'peer' else name}").run()
 sys.exit(f"\nMissed: {'; '.join(MISSED)}" if MISSED else 0)

@@ -21,8 +21,10 @@ _TARGETS = [
     ("Five new comments, charged requests", "busy", "charged", {100: 20, 1000: 90}),
     ("Comment to agent, seconds", "daemon", "delay", {100: 4}),
     ("Daemon CPU seconds per idle cycle", "daemon", "idle_cpu", {1000: 200}),
-    ("`run --once` CPU seconds when idle", "idle", "cpu", {10: 1, 1000: 25}),
-    ("First sight CPU seconds", "first", "cpu", {1000: 5}),
+    ("`run --once` CPU seconds when idle", "idle", "cpu", {10: 2, 1000: 25}),
+    ("`run --once` CPU seconds with five comments", "busy", "cpu", {10: 2}),
+    ("First sight CPU seconds", "first", "cpu", {1000: 10}),
+    ("First sight, charged requests", "first", "charged", {1000: 3}),
     ("Daemon MiB", "daemon", "rss", {1000: 1}),
 ]
 

@@ -247,3 +247,110 @@ def test_writes_and_a_wrong_clock_are_remembered_by_the_next_process(rehearsal):
     rehearsal.harness.restart()
     forge = rehearsal.harness.forge
     assert len(forge.budget.writes()) == 1 and abs(forge.client.server_now() - rehearsal.github.clock.now()) < 3
+
+
+@pytest.fixture
+def crowded():
+    """200 repositories, of which the first ten have sessions."""
+    loop = Rehearsal({"repositories": [f"octo/repo{n}" for n in range(200)]})
+    items = [populate(loop, 1, repo)[0] for repo in loop.settings["repositories"]]
+    for item in items[:10]:
+        loop.github.comment(item, "maintainer", "the-loop start")
+    run_for(loop, 200)
+    return loop, items
+
+
+def run_for(loop, seconds):
+    """Cycles come when the poller says."""
+    until = loop.clock.now() + seconds
+    while loop.clock.now() < until:
+        began = loop.clock.now()
+        loop.harness.cycle()
+        loop.clock.sleep(max(0, began + loop.harness.poller.interval - loop.clock.now()))
+
+
+def test_among_many_repositories_requests_go_where_sessions_are_and_stay_within_half_the_limit(crowded):
+    loop, items = crowded
+    loop.github.reset_counts()
+    began = loop.clock.now()
+    run_for(loop, 600)
+    lists = [each for each in loop.github.requests if "sort=updated" in each.path]
+
+    def longest_gap(item, what):
+        times = [each.time for each in lists if each.path.startswith(f"/repos/{item.repo}/{what}?")]
+        return max((later - earlier for earlier, later in pairwise(times)), default=0) if times else 600
+
+    assert len(lists) <= 400 / 60 * (loop.clock.now() - began + 1) and loop.github.charged == 0
+    assert max(longest_gap(item, "issues") for item in items[:10]) <= 9
+    assert max(longest_gap(item, "issues") for item in items[10:]) <= 57
+    assert max(longest_gap(item, "issues/comments") for item in items) <= 460
+
+
+def test_a_quick_look_hears_a_comment_and_a_later_look_one_that_left_its_item_unchanged(crowded):
+    loop, items = crowded
+    loop.github.comment(items[100], "maintainer", "the-loop start")
+    quiet, unchanged = items[150], items[150].updated_at
+    loop.github.comment(quiet, "maintainer", "the-loop start")
+    quiet.updated_at = unchanged
+    run_for(loop, 60)
+    assert loop.sessions(items[100]) == 1
+    run_for(loop, 400)
+    assert loop.sessions(quiet) == 1
+
+
+def old_threads(loop, count, comments=5):
+    loop.github.clock_offset = -86400
+    items = [(loop.github.issue if n % 2 else loop.github.pull)(REPO, "maintainer", [LABEL]) for n in range(count)]
+    for item in items:
+        for n in range(comments):
+            loop.github.comment(item, "maintainer", f"old-{n}")
+    loop.github.clock_offset = 0
+    return items
+
+
+def test_many_new_threads_are_read_through_the_repositorys_lists_and_no_sweep_pays_for_that(rehearsal):
+    github, items = rehearsal.github, old_threads(rehearsal, 60)
+    github.clock_offset = -86400
+    github.review_comment(items[0], "maintainer", "old-inline")
+    github.comment(items[0], "maintainer", "the-loop start")
+    github.clock_offset = 0
+    rehearsal.harness.wait(100)
+    assert github.charged <= 30 + 15 and rehearsal.sessions(items[0]) == 1
+    assert all(len(rehearsal.record(item)["poll"]["seenComments"]) >= 5 for item in items)
+    assert say(rehearsal, items[0], "news") == 1 and "old-" not in rehearsal.heard(items[0])
+    rehearsal.harness.wait(1000)
+    github.reset_counts()
+    rehearsal.harness.wait(2000)
+    assert github.charged == 0
+
+
+@pytest.mark.parametrize("trouble", ["fails", "hides one", "is too long"])
+def test_a_thread_that_those_lists_do_not_give_whole_is_read_by_itself(rehearsal, trouble):
+    github, items = rehearsal.github, old_threads(rehearsal, 30)
+    if trouble == "fails":
+        github.fail(r"/issues/comments\?.*page=2", 502)
+    elif trouble == "hides one":
+        listing, lost = github._listing, items[1].comments[0]
+        github._listing = lambda *args: [row for row in listing(*args) if row is not lost]
+    else:
+        unwatched = github.issue(REPO, "outsider")
+        for n in range(2000):
+            github.comment(unwatched, "outsider", str(n))
+    rehearsal.harness.wait(100)
+    assert [len(rehearsal.record(item)["poll"]["seenComments"]) for item in items] == [5] * 30
+    assert sum("/issues/comments?per_page" in each.path for each in github.requests) <= 2
+
+
+def test_in_a_crowd_replies_go_before_announcements_and_each_post_goes_once():
+    loop = Rehearsal({"routing.announce.enabled": True})
+    items = populate(loop, 30)
+    loop.harness.posting_waits = True
+    for item in items:
+        loop.github.comment(item, "maintainer", "the-loop start")
+    loop.cycle(3)
+    loop.harness.posting_waits = False
+    loop.github.fail("POST .*/comments", 503)
+    run_for(loop, 200)
+    posts = sorted((post for item in items for post in loop.github.posted(item)), key=lambda post: post.id)
+    assert [len(loop.github.posted(item)) for item in items] == [2] * 30 and loop.faults() == []
+    assert sum("made a start" in post.body for post in posts[:30]) >= 29

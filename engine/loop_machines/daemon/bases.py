@@ -28,6 +28,8 @@ class Bases:
         items = self.tools.ledger.items
         records = [Record(entry, items.family(entry)[1:]) for entry in items.with_sessions(repo)]
         owners = {workspace_of(entry): record.own.id for record in records for entry in _with_open_pulls(record)}
+        if not owners:
+            return
         with suppress(Failure):  # the next look may work, and a turn's own fetch reports what lasts
             moved = self.tools.workspaces(repo).with_moved_bases(list(owners))
             for item in dict.fromkeys(owners[workspace] for workspace in moved):

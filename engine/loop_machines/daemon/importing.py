@@ -41,7 +41,7 @@ def read_records(folder: Path, config: Config) -> list[tuple[Ref, Portable]]:
 
 
 def _read(path: Path, config: Config) -> tuple[Ref, Portable]:
-    from loop_machines.core.parsing import validate
+    from loop_machines.core.validating import validate
 
     if path.stat().st_size > MAX_BYTES:
         raise Invalid(f"{path}:1: the file is larger than the limit of {MAX_BYTES >> 20} MiB")

@@ -1,4 +1,4 @@
-"""Cycles: each reads every repository, fires the timers that are due, and leaves a heartbeat."""
+"""Cycles: each reads the repositories whose turn it is, fires the timers that are due, and leaves a heartbeat."""
 
 import threading
 from collections import Counter
@@ -59,12 +59,12 @@ class Poller:
     def tick(self) -> None:
         if self.clock.steady() >= self.next_cycle:
             self._begin_cycle()
-        repositories = self.writer.policy.config.repositories
-        reading = set(self.workers.busy().intersection(repositories))
+        repositories = set(self.writer.policy.config.repositories)
+        reading = self.workers.busy() & repositories
         for repo in dict.fromkeys([*self.owed, *(() if self.only else sorted(self.tools.backlog()))]):
             if repo not in repositories:
                 self.owed.pop(repo, None)
-            elif repo not in reading and len(self.workers.busy().intersection(repositories)) < MAX_READERS:
+            elif repo not in reading and len(self.workers.busy() & repositories) < MAX_READERS:
                 self.workers.start(repo, partial(self._attend, repo, self.owed.pop(repo, None)))
 
     def _begin_cycle(self) -> None:
@@ -72,9 +72,13 @@ class Poller:
         self.close_cycle()
         if housekeeping.was_clock_set_back(self.writer):
             self.workers.start("clock", partial(housekeeping.follow_clock, self.writer))
-        self.interval = max(config.polling.interval_seconds, *(forge.pace() for forge in self.tools.forges()))
+        forges, live = self.tools.forges(), self.ledger.items.repositories_with_sessions()
+        self.interval = max(config.polling.interval_seconds, *(forge.pace(live) for forge in forges))
         self.cycle_open, self.next_cycle = True, self.clock.steady() + self.interval
-        self.owed = dict.fromkeys([self.only.repo] if self.only else [*self.owed, *config.repositories], now)
+        due = [*self.owed, *(repo for forge in forges for repo in forge.due(live, self.interval))]
+        self.owed = dict.fromkeys(
+            [self.only.repo] if self.only else sorted(due, key=lambda repo: repo not in live), now
+        )
         if not self.only and housekeeping.has_new_repositories(self.writer):
             self.workers.start("removing", partial(housekeeping.end_unlisted, self.tools))
 

@@ -8,7 +8,8 @@ from loop_machines.daemon.poller import Poller
 from loop_machines.daemon.runners import Runners
 from loop_machines.daemon.slots import Slots
 from loop_machines.daemon.workers import Workers
-from loop_machines.lifecycle.jobs import STALLED, Prepare, RunTurn, SendPost, ShowStatus
+from loop_machines.lifecycle.jobs import REPLY, STALLED, Prepare, RunTurn, SendPost, ShowStatus
+from loop_machines.lifecycle.names import ANNOUNCE_NOTICE
 from loop_machines.ports.store import Queued
 
 WRITING = "writing"  # the one worker that writes on the forge
@@ -54,11 +55,17 @@ class Scheduler:
         jobs = self.outstanding()
         config = self.writer.policy.config
         admitted = {each.id for each in self.slots.admit(jobs, busy, self.runners.preparer.is_halfway, config)}
-        writes = [each for lane in _WRITING_LANES for each in jobs if each.job.lane == lane]
+        writes = [each for each in jobs if each.job.lane in _WRITING_LANES]
         others = [each for each in jobs if each.job.lane not in _WRITING_LANES]
         for queued in others:
             key = Looking(queued.id) if isinstance(queued.job, RunTurn) else queued.id
             if key not in busy and (queued.id in admitted or not isinstance(queued.job, Prepare)):
                 self.workers.start(key, partial(self.runners.run, queued))
         if writes and WRITING not in busy:
-            self.workers.start(WRITING, partial(self.runners.run, writes[0]))
+            self.workers.start(WRITING, partial(self.runners.run, min(writes, key=_urgency)))
+
+
+def _urgency(write: Queued) -> tuple[int, int]:
+    """Replies go first, and announcements after every other post."""
+    name = write.job.name if isinstance(write.job, SendPost) else ""
+    return _WRITING_LANES.index(write.job.lane), {REPLY: 0, ANNOUNCE_NOTICE: 2}.get(name, 1)

@@ -16,9 +16,7 @@ from loop_machines.adapters.github.accounts import Accounts, Keyring
 from loop_machines.adapters.locks import DAEMON_LOCK, running_pid, try_lock
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.adapters.sqlite.database import Database, make_root
-from loop_machines.adapters.workspaces.branch import Host
 from loop_machines.adapters.workspaces.directory import Directories
-from loop_machines.adapters.workspaces.worktrees import Worktrees
 from loop_machines.core.document import Document
 from loop_machines.core.problems import Invalid
 from loop_machines.daemon.intake import Intake
@@ -32,8 +30,7 @@ from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.rules import TOP
 from loop_machines.ports.workspace import Workspaces
-from loop_machines.rulebook import bundled
-from loop_machines.rulebook.config_file import make_config
+from loop_machines.rulebook.config_file import make_config, root_in
 from loop_machines.rulebook.files import read_yaml
 
 TICK_SECONDS = 0.25  # how soon another process's command, or an adopted turn's end, is noticed
@@ -56,13 +53,10 @@ def claim(root: Path) -> IO[str]:
 
 def config_in_force(path: Path) -> Config | None:
     """The running daemon's, for when the file at `path` no longer loads."""
-    folder, root = (
-        path.absolute().parent,
-        bundled.schema("config")["properties"]["state"]["properties"]["root"]["default"],
-    )
-    with suppress(Invalid, KeyError, TypeError):
-        root = str(read_yaml(path).data["state"]["root"])
-    root = folder / Path(root).expanduser()
+    folder, data = path.absolute().parent, None
+    with suppress(Invalid):
+        data = read_yaml(path).data
+    root = root_in(data, folder)
     stored = running_pid(root) and Database.open(root, create=False).get("config")
     return make_config(Document(*stored), folder) if stored else None
 
@@ -108,6 +102,9 @@ class Service:
     def _workspaces(self, repo: str) -> Workspaces:
         config = self.writer.policy.config.of(repo)
         if config.workspace.kind == "worktree" and repo != TOP:
+            from loop_machines.adapters.workspaces.branch import Host
+            from loop_machines.adapters.workspaces.worktrees import Worktrees
+
             forge = self.accounts.of(repo)
             host = Host(forge.origin, forge.clone_url, forge.client.credentials.token, forge.note_push)
             return Worktrees(config, self.secrets, host)

@@ -1,10 +1,11 @@
 """What a decision leaves in the history. Nothing is ever decided from these."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from loop_machines.core.interpreter import TIMEOUT, Fired, Input, Outcome
-from loop_machines.core.model import Given, Literal
+from loop_machines.core.model import Given, Literal, Rule, Table
 
 
 class Logged(NamedTuple):
@@ -49,15 +50,19 @@ def explained(fired: Fired, now: float) -> RuleFired | None:
     rule, table = fired.rule, fired.table
     if not rule or not table:
         return None
-    held = set(zip(table.names, fired.values, strict=True))
+    target, facts = rule.to or fired.state, list(_deciding(table, rule, fired.values))
+    return RuleFired(now, fired.key, fired.machine, rule.event, fired.state, target, rule.origin, rule.why, facts)
+
+
+@lru_cache(maxsize=4096)  # a first sight asks the same for each comment
+def _deciding(table: Table, rule: Rule, values: tuple[bool, ...]) -> tuple[str, ...]:
+    held = set(zip(table.names, values, strict=True))
     # What ruled out each earlier rule. Of those, "not this, not that" says little unless it is all there is.
     against = []
     for earlier in table.rules[: table.rules.index(rule)]:
         against.append(next((name, not wanted) for name, wanted in earlier.when if (name, wanted) not in held))
     deciding = [*((name, holds) for name, holds in against if holds), *rule.when] or against
-    facts = [str(Literal(name, holds)) for name, holds in dict.fromkeys(deciding)]
-    target = rule.to or fired.state
-    return RuleFired(now, fired.key, fired.machine, rule.event, fired.state, target, rule.origin, rule.why, facts)
+    return tuple(str(Literal(name, holds)) for name, holds in dict.fromkeys(deciding))
 
 
 def worth_keeping(outcome: Outcome, has_changed: bool, now: float) -> list[RuleFired]:

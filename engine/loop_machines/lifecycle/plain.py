@@ -6,12 +6,12 @@ from typing import Any
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.items import Item, Ref
 
+_DEFAULTS = {kind: [kind._field_defaults.get(name, ...) for name in kind._fields] for kind in (Item, Comment)}
+
 
 def plain(thing: Item | Comment) -> dict[str, Any]:
-    defaults = thing._field_defaults
-    return {
-        name: value for name, value in thing._asdict().items() if name != "ref" and value != defaults.get(name, ...)
-    }
+    fields = zip(thing._fields, thing, _DEFAULTS[type(thing)], strict=True)
+    return {name: value for name, value, default in fields if value != default and name != "ref"}
 
 
 def item_from(ref: Ref, fields: Mapping[str, Any]) -> Item:

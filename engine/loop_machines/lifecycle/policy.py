@@ -50,6 +50,7 @@ class Policy:
         self.limits |= limits or {}
         self.accounts: Mapping[str, int] = {}  # the account that each authorized login was first seen to be
         self.bot = Bot(config, rulebook, login=None)
+        self._completions: dict[object, frozenset[str]] = {}  # few sets of facts ever arise
 
     @classmethod
     def by_repository(
@@ -120,6 +121,12 @@ class Policy:
 
     def _completed(self, facts: set[str], assumed: tuple[str, ...], per_comment: bool) -> frozenset[str]:
         """With the definitions, and all that a story assumes."""
+        key = frozenset(facts), assumed, per_comment
+        if key not in self._completions:
+            self._completions[key] = self._with_definitions(facts, assumed, per_comment)
+        return self._completions[key]
+
+    def _with_definitions(self, facts: set[str], assumed: tuple[str, ...], per_comment: bool) -> frozenset[str]:
         if assumed:
             self._assume(facts, assumed, per_comment)
         for name, definition in self.rulebook.definitions.items():

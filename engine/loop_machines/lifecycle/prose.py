@@ -1,12 +1,11 @@
 """Which parts of a Markdown comment its author wrote as their own words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
 from loop_machines.lifecycle.comments import MARKER
-from loop_machines.lifecycle.mail import own_lines
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -25,16 +24,22 @@ def lines_of(body: str) -> list[str]:
     return _LINE_END.split(body, maxsplit=MAX_LINES)[:MAX_LINES]
 
 
+def _own_lines(lines: list[str]) -> Sequence[str]:
+    from loop_machines.lifecycle.mail import own_lines  # its patterns take long to compile
+
+    return own_lines(lines)
+
+
 def unread_lines(body: str) -> list[str]:
     """Those past the limit, unless a quoted mail has begun by then."""
     lines = _LINE_END.split(body)
-    is_own = len(lines) > MAX_LINES and len(own_lines(lines[:MAX_LINES])) == MAX_LINES
+    is_own = len(lines) > MAX_LINES and len(_own_lines(lines[:MAX_LINES])) == MAX_LINES
     return lines[MAX_LINES:] if is_own else []
 
 
 def own_prose(body: str) -> str:
     """The body without quotes, code, HTML comments or a quoted mail. Lines begin as they were typed."""
-    lines = own_lines(lines_of(body))
+    lines = _own_lines(lines_of(body))
     kept = []
     depth = 0
     for token in _unquoted("\n".join(lines)):
@@ -72,7 +77,7 @@ def is_marked(body: str) -> bool:
     if body.startswith(MARKER):
         return True
     lines = lines_of(body)
-    if any(MARKER in token.content for token in _unquoted("\n".join(own_lines(lines)))):
+    if any(MARKER in token.content for token in _unquoted("\n".join(_own_lines(lines)))):
         return True
     return body.count(MARKER) > sum(line.count(MARKER) for line in lines)  # past the limit, assume the safer case
 

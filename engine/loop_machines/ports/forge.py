@@ -1,6 +1,6 @@
 """What the daemon needs of a forge."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, Protocol
 
 from loop_machines.lifecycle.comments import Comment, CommentId
@@ -96,8 +96,11 @@ class Forge(Protocol):
     def read(self, ref: Ref, listener: Listener) -> None:
         """Give the listener one item, now."""
 
-    def pace(self) -> float:
-        """The shortest interval between cycles that the rate limits allow."""
+    def pace(self, live: Collection[str]) -> float:
+        """The shortest interval between cycles that the rate limits allow. The `live` repositories have sessions."""
+
+    def due(self, live: Collection[str], seconds: float) -> list[str]:
+        """Those of its repositories that the cycle which now begins, and is that long, is to poll."""
 
     def recognize(self, repo: str) -> None:
         """If the repository is one that the ledger knows by an earlier name, move its records to this one."""

@@ -119,6 +119,8 @@ class Items(Protocol):
 
     def with_sessions(self, repo: str) -> list[Entry]: ...
 
+    def repositories_with_sessions(self) -> set[str]: ...
+
     def watched_refs(self) -> list[Ref]: ...
 
     def count_watched(self, repo: str) -> int: ...
@@ -219,6 +221,9 @@ class Inbox(Protocol):
 
     def of(self, ref: Ref) -> tuple[int, list[Arrival]]:
         """The id to `remove` an item's arrivals up to, and those arrivals, oldest first."""
+
+    def repositories(self) -> set[str]:
+        """Those that have arrivals."""
 
     def has(self, ref: Ref) -> bool: ...
 

@@ -1,8 +1,11 @@
 """Reads `loop.yaml`. Its keys, defaults and their descriptions live in schemas/config.json."""
 
+import hashlib
+import os
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,10 +16,11 @@ from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.config import Config, web_host
 from loop_machines.lifecycle.items import REPOSITORY
 from loop_machines.rulebook import bundled
-from loop_machines.rulebook.files import read_yaml
+from loop_machines.rulebook.files import read_bytes, read_yaml
 from loop_machines.rulebook.layering import laid_over
 
 SCRIPT = r"[\w./-]{1,200}\.\w+"  # an argument that looks like a file
+_VALIDATED = "config.validated"
 _ONE_BUDGET = "dollarsPerDay is for all items and agents together; move it to the top level's `agent`"
 
 
@@ -37,14 +41,37 @@ def settings(schema: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, di
 def load_config(path: Path) -> Config:
     if not path.exists():
         raise Invalid(f"{path}: no such file. Run `loop init` to write one, or name another with --config")
-    return make_config(read_yaml(path), path.absolute().parent)
+    document, folder = read_yaml(path), path.absolute().parent
+    mark = root_in(document.data, folder) / _VALIDATED
+    return make_config(document, folder, os.path.isfile(mark) and read_bytes(mark) == _fingerprint(document))
 
 
-def make_config(document: Document, folder: Path) -> Config:
-    from loop_machines.core.parsing import validate
+def note_validated(config: Config) -> None:
+    """Importing the validator takes a sixth of an idle run, so the state root remembers what has passed."""
+    mark, fingerprint = config.root / _VALIDATED, _fingerprint(config.document)
+    with suppress(OSError):
+        if not mark.is_file() or mark.read_bytes() != fingerprint:
+            mark.write_bytes(fingerprint)
 
+
+def _fingerprint(document: Document) -> bytes:
+    return hashlib.sha256(ascii([_without_blanks(document.data), bundled.schema("config")]).encode()).digest()
+
+
+def root_in(data: Any, folder: Path) -> Path:
+    """Of a config that may not be valid."""
+    match data:
+        case {"state": {"root": str(root)}}:
+            return folder / os.path.expanduser(root)
+    return folder / str(bundled.schema("config")["properties"]["state"]["properties"]["root"]["default"])
+
+
+def make_config(document: Document, folder: Path, is_validated: bool = False) -> Config:
     document = document._replace(data=_without_blanks(document.data))
-    validate(document, bundled.schema("config"))
+    if not is_validated:
+        from loop_machines.core.validating import validate
+
+        validate(document, bundled.schema("config"))
     entries = listed(document.data["repositories"])
     names = [entry["name"] if isinstance(entry, dict) else entry for entry in entries]
     plain = document._replace(data=document.data | {"repositories": names})

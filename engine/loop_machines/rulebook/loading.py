@@ -41,7 +41,8 @@ def parse_sources(sources: Sources) -> dict[str, Document]:
 
 def parse_source(name: str, source: Source) -> Document:
     """A copy of an earlier bundled file gets each change that the bundled one has had since."""
-    from loop_machines.core.parsing import parse, validate
+    from loop_machines.core.parsing import parse
+    from loop_machines.core.validating import validate
     from loop_machines.rulebook import retiring, upgrading
 
     document = parse(source.name, source.content)

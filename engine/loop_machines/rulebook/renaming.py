@@ -28,7 +28,8 @@ def renaming_of(contents: Mapping[str, bytes]) -> Renaming:
     """For a folder's files, by name. Beside a newer file nothing is renamed, since that may mean either one."""
     if any(map(_IS_NEWER.search, contents.values())) or not any(map(_may_need_it, contents, contents.values())):
         return Renaming([], {})
-    from loop_machines.core.parsing import parse, validate
+    from loop_machines.core.parsing import parse
+    from loop_machines.core.validating import validate
     from loop_machines.rulebook.respelling import namesakes_in, respelled
 
     try:

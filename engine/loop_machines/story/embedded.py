@@ -66,8 +66,11 @@ class EmbeddedForge:
     def backlog(self, urgent: bool = False) -> set[str]:
         return set()
 
-    def pace(self) -> float:
+    def pace(self, live: Collection[str]) -> float:
         return 0
+
+    def due(self, live: Collection[str], seconds: float) -> list[str]:
+        return [self.item.ref.repo]
 
     def recognize(self, repo: str) -> None:
         """A story's repository keeps its name."""

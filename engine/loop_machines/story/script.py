@@ -7,8 +7,8 @@ from loop_machines.check.samples import GONE_COMMAND
 from loop_machines.core.compiler import literal
 from loop_machines.core.document import Document, Trail, listed
 from loop_machines.core.model import Program
-from loop_machines.core.parsing import validate
 from loop_machines.core.problems import Invalid, unknown
+from loop_machines.core.validating import validate
 from loop_machines.lifecycle import inputs, names
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.rulebook import bundled

@@ -1,15 +1,19 @@
 """The dialect for each `agent.kind`."""
 
-from collections.abc import Callable
-
-from loop_machines.adapters.agents.claude import Claude
-from loop_machines.adapters.agents.codex import Codex
-from loop_machines.adapters.agents.command import Command
 from loop_machines.adapters.agents.dialect import Dialect
 from loop_machines.lifecycle.config import Config
 
-_DIALECTS: dict[str, Callable[[Config], Dialect]] = {"claude": Claude, "codex": Codex, "command": Command}
-
 
 def dialect_for(kind: str, config: Config) -> Dialect:
-    return _DIALECTS[kind](config)
+    """Each is imported only when needed, so that an idle run pays for none."""
+    if kind == "claude":
+        from loop_machines.adapters.agents.claude import Claude
+
+        return Claude(config)
+    if kind == "codex":
+        from loop_machines.adapters.agents.codex import Codex
+
+        return Codex(config)
+    from loop_machines.adapters.agents.command import Command
+
+    return Command(config)

@@ -170,8 +170,13 @@ class Budget:
         with self.lock:
             self.sweeping.add(requests)
 
-    def pace(self, requests_per_cycle: int) -> float:
-        """Feeds take at most half of each minute. Past a quarter of the hour's limit, the rest is spread out."""
+    @property
+    def lists_per_second(self) -> float:
+        """They take at most half of each minute."""
+        return self.per_minute / 2 / 60
+
+    def pace(self) -> float:
+        """Past a quarter of the hour's limit, the rest is spread out."""
         with self.lock:
             charged = self.charged
             self.charged = 0
@@ -180,7 +185,7 @@ class Budget:
             if share > OUR_SHARE / 2:
                 left = max(1.0, (OUR_SHARE - share) * self.hour.limit)
                 spread = min(60.0, charged * (self.hour.reset - self.clock.now()) / left)
-            return max(120 * requests_per_cycle / self.per_minute, spread, self.poll_interval)
+            return max(spread, self.poll_interval)
 
     def _share_spent(self) -> float:
         hour = self.hour

@@ -44,6 +44,7 @@ class Answer(NamedTuple):
     next: str
     moved: bool
     headers: Any
+    last: str = ""  # the URL of the last page, if it says
 
 
 class Client:
@@ -154,8 +155,10 @@ class Client:
             raise Throttled(f"{what} answered {status} {message}", "GitHub wants writes to come more slowly")
         if status >= 400:
             raise Refused(status, f"{what} answered {status} {message}".rstrip())
-        following = response.links.get("next", {}).get("url", "")
-        return Answer(data, headers.get("etag", etag), following and urljoin(response.url, following), moved, headers)
+        links = response.links
+        following = links.get("next", {}).get("url", "")
+        following, last = following and urljoin(response.url, following), links.get("last", {}).get("url", "")
+        return Answer(data, headers.get("etag", etag), following, moved, headers, last)
 
 
 def _message(error: dict[str, Any]) -> str:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from loop_machines.adapters.github import bulk
 from loop_machines.adapters.github.client import Client, Refused, ServerFault
 from loop_machines.adapters.github.pages import Pages
-from loop_machines.adapters.github.reader import HOT, ITEM, LAG, REVIEWS, THREAD
+from loop_machines.adapters.github.reader import HOT, ITEM, LAG, REVIEWS, SWEPT, THREAD
 from loop_machines.adapters.github.repositories import Repositories, unreadable
 from loop_machines.adapters.github.shapes import FORGE, Json, thread_of, to_comment, to_item
 from loop_machines.lifecycle.comments import Comment
@@ -19,6 +20,7 @@ from loop_machines.ports.store import DISCOVERY, LIVE, SWEEP, Arrival, Store
 
 SWEEP_SECONDS = 900
 HURRIED_FIRST_SIGHTS = 10
+_AWAITED_SECONDS = 3600  # after its last change, for so long somebody may be waiting on an item
 PAGE = 50
 SMALLEST_PAGE = 6
 _ABSENT = -1  # in place of a count of faults, for a feed that does not exist
@@ -67,8 +69,8 @@ class Feeds:
         self.hurried: set[Ref] = set()
         self.pages = Pages(client, ledger.inbox, Ref(FORGE, repo, 0))
 
-    def poll(self, label: str | None, policy: str) -> None:
-        """`policy` changes whenever a different set of items might be watched."""
+    def poll(self, label: str | None, policy: str, is_thorough: bool) -> bool:
+        """`policy` changes whenever other items might be watched. True if a quick look had to go further."""
         now = self.client.clock.now()
         changed = self.saved.get("policy") != policy
         swept_lately = 0 <= now - self.saved.get("swept", 0) < SWEEP_SECONDS
@@ -77,19 +79,23 @@ class Feeds:
         if sweeping:
             self.repositories.identify(self.repo)
             self.faults = {name: count for name, count in self.faults.items() if count > 0}
-        rows = {name: self._walk(name) for name in _FEEDS}
+        glimpsed = [] if is_thorough or sweeping else self._walk("item") or []
+        rows = {name: self._walk(name) if is_thorough or sweeping or glimpsed else [] for name in _FEEDS}
         listed = self._list(label, changed) if sweeping else []
         swept = now if sweeping else self.saved.get("swept")
         state = {"marks": self.marks, "faults": self.faults, "policy": policy, "swept": swept}
         if state != self.saved or self.pages.learnt:
             with self.ledger.transaction():
-                self._note_items(rows["item"] or [], blind=None in rows.values())
+                unseen = [each.item for each in listed if each.item and THREAD in each.needs]
+                self.ledger.inbox.add(bulk.plan(self.ledger, self.repositories.path(self.repo), unseen))
+                self._note_items([*(rows["item"] or []), *glimpsed], blind=None in rows.values())
                 self.ledger.inbox.add(listed)
                 self._note_comments(rows["comment"] or [], rows["inline"] or [])
                 self.pages.save()
                 self.ledger.put(f"feeds {self.repo}", state)
         if self.pages.moved:
             self.repositories.identify(self.repo)
+        return bool(glimpsed)
 
     def _walk(self, name: str) -> list[Json] | None:
         """The rows that are new or changed. None when a comment feed failed, and its mark then stays."""
@@ -130,7 +136,9 @@ class Feeds:
             if item.pull and entry and entry.watched and item.updated > now - 2 * LAG:
                 self.ledger.inbox.watch(item.ref, HOT, now)
             needs = (THREAD,) if blind else (REVIEWS,)
-            arrivals.append(Arrival(item.ref, item, needs=needs, priority=self._priority(entry, item.ref)))
+            arrivals.append(
+                Arrival(item.ref, item, needs=needs, priority=self._priority(entry, item.ref, item.updated))
+            )
         self.ledger.inbox.add(reversed(arrivals))
 
     def _note_comments(self, conversation: list[Json], inline: list[Json]) -> None:
@@ -146,13 +154,14 @@ class Feeds:
                     self.ledger.inbox.watch(ref, HOT, self.client.server_now())
                 needs = (REVIEWS,) if ref in reviewed else ()
                 comments = tuple(threads.get(ref, ()))
-                self.ledger.inbox.add([Arrival(ref, None, comments, needs, self._priority(entry, ref))])
+                changed = max((comment.updated for comment in comments), default=self.client.server_now())
+                self.ledger.inbox.add([Arrival(ref, None, comments, needs, self._priority(entry, ref, changed))])
 
-    def _priority(self, entry: Entry | None, ref: Ref) -> int:
+    def _priority(self, entry: Entry | None, ref: Ref, changed: float) -> int:
         """Someone may be waiting on the newest few first sights. A flood of them must not delay live sessions."""
         if entry and entry.watched:
             return LIVE
-        if len(self.hurried) < HURRIED_FIRST_SIGHTS:
+        if len(self.hurried) < HURRIED_FIRST_SIGHTS and changed > self.client.server_now() - _AWAITED_SECONDS:
             self.hurried.add(ref)
         return LIVE if ref in self.hurried else DISCOVERY
 
@@ -176,6 +185,6 @@ class Feeds:
         arrivals = [Arrival(item.ref, item, needs=(THREAD,), priority=DISCOVERY) for item in new]
         priority = DISCOVERY if afresh else SWEEP
         for number in watched:
-            needs = (THREAD,) if number in listed else (ITEM, THREAD)
+            needs = (SWEPT,) if number in listed else (ITEM, THREAD)
             arrivals.append(Arrival(Ref(FORGE, self.repo, number), fresh.get(number), needs=needs, priority=priority))
         return arrivals

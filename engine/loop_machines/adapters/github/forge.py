@@ -1,11 +1,12 @@
 """GitHub as a Forge."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from urllib.parse import quote
 
 from loop_machines.adapters.clock import Clock
+from loop_machines.adapters.github import bulk
 from loop_machines.adapters.github.activities import note_own_push
 from loop_machines.adapters.github.attachments import Attachments
 from loop_machines.adapters.github.budget import WRITES_BEFORE_EDITS_STOP, WRITES_BEFORE_REACTIONS_STOP, Budget
@@ -13,6 +14,7 @@ from loop_machines.adapters.github.checks import await_verdict, follow_checks
 from loop_machines.adapters.github.client import Client, Refused, ServerFault
 from loop_machines.adapters.github.feeds import Feeds
 from loop_machines.adapters.github.identity import Identity
+from loop_machines.adapters.github.pacing import LISTS, Pacing
 from loop_machines.adapters.github.posts import Posts
 from loop_machines.adapters.github.pulls import Pulls
 from loop_machines.adapters.github.reader import CHECKS, HOT, ITEM, THREAD, Reader, read_together
@@ -73,7 +75,7 @@ class GitHub:
         self.attached = Attachments(self.client)
         self.failed: dict[str, set[int]] = defaultdict(set)  # items left until the next cycle
         self.stalled: set[str] = set()  # repositories, likewise
-        self.requests: dict[str, int] = {}  # that each one's last cycle needed
+        self.pacing = Pacing()
         self.configure(config, digests or {})
 
     def configure(self, config: Config, digests: Mapping[str, str]) -> None:
@@ -90,21 +92,21 @@ class GitHub:
     def poll(self, repo: str, listener: Listener) -> None:
         failing = self.failed.pop(repo, set())
         self.stalled.discard(repo)
-        config, requests = self.config.of(repo), 0
+        config, lists = self.config.of(repo), 0
         try:
             if config.polling.enabled:
                 feeds = Feeds(self.client, self.ledger, self.repositories, repo, listener, failing)
                 label = config.routing.auto_execute_label if listener.wants_only_labelled(repo) else None
                 with _well_formed():
                     listener.introduce(repo, self.identity.login)
-                    feeds.poll(label, self._deciding(repo))
-                requests = 3
+                    went_further = feeds.poll(label, self._deciding(repo), self.pacing.is_thorough(repo))
+                lists = 1 + LISTS if went_further else 1
             now = self.client.server_now()
             watches = [each for each in self.ledger.inbox.watches(repo) if each.number not in failing]
             due = [each for each in watches if each.kind == HOT or (each.kind == CHECKS and each.since <= now + 1)]
             if due:
                 self.ledger.inbox.add(Arrival(Ref(FORGE, repo, each.number), needs=(each.kind,)) for each in due)
-            self.requests[repo] = requests + 3 * len(due)
+            self.pacing.note_look(repo, lists, watches=3 * len(due))
         finally:
             self.budget.save()
 
@@ -132,8 +134,11 @@ class GitHub:
             raise fault
 
     def backlog(self, urgent: bool = False) -> set[str]:
-        own = [repo for repo in self.config.repositories if self.owner in ("", repo.partition("/")[0])]
-        return {repo for repo in own if self._next(repo, urgent)}
+        waiting = self.ledger.inbox.repositories()
+        return {repo for repo in self._own() if repo in waiting and self._next(repo, urgent)} if waiting else set()
+
+    def _own(self) -> list[str]:
+        return [repo for repo in self.config.repositories if self.owner in ("", repo.partition("/")[0])]
 
     def _next(self, repo: str, urgent: bool = False) -> tuple[int, int] | None:
         found = None if repo in self.stalled else self.ledger.inbox.first(repo, self.failed[repo])
@@ -147,6 +152,10 @@ class GitHub:
 
     def _read(self, ref: Ref, listener: Listener, *more: Arrival) -> int:
         """Along with whatever is due on the items that share its session."""
+        if ref.number == bulk.WHOLE_REPOSITORY:
+            with _well_formed():
+                bulk.advance(self.client, self.ledger, ref.repo)
+            return 1
         items, entry = self.ledger.items, self.ledger.items.find(ref)
         family = [each.ref for each in items.family(items.owner(entry))] if entry else []
         due = [other for other in family if other.number not in self.failed[ref.repo] and self.ledger.inbox.has(other)]
@@ -157,7 +166,7 @@ class GitHub:
                 for each in dict.fromkeys([ref, *due])
             ]
             read_together(readers, *more)
-            for reader in readers:
+            for reader in filter(lambda reader: not reader.is_issue, readers):
                 follow_checks(self.client, self.ledger, reader.path, reader.ref, listener)
         return sum(reader.pages.requests for reader in readers)
 
@@ -165,8 +174,11 @@ class GitHub:
         with _well_formed():
             self.repositories.about(repo)
 
-    def pace(self) -> float:
-        return self.budget.pace(sum(self.requests.copy().values()))
+    def pace(self, live: Collection[str]) -> float:
+        return max(self.pacing.shortest_cycle(live, self.budget.lists_per_second), self.budget.pace())
+
+    def due(self, live: Collection[str], seconds: float) -> list[str]:
+        return self.pacing.due(self._own(), live, seconds * self.budget.lists_per_second)
 
     # Writing
 

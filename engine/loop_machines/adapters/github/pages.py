@@ -35,12 +35,11 @@ class Pages:
         return self.learnt[url]["summary"]
 
     def walk(self, path: str, size: int, summarize: Callable[[Json], Any], within: str = "") -> Iterator[Page]:
-        separator = "&" if "?" in path else "?"
-        url = f"{path}{separator}per_page={size}"
+        url = _first_page(path, size)
         visited = set()
         while url and url not in visited:
             visited.add(url)
-            known = page = self.inbox.page(self.ref, url) or {}
+            known = page = self.learnt.get(url) or self.inbox.page(self.ref, url) or {}
             answer = self._get(url, known)
             rows = []
             if answer.data is not None:
@@ -57,6 +56,9 @@ class Pages:
             may_go_on = not page["next"] and len(page["summary"]) == size
             url = _successor(url) if may_go_on else page["next"]
 
+    def has_read(self, path: str, size: int) -> bool:
+        return bool(self.inbox.page(self.ref, _first_page(path, size)))
+
     def _get(self, url: str, known: dict[str, Any]) -> Answer:
         self.requests += 1
         answer = self.client.get(url, known.get("etag", ""))
@@ -66,6 +68,10 @@ class Pages:
     def save(self) -> None:
         if self.learnt:
             self.inbox.save_pages(self.ref, self.learnt)
+
+
+def _first_page(path: str, size: int) -> str:
+    return f"{path}{'&' if '?' in path else '?'}per_page={size}"
 
 
 def _successor(url: str) -> str:

@@ -18,6 +18,8 @@ LAG = 120  # seconds that a list may trail a write
 
 # What an arrival can need. HOT and CHECKS also name the watches that renew them each cycle.
 ITEM, THREAD, REVIEWS, HOT, CHECKS = "item", "thread", "reviews", "hot", "checks"
+SWEPT = "swept"  # as THREAD, but a list that has no ETag yet is read only if the item's counts call for it
+LISTED, NO_INLINE = "listed", "no inline"  # what the repository's own lists have shown of it
 _VERDICTS = ("approved", "changes_requested")
 
 
@@ -47,6 +49,7 @@ class Reader:
         self.pages = Pages(client, ledger.inbox, ref)
         self.comments: dict[str, Comment] = {}
         self.present: set[str] = set()
+        self.is_issue = False  # until it is read
         self.may_lag = False  # the list of events may not show yet what the item does
 
     def gather(self, *more: Arrival) -> Reading | None:
@@ -57,7 +60,9 @@ class Reader:
         self.needs = {need for arrival in arrivals for need in arrival.needs}
         self.comments = {comment.key: comment for arrival in arrivals for comment in arrival.comments}
         self.present = set(self.comments)
+        self.lacks_inline = bool(arrivals) and NO_INLINE in arrivals[-1].needs  # a later one may tell of some
         item, exists = self._item(entry, arrivals, ITEM in self.needs)
+        self.is_issue = bool(item and not item.pull)
         if item and exists and self.listener.wants(item):
             return self._reading(item, entry, self.needs)
         return Reading(item) if item else None
@@ -107,13 +112,15 @@ class Reader:
         return item_from(ref, fields)
 
     def _reading(self, item: Item, entry: Entry | None, needs: set[str]) -> Reading:
-        if not entry or not entry.is_current or self._count_differs(item, entry):
+        conversation = f"{self.path}/issues/{self.ref.number}/comments"
+        is_known = entry and entry.is_current
+        if not entry or not is_known or self._count_differs(item, entry) or self._is_swept(item, entry, conversation):
             needs.add(THREAD)
         try:
-            if THREAD in needs:
-                for page in self.pages.walk(f"{self.path}/issues/{self.ref.number}/comments", 100, _id):
+            if THREAD in needs and (is_known or not self._is_listed_whole(item)):
+                for page in self.pages.walk(conversation, 100, _id):
                     self._add("comment", page.rows, page.summary)
-            if item.pull and needs & {THREAD, REVIEWS, HOT}:
+            if item.pull and needs & {THREAD, REVIEWS, HOT, SWEPT}:
                 self._reviews()
             self._activities(item, entry)
         except Refused as refusal:
@@ -142,8 +149,23 @@ class Reader:
         """A comment was deleted, or has not reached the feed."""
         if item.comment_count is None or item == entry.item:
             return False
+        return item.comment_count != self._counted(entry)
+
+    def _is_swept(self, item: Item, entry: Entry, conversation: str) -> bool:
+        """Without an ETag, the read would be charged even if it found nothing."""
+        if SWEPT not in self.needs:
+            return False
+        return self.pages.has_read(conversation, 100) or self._counted(entry) != item.comment_count
+
+    def _counted(self, entry: Entry) -> int:
         new = self.comments.keys() - self.ledger.comments.among(entry.id, self.comments).keys()
-        return item.comment_count != self.ledger.comments.count(entry.id) + sum(k.startswith("comment:") for k in new)
+        return self.ledger.comments.count(entry.id) + sum(key.startswith("comment:") for key in new)
+
+    def _is_listed_whole(self, item: Item) -> bool:
+        """One that is newer than the item's count could make up for one that paging skipped."""
+        listed = [comment for comment in self.comments.values() if comment.kind == "comment"]
+        is_counted = len(listed) == item.comment_count and all(each.written <= item.updated for each in listed)
+        return LISTED in self.needs and is_counted
 
     def _add(self, kind: str, rows: list[Json], ids: list[int]) -> None:
         self.comments |= {c.key: c for c in [to_comment(self.ref.number, kind, row) for row in rows]}
@@ -161,6 +183,11 @@ class Reader:
                 self._verdicts([row for row in page.rows if not is_pending(row)])
             submitted |= {key: stamp for key, stamp in page.summary if stamp is not True}
             pending |= {key for key, stamp in page.summary if stamp is True}
+        is_only_swept = self.needs.isdisjoint((THREAD, REVIEWS, HOT)) and not self.pages.has_read(
+            f"{path}/comments", 100
+        )
+        if (self.lacks_inline or is_only_swept) and not (submitted or pending):
+            return
         overdue = self.client.server_now() - LAG
         for page in self.pages.walk(f"{path}/comments", 100, _id):
             self._add("inline", page.rows, page.summary)

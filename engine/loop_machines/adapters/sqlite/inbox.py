@@ -35,6 +35,9 @@ class Inbox:
         )
         return rows[0] if rows else None
 
+    def repositories(self) -> set[str]:
+        return {repo for (repo,) in self.database.rows("SELECT DISTINCT repo FROM arrivals")}
+
     def of(self, ref: Ref) -> tuple[int, list[Arrival]]:
         last, arrivals = 0, []
         sql = "SELECT id, priority, data FROM arrivals WHERE repo = ? AND number = ? ORDER BY id"
@@ -53,7 +56,8 @@ class Inbox:
         self.database.run("DELETE FROM arrivals WHERE repo = ? AND number = ? AND id <= ?", ref.repo, ref.number, last)
 
     def size(self, priority: int) -> int:
-        return int(self.database.value("SELECT count(*) FROM arrivals WHERE priority = ?", priority))
+        items = "SELECT DISTINCT repo, number FROM arrivals WHERE priority = ? AND number"
+        return int(self.database.value(f"SELECT count(*) FROM ({items})", priority))
 
     def page(self, ref: Ref, url: str) -> Any:
         return json.loads(

@@ -113,6 +113,9 @@ class Items:
     def with_sessions(self, repo: str) -> list[Entry]:
         return self._select("WHERE repo = ? AND watched = 1 AND active", repo)
 
+    def repositories_with_sessions(self) -> set[str]:
+        return {repo for (repo,) in self.database.rows("SELECT DISTINCT repo FROM items WHERE active = 1")}
+
     def watched_refs(self) -> list[Ref]:
         rows = self.database.rows("SELECT repo, number FROM items WHERE watched ORDER BY active DESC, touched DESC")
         return [Ref(self.database.forge, repo, number) for repo, number in rows]

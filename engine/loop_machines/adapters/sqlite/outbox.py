@@ -9,6 +9,7 @@ from loop_machines.adapters.sqlite.database import Database, pack
 from loop_machines.lifecycle.jobs import (
     FREE,
     KEPT,
+    REPLY,
     STALLED,
     Amendment,
     CancelTurns,
@@ -20,12 +21,14 @@ from loop_machines.lifecycle.jobs import (
     SendPost,
     ShowStatus,
 )
+from loop_machines.lifecycle.names import ANNOUNCE_NOTICE
 from loop_machines.ports.store import Queued
 
 _SELECT = (
     "SELECT outbox.id, item, repo, tries, not_before, cancelled, hold, trouble, json_set(data, '$.action', action) "
     "FROM outbox JOIN items ON items.id = item"
 )
+_CROWD = 10  # posts that wait
 _IN_LINE = f"hold != '{KEPT}' AND (after IS NULL OR after NOT IN (SELECT id FROM outbox))"
 _decode_job = msgspec.json.Decoder(Job).decode
 
@@ -48,6 +51,8 @@ class Outbox:
                     run(f"DELETE FROM outbox WHERE coalesce(after, id) IN ({kept})", item, KEPT)
                 case SendPost():
                     posts[job.key] = self._add(item, job)
+                    if job.name == REPLY:
+                        self._overtake_announcement(item, posts[job.key])
                 case ShowStatus(former=None):  # it shows what is so when it runs, so one is enough
                     own = "action = 'status' AND json_extract(data, '$.former') IS NULL"
                     run(f"DELETE FROM outbox WHERE item = ? AND {own}", item)
@@ -59,6 +64,13 @@ class Outbox:
                     self._add(item, job, after=posts.get(job.after))
                 case _:
                     self._add(item, job)
+
+    def _overtake_announcement(self, item: int, reply: int) -> None:
+        """Only in a crowd, where the reply would wait behind every other item's announcement too."""
+        if self.database.value("SELECT count(*) FROM outbox WHERE lane = 'thread'") > _CROWD:
+            untried = f"item = ?2 AND action = 'post' AND NOT tries AND hold = '{FREE}'"
+            sql = f"UPDATE outbox SET after = ?1 WHERE {untried} AND json_extract(data, '$.name') = ?3"
+            self.database.run(sql, reply, item, ANNOUNCE_NOTICE)
 
     def _add(self, item: int, job: Job, after: int | None = None) -> int:
         """It waits for the row `after`, and holds up no other meanwhile."""
@@ -86,13 +98,16 @@ class Outbox:
         return not self.database.value("SELECT 1 FROM outbox WHERE id = ? AND NOT cancelled", queued.id)
 
     def note_try(self, queued: Queued) -> None:
-        self.database.run("UPDATE outbox SET tries = ?, hold = ? WHERE id = ?", queued.tries + 1, FREE, queued.id)
+        sql = "UPDATE outbox SET tries = ?, hold = ?, after = NULL WHERE id = ?"
+        self.database.run(sql, queued.tries + 1, FREE, queued.id)
 
     def forget_try(self, queued: Queued) -> None:
         self.database.run("UPDATE outbox SET tries = ?, hold = ? WHERE id = ?", queued.tries, queued.hold, queued.id)
 
     def stall(self, queued: Queued, trouble: str) -> None:
-        self.database.run("UPDATE outbox SET hold = ?, trouble = ? WHERE id = ?", STALLED, trouble, queued.id)
+        """Nothing overtakes it any more, since one post at a time is the posting machine's."""
+        sql = "UPDATE outbox SET hold = ?, trouble = ?, after = NULL WHERE id = ?"
+        self.database.run(sql, STALLED, trouble, queued.id)
 
     def postpone(self, queued: Queued, until: float, trouble: str) -> None:
         self.database.run("UPDATE outbox SET not_before = ?, trouble = ? WHERE id = ?", until, trouble, queued.id)

@@ -70,6 +70,7 @@ def _serve(context: Context, once: bool) -> None:
     from loop_machines.daemon.presence import PENDING_EDIT, REFUSED_EDIT
     from loop_machines.daemon.reloading import Reloader, stamp
     from loop_machines.daemon.service import Service, claim, webhook_secret
+    from loop_machines.rulebook.config_file import note_validated
 
     _rename_namesakes(context.machines)
     _convert_copies(context)
@@ -78,6 +79,7 @@ def _serve(context: Context, once: bool) -> None:
     secret = "" if once else webhook_secret(config)
     keyring = Keyring(config, Clock())
     with claim(config.root), ExitStack() as stack:
+        note_validated(config)
         service = Service(context.activated_writer(), keyring)
         service.introduce()
         printer = stack.enter_context(console(service))
