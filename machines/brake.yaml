@@ -7,6 +7,11 @@ counters:
   turns: {limit: agent.turnsPerHour, means: Turns begun in this hour.}
 flags:
   told: The thread knows that comments are held.
+concerns:
+  braked:
+    when: [told, session.live]
+    means: The brake holds its comments, since the hour's turns are spent.
+    next: They go on when the hour is over. See that the turns were wanted, or raise agent.turnsPerHour.
 states:
   rested:
     means: No turn has begun in the current hour.

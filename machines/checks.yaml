@@ -5,6 +5,11 @@ means: How often in a row the agent is told of failed checks on a pull request t
 initial: trying
 counters:
   fixes: {limit: 3, means: 'Commits and re-runs in a row whose failed checks brought a turn.'}
+concerns:
+  checks-failing:
+    when: [checks.stopped, session.live]
+    means: Its checks keep failing, and the agent is no longer told.
+    next: Comment to give the agent more turns.
 states:
   trying:
     means: Each commit's failed checks go to the agent.

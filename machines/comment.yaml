@@ -22,6 +22,11 @@ definitions:
   forLoop:
     means: The comment gives a command, or tries to.
     when: [[command], [ambiguous]]
+concerns:
+  given-up:
+    when: [some comment.gaveUp, not item.closed]
+    means: A comment was given up.
+    next: Fix the cause, then run `loop retry`.
 states:
   unseen:
     means: On the thread, not yet judged.

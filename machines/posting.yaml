@@ -9,6 +9,11 @@ counters:
 flags:
   lagging: At the last look, the item counted more comments than its thread listed.
   unposted: A post that GitHub refused is kept. This fails `loop status`.
+concerns:
+  unposted:
+    when: [unposted]
+    means: GitHub refused one of its posts.
+    next: Remove the cause and run `loop retry`, or let it go with `loop dismiss`.
 states:
   flowing:
     means: Posts go out as they come.

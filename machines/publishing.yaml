@@ -9,6 +9,15 @@ counters:
 flags:
   overtaken: A turn saved newer work while this was being published.
   leftConflicting: The published work conflicts with its base, and the agent has no more turns for that.
+concerns:
+  unpublished:
+    when: [publishing.kept]
+    means: Its work could not be published.
+    next: Remove the cause and run `loop retry`, or let it go with `loop dismiss`.
+  conflicting:
+    when: [leftConflicting, session.live]
+    means: Its work conflicts with the base.
+    next: Resolve that, or comment to give the agent more turns.
 states:
   idle:
     means: Nothing waits to be published.

@@ -6,6 +6,11 @@ initial: none
 flags:
   announced: The session's beginning was reported.
   openingFailed: The last opening turn was given up.
+concerns:
+  not-started:
+    when: [openingFailed, item.armed]
+    means: The agent could not start.
+    next: Fix the cause, then run `loop retry`.
 states:
   none:
     means: No agent works on the item.

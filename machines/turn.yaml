@@ -10,6 +10,11 @@ flags:
   owed: A turn is due even with no comment queued.
   reread: The next prompt says to re-read the thread.
   unfinished: The agent took the last prompt and did not finish.
+concerns:
+  overspent:
+    when: [turn.overspent]
+    means: Its comments are held, since the day's dollars are spent.
+    next: They go on at midnight UTC, or when agent.dollarsPerDay is raised.
 states:
   idle:
     means: No turn is running.

@@ -7,6 +7,15 @@ counters:
   mends: {limit: 3, means: Turns in a row that a failed verification brought.}
 flags:
   ownPullFails: The item's own pull request has work that fails, and says so.
+concerns:
+  unverified:
+    when: [verification.failing, session.live]
+    means: Its work fails its verification.
+    next: Comment to give the agent more turns.
+  held-back:
+    when: [verification.mending, not session.live, not item.closed]
+    means: Its work failed its verification, and was stopped before it was mended or pushed.
+    next: Comment `the-loop start`, and the next turn takes it up.
 states:
   passing:
     means: No work is known to fail.

@@ -2,6 +2,11 @@
 means: The agent posts a plan, and nothing is published until `the-loop approve`. Each session needs its own approval.
 machine: plan
 initial: planning
+concerns:
+  plan-waits:
+    when: [plan.proposed]
+    means: Its plan waits for approval.
+    next: Comment `the-loop approve`, or say what to change.
 states:
   planning:
     means: The agent has posted no plan yet.

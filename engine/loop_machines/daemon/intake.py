@@ -89,11 +89,19 @@ class Intake:
             return entry, None
         # A comment that may yet be delivered keeps the text that it was judged on.
         resolved = {key: stored.comment for key, stored in known.items() if stored.listing == SEEN}
-        comments.revise(entry.id, [each for each in reading.comments if resolved.get(each.key, each) != each])
+        revised = [self._revised(item, resolved[each.key], each) for each in reading.comments if each.key in resolved]
+        comments.revise(entry.id, [each for each in revised if each != resolved[each.key]])
         owner = entry.parent or entry.id
         posts = frozenset(each.post for each in new if each.post and comments.post(owner, each.post))
         was_closed = bool(before.machines) and before.item.closed and item.closed
         return entry, NewComments(item.ref.number, new, posts, was_closed)
+
+    def _revised(self, item: Item, known: Comment | None, read: Comment) -> Comment:
+        """What the agent may have got stays beside an edit."""
+        if not known or known.post or not self.policy_of(item.ref.repo).is_authorized(known):
+            return read
+        judged = known.body if known.judged_body is None else known.judged_body
+        return read if judged == read.body else read._replace(judged_body=judged)
 
     def _pin_accounts(self, authored: Sequence[Item | Comment]) -> None:
         """A login that its owner gave up can be claimed by anyone, so each is tied to the account first seen."""

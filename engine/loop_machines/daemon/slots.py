@@ -26,7 +26,7 @@ class Slots:
         self.began = {queued.id: self.began.get(queued.id, now) for queued in preparing if queued.id in busy}
         checking_out = [queued for queued in preparing if queued.id in busy and not is_halfway(queued)]
         slow = Counter(queued.repo for queued in checking_out if now - self.began[queued.id] > PATIENCE_SECONDS)
-        taken = Counter(queued.repo for queued in jobs if _holds_slot(queued, config) or queued.id in self.began)
+        taken = Counter(queued.repo for queued in jobs if holds_slot(queued, config) or queued.id in self.began)
         free = config.routing.max_concurrent_dispatches - taken.total() + slow.total()
         admitted = []
         for queued in preparing:
@@ -43,7 +43,7 @@ class Slots:
         return admitted
 
 
-def _holds_slot(queued: Queued, config: Config) -> bool:
+def holds_slot(queued: Queued, config: Config) -> bool:
     """A verification is as heavy as a turn."""
     is_verifying = isinstance(queued.job, Publish) and config.of(queued.repo).workspace.verify
     return bool(is_verifying) or isinstance(queued.job, RunTurn)

@@ -1,30 +1,33 @@
 """The dashboard's routes."""
 
-import re
+import sqlite3
 import time
-from collections import deque
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
-from flask import Flask, Response, abort, render_template, request
+from flask import Flask, Response, abort, render_template, request, url_for
 from waitress.server import create_server
+from werkzeug.exceptions import NotFound
 
+from loop_machines.core.problems import Invalid
 from loop_machines.daemon.writer import Writer
-from loop_machines.dashboard import diagram
-from loop_machines.lifecycle import names
-from loop_machines.lifecycle.comments import MARKER
+from loop_machines.dashboard import diagram, text
+from loop_machines.dashboard.item_page import ItemPage
+from loop_machines.dashboard.lighting import Lit
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.rules import TOP
-from loop_machines.lifecycle.times import iso
+from loop_machines.ports.store import ANY_CONCERN, Selection
 from loop_machines.reference.states import in_reading_order, spelt
-from loop_machines.views import status, turns, why
+from loop_machines.views import advice, status, turns
 
-PAGE, COMMENTS_SHOWN, TURNS_SHOWN, LINES_SHOWN, TEXT_SHOWN = 100, 100, 10, 200, 2000
-_OWN_MARKS = re.compile(rf"\A{re.escape(MARKER)}\s*(<!-- loop:[^>]* -->\s*)?")
+ITEMS_SHOWN, LINES_SHOWN = 100, 5000
+_ITEM = "/item/<owner>/<name>/<int(max=999999999999):number>"
+_COUNTED = {"session.live": "live", "turn.running": "running", "turn.preparing": "queued", "session.paused": "paused"}
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
@@ -35,10 +38,9 @@ def make_app(open_writer: Callable[[], Writer], story: bool = False) -> Flask:
     """`open_writer` runs for each page, so that a new ledger or edited machines show at once."""
     app = Flask(__name__)
     app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]  # against DNS rebinding
-    app.jinja_env.globals |= {"iso": iso, "story": story, "layout": diagram, "TEXT_SHOWN": TEXT_SHOWN}
-
-    app.jinja_env.filters["spelt"] = spelt
-    app.jinja_env.filters["prose"] = lambda body: _OWN_MARKS.sub("", body)
+    app.jinja_env.globals |= {"story": story, "layout": diagram, "here": _here}
+    app.jinja_env.filters |= {"spelt": spelt, "when": text.when, "sentence": text.sentence, "naming": advice.naming}
+    app.jinja_env.tests["link"] = text.is_link
 
     def show(template: str, writer: Writer, **values: Any) -> str:
         health = status.health(writer.ledger, writer.policy.config.root, time.time())
@@ -50,14 +52,32 @@ def make_app(open_writer: Callable[[], Writer], story: bool = False) -> Flask:
         return response
 
     @app.errorhandler(Failure)
-    def explain(failure: Failure) -> Response:
-        return Response(str(failure), 503, mimetype="text/plain")
+    @app.errorhandler(Invalid)
+    @app.errorhandler(sqlite3.DatabaseError)
+    def explain(failure: Exception) -> tuple[str, int]:
+        return render_template("trouble.html", heading="The ledger cannot be read", cause=str(failure)), 503
+
+    @app.errorhandler(NotFound)
+    def explain_absence(_: NotFound) -> tuple[str, int]:
+        return render_template("trouble.html", heading="Not found", cause="The ledger has no such record."), 404
 
     @app.get("/")
     def items() -> str:
-        writer, page = open_writer(), min(max(1, request.args.get("page", 1, type=int)), 10**6)
+        writer, page = open_writer(), _page() or 1
+        selection = Selection(*(request.args.get(name, "") for name in Selection._fields))
+        store, tally = writer.ledger.items, writer.ledger.items.tally()
         return show(
-            "items.html", writer, items=status.items(writer.ledger, PAGE, (page - 1) * PAGE), page=page, size=PAGE
+            "items.html",
+            writer,
+            items=status.items(writer.ledger, selection, ITEMS_SHOWN, (page - 1) * ITEMS_SHOWN),
+            selection=selection,
+            found=store.count(selection),
+            needy=store.count(Selection(concern=ANY_CONCERN)),
+            concerns=store.count_concerns(),
+            states={state: (word, tally.get(_split(state), 0)) for state, word in _COUNTED.items()},
+            repositories=sorted(store.repositories()),
+            page=page,
+            size=ITEMS_SHOWN,
         )
 
     @app.get("/machines")
@@ -67,56 +87,48 @@ def make_app(open_writer: Callable[[], Writer], story: bool = False) -> Flask:
         rulebook, others = writer.policy.of(repo).rulebook, [each for each in writer.policy.rulebooks if each != TOP]
         sharing = [each for each in config.repositories if writer.policy.of(each).rulebook.digest == rulebook.digest]
         counts = writer.ledger.items.census(sharing).states if others else writer.ledger.items.tally()
-        diagrams = [diagram.draw(machine, counts, set()) for machine in in_reading_order(rulebook.program)]
+        diagrams = [diagram.draw(machine, counts, Lit()) for machine in in_reading_order(rulebook.program)]
         return show("machines.html", writer, diagrams=diagrams, policies=rulebook.policies, others=others, repo=repo)
 
-    @app.get("/item/<owner>/<name>/<int(max=999999999999):number>")
+    @app.get(_ITEM)
     def item(owner: str, name: str, number: int) -> str:
         writer = open_writer()
-        if not (entry := writer.ledger.items.find(Ref(writer.policy.config.forge, f"{owner}/{name}".lower(), number))):
+        page = ItemPage(writer, _entry(writer, f"{owner}/{name}", number), request.args.get("comment", ""))
+        return show("item.html", writer, **page.values(_page()))
+
+    @app.get(f"{_ITEM}/turn/<uuid>")
+    def turn(owner: str, name: str, number: int, uuid: str) -> str:
+        writer, page = open_writer(), _page() or 1
+        entry, first = _entry(writer, f"{owner}/{name}", number), (page - 1) * LINES_SHOWN
+        known = {each.uuid: each for each in writer.ledger.history.turns(entry.parent or entry.id)}
+        if uuid not in known:
             abort(404)
-        about, selected = why.about_item(writer, entry), request.args.get("comment")
-        counts, drawn = writer.ledger.items.tally(), []
-        for machine in in_reading_order(writer.policy.of(entry.ref.repo).rulebook.program):
-            own = [
-                d for d in about["decisions"] if d["machine"] == machine.name and selected and d["comment"] == selected
-            ]
-            if own or machine.per_member:
-                drawn.append(diagram.draw(machine, counts, {(d["from"], d["to"]) for d in own}))
-        return show(
-            "item.html",
-            writer,
-            about=about,
-            selected=selected,
-            diagrams=drawn,
-            timeline=_timeline(writer, entry, about["decisions"]),
-        )
+        lines = list(islice(turns.output(writer.policy.config, known[uuid]), first, first + LINES_SHOWN + 1))
+        shown = {"lines": list(text.coloured(lines[:LINES_SHOWN])), "has_more": len(lines) > LINES_SHOWN}
+        return show("turn.html", writer, entry=entry, turn=known[uuid], first=first, page=page, **shown)
 
     return app
 
 
-def _timeline(writer: Writer, entry: Entry, decisions: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Comments and turns, in the order that loop met them, each comment with its decisions."""
-    ledger, owner = writer.ledger, writer.ledger.items.owner(entry)
-    moments: list[dict[str, Any]] = []
-    for each in ledger.items.family(owner):
-        for stored in ledger.comments.latest(each.id, COMMENTS_SHOWN):
-            own = [decision for decision in decisions if decision["comment"] == stored.key]
-            at = stored.comment.written if stored.comment else 0
-            moments.append(
-                {"at": at, "stored": stored, "decisions": own, "reason": ledger.history.reason(stored.reason)}
-            )
-    for turn in ledger.history.turns(owner.id)[-TURNS_SHOWN:]:
-        lines = deque((line[:TEXT_SHOWN] for line in turns.output(writer.policy.config, turn)), LINES_SHOWN)
-        moments.append({"at": turn.began, "turn": turn, "lines": lines})
-    for decision in ledger.history.decisions(owner.id):
-        if (
-            not decision.comment
-            and decision.machine in (names.ITEM, names.SESSION)
-            and decision.source != decision.target
-        ):
-            moments.append({"at": decision.at, "decision": why.decision_json(decision)})
-    return sorted(moments, key=lambda moment: moment["at"])
+def _entry(writer: Writer, repo: str, number: int) -> Entry:
+    return writer.ledger.items.find(Ref(writer.policy.config.forge, repo.lower(), number)) or abort(404)
+
+
+def _page() -> int | None:
+    page = request.args.get("page", type=int)
+    return page and min(max(1, page), 10**6)
+
+
+def _split(state: str) -> tuple[str, str]:
+    machine, _, name = state.partition(".")
+    return machine, name
+
+
+def _here(**changes: object) -> str:
+    """This page's address, with those of its arguments changed."""
+    kept = {name: request.args.get(name) for name in (*Selection._fields, "comment", "page")}
+    arguments: dict[str, Any] = {name: value for name, value in (kept | changes).items() if value}
+    return url_for(str(request.endpoint), **(request.view_args or {}), **arguments)
 
 
 def serve(open_writer: Callable[[], Writer], port: int, story: bool, on_listening: Callable[[str], None]) -> None:

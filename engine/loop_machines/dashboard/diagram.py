@@ -4,10 +4,16 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from loop_machines.core.model import Machine
+from loop_machines.dashboard.lighting import Lit, Move
 from loop_machines.reference.states import arrows
 
 ROW, BOX_HEIGHT, BOX_WIDTH, MARGIN, LANE = 74, 32, 128, 14, 20
 _LETTER = 6.2  # the width of one in a label
+
+
+class Label(NamedTuple):
+    text: str
+    lit: bool
 
 
 class Box(NamedTuple):
@@ -16,16 +22,20 @@ class Box(NamedTuple):
     records: int
     lit: bool
     means: str
-    anytime: str  # the events that lead here from any state
+    anytime: list[Label]  # the events that lead here from any state
+    exits: dict[str, list[Label]]  # by the state that they lead to, for a screen too narrow for the picture
 
 
 class Arc(NamedTuple):
     path: str
-    label: str
+    labels: list[Label]
     x: float
     y: float
     anchor: str
-    lit: bool
+
+    @property
+    def lit(self) -> bool:
+        return any(label.lit for label in self.labels)
 
 
 class Diagram(NamedTuple):
@@ -37,18 +47,21 @@ class Diagram(NamedTuple):
     arcs: list[Arc]
 
 
-def draw(machine: Machine, counts: Mapping[tuple[str, str], int], path: set[tuple[str, str]]) -> Diagram:
-    """`path` holds the moves to light, as (from, to)."""
-    order, found = list(machine.states), arrows(machine)
-    visited = {state for move in path for state in move}
+def draw(machine: Machine, counts: Mapping[tuple[str, str], int], lit: Lit) -> Diagram:
+    order = list(machine.states)
+    found = {
+        (source, target): [Label(event, Move(source, target, event) in lit.moves) for event in events]
+        for (source, target), events in arrows(machine).items()
+    }
     boxes = [
         Box(
             name,
             MARGIN + at * ROW,
             counts.get((machine.name, name), 0),
-            name in visited,
+            name in lit.states,
             state.means,
-            ", ".join(found.get((None, name), ())),
+            found.get((None, name), []),
+            {target: labels for (source, target), labels in found.items() if source == name},
         )
         for at, (name, state) in enumerate(machine.states.items())
     ]
@@ -65,18 +78,10 @@ def draw(machine: Machine, counts: Mapping[tuple[str, str], int], path: set[tupl
     arcs, stacked = [], dict[tuple[int, bool], int]()
     edges = {side: side * (BOX_WIDTH / 2 + LANE * max([0, *(lane * side for lane in lanes)]) + 6) for side in (1, -1)}
     for start, end, events, lane in placed:
-        top, bottom, lit = boxes[start].y, boxes[end].y, (order[start], order[end]) in path
-        label = ", ".join(events)
+        top, bottom = boxes[start].y, boxes[end].y
         if not lane:
             arcs.append(
-                Arc(
-                    f"M -40 {top + BOX_HEIGHT} V {bottom - 2}",
-                    label if len(label) < 20 else label[:18] + "…",
-                    -34,
-                    top + BOX_HEIGHT + 17,
-                    "start",
-                    lit,
-                )
+                Arc(f"M -40 {top + BOX_HEIGHT} V {bottom - 2}", _fitted(events), -34, top + BOX_HEIGHT + 17, "start")
             )
             continue
         side = 1 if lane > 0 else -1
@@ -97,14 +102,24 @@ def draw(machine: Machine, counts: Mapping[tuple[str, str], int], path: set[tupl
         arcs.append(
             Arc(
                 line,
-                label,
+                events,
                 far + 5 * side if abs(far) + 6 >= abs(edges[side]) else edges[side],
                 boxes[row].y + 11 + 13 * level,
                 "start" if lane > 0 else "end",
-                lit,
             )
         )
-    reach = [arc.x + _LETTER * len(arc.label) * (1 if arc.anchor == "start" else -1) for arc in arcs]
-    reach += [_LETTER * (len(box.anytime) + 5) - 34 for box in boxes]
+    reach = [arc.x + _width(arc.labels) * (1 if arc.anchor == "start" else -1) for arc in arcs]
+    reach += [_width(box.anytime) + _LETTER * 5 - 34 for box in boxes]
     left, right = min([-BOX_WIDTH / 2, *reach]) - MARGIN, max([BOX_WIDTH / 2, *reach]) + MARGIN
     return Diagram(machine, left, right - left, boxes[-1].y + BOX_HEIGHT + MARGIN, boxes, arcs)
+
+
+def _width(labels: list[Label]) -> float:
+    return _LETTER * len(", ".join(label.text for label in labels))
+
+
+def _fitted(labels: list[Label]) -> list[Label]:
+    """Between two boxes there is room for few. The lit ones stay."""
+    if len(labels) == 1 or _width(labels) < BOX_WIDTH:
+        return labels
+    return [*([label for label in labels if label.lit] or labels[:1]), Label("…", False)]

@@ -49,6 +49,7 @@ class Comment(NamedTuple):
     post: str = ""  # its key, if loop's own account posted it
     assumed: tuple[str, ...] = ()
     about: str = ""  # an activity's label or assignee, or a review's verdict
+    judged_body: str | None = None  # of an authorized person's that was edited after it was resolved
     # Of an inline comment.
     first_line: int | None = None  # of a range, which ends at `line`
     side: str = ""  # "old" or "new"

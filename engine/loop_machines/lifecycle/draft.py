@@ -5,14 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from loop_machines.core.interpreter import Input, Member, Snapshot, newcomer, timers
+from loop_machines.core.interpreter import Input, Member, Run, Snapshot, newcomer, timers
+from loop_machines.core.model import Given, Literal
 from loop_machines.lifecycle import inputs, names, snapshots
 from loop_machines.lifecycle.comments import ACTIVITIES, TERMINAL, WRITTEN, Comment, Rank
 from loop_machines.lifecycle.events import Event, Logged
 from loop_machines.lifecycle.happenings import Happening
 from loop_machines.lifecycle.jobs import Amendment, Job, RunTurn
 from loop_machines.lifecycle.policy import Policy
-from loop_machines.lifecycle.record import GIVEN_UP, OPEN, SEEN, ControlRecord, Entry, Listing, Record, Tracked
+from loop_machines.lifecycle.record import GIVEN_UP, OPEN, SEEN, Concern, ControlRecord, Entry, Listing, Record, Tracked
 from loop_machines.lifecycle.results import CheckedOut, Result
 from loop_machines.lifecycle.rules import Rulebook
 
@@ -77,8 +78,18 @@ class Draft:
         own.watched = inputs.is_watched(program, snapshot)
         own.active = inputs.has_tag(program, snapshot, names.SESSION, names.ACTIVE)
         own.needs_operator = inputs.has_tag(program, snapshot, names.PUBLISHING, names.NEEDS_OPERATOR)
+        own.concerns = self._concerns()
         busy = [name for name in _SHOWN_WHILE_BUSY if own.cells[name] != program.machines[name].initial]
         own.under_way = tuple(f"{name} {own.cells[name]}" for name in busy)
+
+    def _concerns(self) -> tuple[Concern, ...]:
+        run, facts = Run(self.program, self.snapshot, Given(frozenset(), {}, self.policy.limits)), self.program.facts
+
+        def holds(each: Literal) -> bool:
+            test = facts[each.fact].test
+            return bool(test and test(run, None)) == each.wanted
+
+        return tuple(concern for concern, when in self.policy.rulebook.concerns.items() if all(map(holds, when)))
 
 
 def listing_of(rulebook: Rulebook, state: str) -> Listing:

@@ -65,6 +65,14 @@ class StatusComment(Struct, frozen=True):
     is_pull_closed: bool = False  # when its text was last due
 
 
+class Concern(Struct, frozen=True):
+    """Something about an item that needs a person."""
+
+    name: str
+    means: str
+    next: str = ""
+
+
 class GiveUps(Struct, frozen=True, omit_defaults=True):
     comments: tuple[str, ...] = ()
     version: str = ""
@@ -98,6 +106,7 @@ class Entry(Struct, rename="camel", omit_defaults=True):
     watched: bool = False
     active: bool = False
     needs_operator: bool = False
+    concerns: tuple[Concern, ...] = ()
     wake: float | None = None  # its earliest timer
     under_way: tuple[str, ...] = ()  # the states of verification, publishing and posting, where they are not at rest
 

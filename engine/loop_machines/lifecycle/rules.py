@@ -10,6 +10,7 @@ from loop_machines.core.model import Literal, Program, Send
 from loop_machines.lifecycle.commands import Command
 from loop_machines.lifecycle.comments import ACTIVITIES
 from loop_machines.lifecycle.names import ITEM
+from loop_machines.lifecycle.record import Concern
 from loop_machines.lifecycle.userfacts import UserFact
 
 TOP = ""  # in place of a repository's name: the top level of the config
@@ -34,6 +35,7 @@ class Rulebook:
     commands: Mapping[str, Command]
     facts: Mapping[str, UserFact]
     definitions: Mapping[str, Definition]  # each after those that it uses
+    concerns: Mapping[Concern, tuple[Literal, ...]]  # each with when it holds
     prompts: Mapping[str, str]
     notices: Mapping[str, str]
     verdicts: Mapping[str, str]

@@ -8,7 +8,7 @@ from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.events import Event, RuleFired
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.lifecycle.jobs import Amendment, Hold, Job
-from loop_machines.lifecycle.record import Cells, Entry, Listing, Reason, Record
+from loop_machines.lifecycle.record import Cells, Concern, Entry, Listing, Reason, Record
 
 LIVE, DISCOVERY, SWEEP = 0, 1, 2  # the priorities of arrivals
 LogLine = dict[str, Any]  # as `loop events --json` prints it
@@ -55,6 +55,21 @@ class Summary(NamedTuple):
     cost: float
     linked_to: int | None  # the issue's number
     queue: int
+    concerns: tuple[Concern, ...]
+    pull: int  # the number of its own, or 0
+
+
+class Selection(NamedTuple):
+    """Of items. What is left empty narrows nothing."""
+
+    search: str = ""  # a number, `repo#number`, or part of a title or a repository's name
+    repo: str = ""
+    concern: str = ""  # a name, or ANY_CONCERN
+    state: str = ""  # as `machine.state`
+
+
+ANY_CONCERN = "*"
+EVERY_ITEM = Selection()
 
 
 class Arrival(NamedTuple):
@@ -109,10 +124,13 @@ class Items(Protocol):
 
     def all(self) -> list[Entry]: ...
 
-    def count(self) -> int: ...
+    def count(self, selection: Selection = EVERY_ITEM) -> int: ...
 
-    def summaries(self, limit: int = -1, offset: int = 0) -> list[Summary]:
-        """Those with a session first, then the most recently changed."""
+    def summaries(self, selection: Selection, limit: int = -1, offset: int = 0) -> list[Summary]:
+        """Those with a concern first, then those with a session, then the most recently changed."""
+
+    def count_concerns(self) -> dict[str, int]:
+        """The items that have each."""
 
     def watched(self, repo: str) -> list[int]:
         """Their numbers, those with a session first."""
@@ -166,8 +184,6 @@ class Comments(Protocol):
 
     def progress_of(self, item: int) -> list[StoredComment]:
         """Likewise, without their text."""
-
-    def latest(self, item: int, count: int) -> list[StoredComment]: ...
 
     def among(self, item: int, keys: Iterable[str]) -> dict[str, StoredComment]:
         """Those of these keys that the item has, or a pull request linked to it."""

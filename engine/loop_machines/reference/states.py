@@ -21,13 +21,13 @@ def arrows(machine: Machine) -> dict[tuple[str | None, str], list[str]]:
     found: dict[tuple[str | None, str], list[str]] = defaultdict(list)
     for source, on in [*((state.name, state.on) for state in machine.states.values()), (None, machine.on)]:
         for rule in [rule for rules in on.values() for rule in rules]:
-            label = _label(rule)
+            label = label_of(rule)
             if rule.to and rule.to != source and label not in found[source, rule.to]:
                 found[source, rule.to].append(label)
     return found
 
 
-def _label(rule: Rule) -> str:
+def label_of(rule: Rule) -> str:
     """A command's own name says more than `command`."""
     if rule.event == "command":
         for literal in rule.when:

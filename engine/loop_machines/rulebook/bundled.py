@@ -10,7 +10,7 @@ _ROOT = _PACKAGE if (_PACKAGE / "machines").is_dir() else _PACKAGE.parents[1]  #
 MACHINES = _ROOT / "machines"
 SCHEMAS = _ROOT / "schemas"
 INVARIANTS = "invariants.yaml"
-REPLACEABLE = ("prompts", "notices", "commands", "definitions")  # the sections whose entries an edit can replace
+REPLACEABLE = ("prompts", "notices", "commands", "definitions", "concerns")  # whose entries an edit can replace
 POLICIES = "policies"  # a folder beside the machine files
 
 

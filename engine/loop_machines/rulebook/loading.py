@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from loop_machines.core import analysis
-from loop_machines.core.compiler import compile_machines
+from loop_machines.core.compiler import compile_machines, literal
 from loop_machines.core.document import Document, listed
-from loop_machines.core.model import Program, Term
+from loop_machines.core.model import Literal, Program, Term
 from loop_machines.core.problems import Invalid, unknown
 from loop_machines.lifecycle import texts
 from loop_machines.lifecycle.commands import Command
+from loop_machines.lifecycle.record import Concern
 from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.lifecycle.userfacts import UserFact, user_fact
 from loop_machines.rulebook import bundled, definitions, lending, needs, vocabulary
@@ -17,7 +18,7 @@ from loop_machines.rulebook.bundled import INVARIANTS
 from loop_machines.rulebook.sources import Source, Sources, digest_of, released
 
 _OF_EDITS = {"extend", "allow", "replace", "remove"}
-_SECTIONS = ("definitions", "facts", "renamed", "commands", "prompts", "notices", "verdicts")
+_SECTIONS = ("definitions", "concerns", "facts", "renamed", "commands", "prompts", "notices", "verdicts")
 
 
 def load_rulebook(sources: Sources) -> Rulebook:
@@ -112,6 +113,7 @@ def assemble(digest: str, documents: Mapping[str, Document]) -> Rulebook:
         commands,
         own_facts,
         defined,
+        _concerns(documents, program),
         **declared._asdict(),
         renamed=_renamed(documents, program),
         forgotten=forgotten,
@@ -175,6 +177,20 @@ def _commands(documents: Mapping[str, Document]) -> dict[str, Command]:
         if "like" in spec and spec["like"] not in originals:
             raise Invalid(f"{document.where('commands', name, 'like')}: {unknown('command', spec['like'], originals)}")
     return commands
+
+
+def _concerns(documents: Mapping[str, Document], program: Program) -> dict[Concern, tuple[Literal, ...]]:
+    """They test only what the machines remember, since nothing else is known to have changed."""
+    remembered = [name for name, term in program.facts.items() if not term.per_member]
+    remembered = [name for name in remembered if name not in program.vocabulary.facts]
+    concerns = {}
+    for document, name, spec in _entries(documents, "concerns"):
+        when = tuple(map(literal, listed(spec["when"])))
+        for fact in {each.fact for each in when}.difference(remembered):
+            problem = unknown("state, flag or counter of the item", fact, remembered)
+            raise Invalid(f"{document.where('concerns', name, 'when')}: {problem}")
+        concerns[Concern(name, spec["means"], spec.get("next", ""))] = when
+    return concerns
 
 
 def _renamed(documents: Mapping[str, Document], program: Program) -> dict[str, str]:

@@ -8,7 +8,7 @@ from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle import namesakes
 from loop_machines.rulebook import bundled
 
-_NEWER_KEYS = "format extend allow replace remove definitions verdicts agents logins renamed forget"
+_NEWER_KEYS = "format extend allow replace remove concerns definitions verdicts agents logins renamed forget"
 _IS_NEWER = re.compile(rf"^(\xef\xbb\xbf)?({'|'.join(_NEWER_KEYS.split())}):".encode("latin-1"), re.M)
 _DECLARED = re.compile(rb"""machine['"]?\s*:\s*['"]?(\w+)|([\w-]+)['"]?\s*:""")
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from loop_machines.adapters.locks import running_pid
 from loop_machines.daemon.presence import DAILY_BUDGET, HEARTBEAT, PENDING_EDIT, REFUSED_EDIT
 from loop_machines.daemon.spending import spent_today
@@ -11,7 +13,7 @@ from loop_machines.lifecycle import names
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.jobs import KEPT, REPLY, Job, SendPost, SetLabel, is_verification
 from loop_machines.lifecycle.times import iso
-from loop_machines.ports.store import DISCOVERY, Store, Summary, rate_key
+from loop_machines.ports.store import DISCOVERY, Selection, Store, Summary, rate_key
 
 _GRACE_SECONDS = 120
 
@@ -73,9 +75,9 @@ def described(job: Job) -> str:
     return f"the label {job.name!r}" if isinstance(job, SetLabel) else f"the action {job.__struct_config__.tag}"
 
 
-def items(ledger: Store, limit: int = -1, offset: int = 0) -> list[dict[str, Any]]:
+def items(ledger: Store, selection: Selection, limit: int = -1, offset: int = 0) -> list[dict[str, Any]]:
     verifying = {queued.item for queued in ledger.outbox.heads() if is_verification(queued.job)}
-    return [_line(summary, summary.id in verifying) for summary in ledger.items.summaries(limit, offset)]
+    return [_line(summary, summary.id in verifying) for summary in ledger.items.summaries(selection, limit, offset)]
 
 
 def _line(summary: Summary, is_verifying: bool) -> dict[str, Any]:
@@ -91,4 +93,6 @@ def _line(summary: Summary, is_verifying: bool) -> dict[str, Any]:
         "queue": summary.queue,
         "turns": summary.turns,
         "cost": summary.cost,
+        "pull": summary.pull or None,
+        "needsYou": msgspec.to_builtins(summary.concerns) if summary.concerns else [],
     }

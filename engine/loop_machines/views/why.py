@@ -7,11 +7,10 @@ from loop_machines.core.model import Program
 from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle import inputs, names, snapshots
 from loop_machines.lifecycle.events import RuleFired, explained
-from loop_machines.lifecycle.jobs import KEPT, is_verification
 from loop_machines.lifecycle.record import OPEN, Entry
 from loop_machines.lifecycle.times import iso
 from loop_machines.ports.store import StoredComment
-from loop_machines.views.status import described
+from loop_machines.views import causes
 
 Json = dict[str, Any]
 _ALWAYS_SHOWN = (names.ITEM, names.SESSION)
@@ -59,27 +58,12 @@ def about_item(writer: Writer, entry: Entry) -> Json:
         "watched": watched,
         "linkedTo": str(owner.ref) if owner is not entry else None,
         "states": [state for state in states if state["machine"] != names.LINK] if entry.machines else [],
-        "troubles": _troubles(writer, owner),
+        "troubles": causes.troubles(writer, owner) if owner.id else [],
         "standing": [decision_json(each) for each in standing if each and each.why],
         "decisions": [decision_json(decision) for decision in ledger.history.decisions(owner.id)],
-        "next": list(dict.fromkeys(advice)),
+        "needsYou": [concern.name for concern in owner.concerns],
+        "next": list(dict.fromkeys([*(concern.next for concern in owner.concerns if concern.next), *advice])),
     }
-
-
-def _troubles(writer: Writer, owner: Entry) -> list[str]:
-    """The causes of a wait that the machines' states do not show."""
-    troubles = []
-    for queued in writer.ledger.outbox.troubled():
-        if queued.item == owner.id:
-            troubles.append(
-                f"{described(queued.job)} {'is kept' if queued.hold == KEPT else 'waits'}: {queued.trouble}"
-            )
-    if any(is_verification(queued.job) for queued in writer.ledger.outbox.heads_of(owner.id)):
-        troubles.append("the work is being verified, and the next turn waits for that")
-    at_rest = writer.policy.of(owner.ref.repo).rulebook.program.machines[names.PUBLISHING].initial
-    if owner.work_trouble and owner.cells.get(names.PUBLISHING) != at_rest:
-        troubles.append(f"the work is not published: {owner.work_trouble}")
-    return troubles
 
 
 def about_comment(writer: Writer, entry: Entry, stored: StoredComment) -> Json:

@@ -34,9 +34,6 @@ class Comments:
         rows = self.database.rows(f"SELECT {_PROGRESS}, NULL FROM comments WHERE item = ? ORDER BY rowid", item)
         return [StoredComment._make(row) for row in rows]
 
-    def latest(self, item: int, count: int) -> list[StoredComment]:
-        return self._select("item = ? ORDER BY rowid DESC LIMIT ?", item, count)[::-1]
-
     def among(self, item: int, keys: Iterable[str]) -> dict[str, StoredComment]:
         found = self._select(f"{FAMILY} AND key IN (SELECT value FROM json_each(?2))", item, pack(list(keys)))
         return {stored.key: stored for stored in found}

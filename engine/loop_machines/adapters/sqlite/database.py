@@ -73,6 +73,7 @@ class Database:
         self.connection, self.lock = connection, threading.RLock()
         self._callbacks: list[Callable[[], None]] = []
         self.on_rollback: Callable[[], None] = lambda: None
+        connection.create_function("casefold", 1, lambda text: text and text.casefold())  # SQLite's knows only ASCII
         self._migrate()
         self.forge: str = self.get("forge")  # one state root serves one
 

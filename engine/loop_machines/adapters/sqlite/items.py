@@ -6,34 +6,21 @@ from typing import Any
 
 import msgspec
 
+from loop_machines.adapters.sqlite import listing
 from loop_machines.adapters.sqlite.database import Database, pack
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.names import COMMENT
 from loop_machines.lifecycle.plain import item_from, plain
-from loop_machines.lifecycle.record import OPEN, Cells, Entry, Machines
-from loop_machines.ports.store import Census, Summary
+from loop_machines.lifecycle.record import OPEN, Entry, Machines
+from loop_machines.ports.store import EVERY_ITEM, Census, Selection, Summary
 
 _COLUMNS = "id, repo, number, parent, watched, active, wake, touched, state, notes, fields"
 _IN_COLUMNS = ("item", "id", "parent", "machines", "watched", "active", "wake", "touched")  # the rest are in `notes`
 _UNKNOWN = "{}"  # the `state` of an item that the machines have not heard of
-_HAS_MEMBERS = "json_array_length(state, '$.members')"
 _NEEDS_OPERATOR = "instr(notes, '\"needsOperator\":true')"
 IN_REPOSITORIES = "repo IN (SELECT value FROM json_each(?1))"
 _HAS_JOBS = "id IN (SELECT item FROM outbox)"
 _decode_machines = msgspec.json.Decoder(Machines).decode
-
-
-class _Summed(msgspec.Struct, rename="camel"):
-    """The little of an item's `notes`, `fields` and `state` that a long list shows."""
-
-    title: str = ""
-    under_way: tuple[str, ...] = ()
-    turns: int = 0
-    cost: float = 0
-    cells: Cells = {}
-
-
-_decode_summed = msgspec.json.Decoder(_Summed).decode
 
 
 def _cell(name: str) -> str:
@@ -84,27 +71,14 @@ class Items:
     def all(self) -> list[Entry]:
         return self._select("ORDER BY repo, number")
 
-    def count(self) -> int:
-        return int(self.database.value("SELECT count(*) FROM items"))
+    def count(self, selection: Selection = EVERY_ITEM) -> int:
+        return listing.count(self.database, selection)
 
-    def summaries(self, limit: int = -1, offset: int = 0) -> list[Summary]:
-        linked_to = "(SELECT number FROM items AS issue WHERE issue.id = items.parent)"
-        family = "SELECT items.id UNION SELECT id FROM items AS pull WHERE pull.parent = items.id"
-        waiting = f"SELECT count(*) FROM comments WHERE listing = '{OPEN}' AND item IN ({family})"
-        rows = self.database.rows(
-            f"SELECT id, repo, number, watched, fields, state, notes, {linked_to}, "
-            f"CASE WHEN {_HAS_MEMBERS} THEN ({waiting}) ELSE 0 END FROM items "
-            "ORDER BY active DESC, touched DESC LIMIT ? OFFSET ?",
-            limit,
-            offset,
-        )
-        return list(map(self._summary, rows))
+    def summaries(self, selection: Selection, limit: int = -1, offset: int = 0) -> list[Summary]:
+        return listing.summaries(self.database, selection, limit, offset)
 
-    def _summary(self, row: Sequence[Any]) -> Summary:
-        key, repo, number, watched, fields, state, notes, issue, queue = row
-        ref, noted = Ref(self.database.forge, repo, number), _decode_summed(notes)
-        title, cells = _decode_summed(fields).title, _decode_summed(state).cells
-        return Summary(key, ref, title, bool(watched), cells, noted.under_way, noted.turns, noted.cost, issue, queue)
+    def count_concerns(self) -> dict[str, int]:
+        return listing.count_concerns(self.database)
 
     def watched(self, repo: str) -> list[int]:
         rows = self.database.rows("SELECT number FROM items WHERE repo = ? AND watched = 1 ORDER BY active DESC", repo)
@@ -159,7 +133,7 @@ class Items:
         )
         states |= {(COMMENT, state): count for state, _, count in comments}
         counted = dict(rows(f"SELECT name, count(*) FROM {cells} AND type = 'integer' GROUP BY name"))
-        return Census(states, counted, {state: listing for state, listing, _ in comments if listing != OPEN})
+        return Census(states, counted, {state: listed for state, listed, _ in comments if listed != OPEN})
 
     def needing_operator(self) -> list[Entry]:
         return self._select(f"WHERE {_NEEDS_OPERATOR}")
@@ -186,7 +160,7 @@ class Items:
         return self._ids("wake IS NOT NULL")
 
     def with_unresolved_comments(self) -> list[int]:
-        return self._ids(_HAS_MEMBERS)
+        return self._ids(listing.HAS_MEMBERS)
 
     def known_in(self, repositories: Sequence[str]) -> list[int]:
         return self._ids(f"{IN_REPOSITORIES} AND state != ?2", pack(repositories), _UNKNOWN)

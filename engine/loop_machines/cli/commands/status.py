@@ -8,6 +8,7 @@ import click
 
 from loop_machines.cli.context import Context
 from loop_machines.cli.terminal import Styled, json_option, one_line, say, say_json, say_table
+from loop_machines.views.advice import naming
 
 _ITEMS_SHOWN = 40
 _HEADING = ("ITEM", "STATE", "SESSION", "TURN", "QUEUE", "TURNS", "COST", "TITLE")
@@ -19,17 +20,33 @@ _HEADING = ("ITEM", "STATE", "SESSION", "TURN", "QUEUE", "TURNS", "COST", "TITLE
 @click.pass_obj
 def status(context: Context, everything: bool, as_json: bool) -> None:
     """Show the daemon and each item. Exits 1 unless the daemon is reading every repository, and nothing is refused."""
+    from loop_machines.ports.store import ANY_CONCERN, EVERY_ITEM, Selection
     from loop_machines.views import status as view
 
     ledger = context.ledger()
     health = view.health(ledger, context.config.root, time.time())
-    items = view.items(ledger, -1 if everything or as_json else _ITEMS_SHOWN)
+    items = view.items(ledger, EVERY_ITEM, -1 if everything or as_json else _ITEMS_SHOWN)
     if as_json:
         say_json(health | {"items": items}, indent=None)
     else:
+        _print_concerns(items, ledger.items.count(Selection(concern=ANY_CONCERN)))
         _print_health(health)
         _print_items(items, health["itemCount"])
     sys.exit(0 if health["healthy"] else 1)
+
+
+def _print_concerns(items: list[dict[str, Any]], total: int) -> None:
+    if not total:
+        return
+    say(Styled(f"Needs you ({total:,})", "bold"))
+    needy = [item for item in items if item["needsYou"]]
+    for item in needy:
+        ref = item["ref"].removeprefix("github:")
+        for concern in item["needsYou"]:
+            say(f"  {ref}  ", Styled(concern["means"], "yellow"), f" {naming(concern['next'], ref)}".rstrip())
+    if total > len(needy):
+        say(f"  and {total - len(needy):,} more; see --all")
+    say()
 
 
 def _print_health(health: dict[str, Any]) -> None:
