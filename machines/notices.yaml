@@ -118,7 +118,7 @@ notices:
   action-failed: loop could not finish its work here, because {{ cause }}. The operator can see more with `loop events`.
   hampered: The agent's checkout is not whole, because {{ cause }}.
   strayed: |
-    The agent left work that is not on this item's branch, so it is not published. It stays on the operator's machine,
+    What is listed below is not published, though the rest of the agent's work is. It stays on the operator's machine,
     and the agent is told with your next comment.
 
     {{ detail }}
@@ -128,7 +128,7 @@ notices:
 
     {{ detail }}
   conflicting: |
-    The work is published, but cannot be merged, because {{ cause }}. A comment gives the agent more turns.
+    The pull request cannot be merged, because {{ cause }}. A comment gives the agent more turns.
 
     {{ detail }}
   unpublished: |

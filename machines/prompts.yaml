@@ -133,7 +133,7 @@ prompts:
     The checkout is not whole: {{ warning }}.
     {% endfor %}
     {% for place in leftOut %}
-    Your last turn left work that is not published: {{ place }}. If it is wanted, put it in ordinary files on your branch.
+    Of your last turn, this was not published: {{ place }}. Only ordinary files on your branch are.
     {% endfor %}
     {% if conflicts %}
     A merge is under way, and nothing is published until it is resolved. Edit these files so that no conflict marker

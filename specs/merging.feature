@@ -149,6 +149,10 @@ Feature: A pull request keeps itself mergeable
     And maintainer says "a remark"
     Then the pull request's body lacks "fails its verification"
     And loop never posted "now passes"
+    And loop status says that "linked-pull-unverified" needs the operator
+    When maintainer says "and now?" on that linked pull request
+    Then that linked pull request was told "now passes"
+    And loop status says that nothing needs the operator
 
   Scenario: A draft is not marked ready against a base that could not be fetched
     Given the agent reports that it is done

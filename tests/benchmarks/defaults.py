@@ -1,4 +1,4 @@
-"""200 repositories under the default settings, 50 ms from GitHub, in real time. It takes about ten minutes."""
+"""200 repositories under the default settings, 50 ms from GitHub, in real time. It takes about twenty minutes."""
 
 import json
 import random
@@ -51,30 +51,49 @@ def start_and_settle(bot, github):
     time.sleep(65)
 
 
+def delays_of(bot, written):
+    def delay(issue, at):
+        return min((end - at for end in ends.get(issue.repo, ()) if end > at), default=None)
+
+    def have_all_ended():
+        time.sleep(0.5)
+        ends.update(turn_ends(bot))
+        return all(delay(*each) for each in written)
+
+    ends = {}
+    wait(have_all_ended, "the turns", 300)
+    return [delay(*each) for each in written]
+
+
+def write(github, issue, text):
+    at = time.time()
+    github.comment(issue, "maintainer", text)
+    return issue, at
+
+
 def comment_to_agent():
-    """Forty comments at random moments: one in each of twenty quiet repositories, two in each live one."""
+    """Forty comments at random moments in the live repositories. Then forty starts in others, ten at a time."""
     with GitHub() as github, tempfile.TemporaryDirectory() as folder, with_defaults(github, folder, 0) as bot:
         issues, chance = old_issues(github), random.Random(1)
-        live, quiet = issues[::20], chance.sample([each for at, each in enumerate(issues) if at % 20], 20)
+        live, quiet = issues[::20], chance.sample([each for at, each in enumerate(issues) if at % 20], 40)
         for issue in live:
             github.comment(issue, "maintainer", START)
         start_and_settle(bot, github)
         github.reset_counts()
         began, written = time.monotonic(), []
-        for issue in [each for pair in zip(live * 2, quiet, strict=True) for each in pair]:
-            time.sleep(chance.uniform(1, 4))
-            written.append((issue, time.time()))
-            github.comment(issue, "maintainer", "Go on." if issue in live else START)
-        wait(lambda: len(turn_ends(bot)) == 30, "the turns", 200)
-        time.sleep(15)
+        for issue in live * 4:
+            time.sleep(chance.uniform(1, 5))
+            written.append(write(github, issue, "Go on."))
+        delays = {"live": delays_of(bot, written), "other": []}
+        for at in range(0, len(quiet), 10):
+            delays["other"] += delays_of(bot, [write(github, issue, START) for issue in quiet[at : at + 10]])
+            for issue in quiet[at : at + 10]:  # so that ten stay live
+                github.comment(issue, "maintainer", "the-loop stop")
+            time.sleep(15)
         reads = sum(each.method == "GET" for each in list(github.requests)) * 60 / (time.monotonic() - began)
-        ends = turn_ends(bot)
-    for name, chosen, target in (("live", live, 5), ("other", quiet, 25)):
-        delays = [min(end for end in ends[each.repo] if end > at) - at for each, at in written if each in chosen]
-        median = statistics.median(delays)
-        figure(
-            f"Comment to agent, {name} repositories", f"median {median:.1f} s, most {max(delays):.1f}", median <= target
-        )
+    for name, target in (("live", 5), ("other", 25)):
+        median, most = statistics.median(delays[name]), max(delays[name])
+        figure(f"Comment to agent, {name} repositories", f"median {median:.1f} s, most {most:.1f}", median <= target)
     figure("Reads a minute meanwhile", f"{reads:.0f}")
 
 

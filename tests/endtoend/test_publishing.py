@@ -381,6 +381,30 @@ def test_a_squash_that_deletes_a_file_of_main_is_published_as_it_is(github, remo
     assert sorted(remote.files(BRANCH)) == ["README.md", "a.txt", "b.txt", *kept] and remote.merges_cleanly(BRANCH)
 
 
+@pytest.mark.parametrize("edit", ["true", "echo two > a.txt"])
+@pytest.mark.parametrize("gained", [{"new.txt": "x"}, {"new.txt": "x", "README.md": "theirs"}])
+def test_a_squash_onto_a_main_that_has_moved_reverts_none_of_it(github, remote, coder, issue, gained, edit):
+    coder.work(issue, "echo one > a.txt; commit", START)
+    remote.commit("main", gained)
+    coder.work(issue, f"{edit}; git reset -q --soft origin/main; commit Squashed; echo x > b.txt")
+    assert git(remote.bare, "diff", "--name-status", f"main...{BRANCH}") == "A\ta.txt\nA\tb.txt"
+    assert remote.merges_cleanly(BRANCH) and subjects(remote)[0] == "Squashed" and said(github, issue) == []
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "text", "turns"),
+    [("git reset -q --soft origin/main; commit", "both", 3), ("git rebase -q -X theirs origin/main", "ours", 2)],
+)
+def test_such_a_squash_hides_no_conflict_and_a_rebase_that_resolved_one_stands(
+    remote, coder, issue, rewrite, text, turns
+):
+    coder.work(issue, "echo ours > README.md; commit", START)
+    moved = meanwhile(remote, "echo theirs > README.md; commit", "main")
+    mirror = f"git --git-dir {coder.root}/mirrors/{REPO}.git fetch -q {remote.bare} main:main; git fetch -q"
+    coder.work(issue, f"{moved}; {mirror}; {rewrite}", repair=RESOLVE.format("README.md"))
+    assert remote.files(BRANCH) == {"README.md": text} and remote.merges_cleanly(BRANCH) and len(coder.told()) == turns
+
+
 def test_work_that_is_written_again_after_a_reset_past_main_undoes_none_of_it(remote, coder, issue):
     remote.commit("main", {"feature.txt": "x"})
     coder.work(issue, "echo one > a.txt", START)

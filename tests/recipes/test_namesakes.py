@@ -11,13 +11,14 @@ from loop_machines.adapters.sqlite.migrations import own_names
 from loop_machines.core.parsing import parse
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle import namesakes as taken
+from loop_machines.lifecycle.texts import render
 from loop_machines.rulebook import originals
 from loop_machines.rulebook.converting import convert
 from loop_machines.rulebook.loading import load_rulebook, parse_sources
 from loop_machines.rulebook.sources import FORMAT_1, read_sources
 from loop_machines.rulebook.vocabulary import EVENTS, FACTS
 from tests.support import namesakes
-from tests.support.editing import edit
+from tests.support.editing import edit, loop
 
 
 @pytest.fixture
@@ -114,13 +115,34 @@ def test_stored_states_timers_and_facts_move_aside_too():
 @pytest.mark.parametrize(
     ("files", "advice"),
     [
-        ({"mine.yaml": "notices: {overspent: Out of money.}"}, "to change it, use `replace`"),
+        ({"mine.yaml": "notices: {overspent: Out of money., overspent_own: Broke.}"}, "already defined"),
         ({"mine.yaml": "facts: {mentioned: {comment.body: {const: x}}}", "edit.yaml": "extend: {}"}, "already defined"),
     ],
 )
-def test_a_name_that_may_be_meant_for_loops_own_is_refused(tmp_path, files, advice):
+def test_a_name_that_cannot_safely_move_aside_is_refused_and_nothing_is_written(tmp_path, files, advice):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     with pytest.raises(Invalid, match=advice):
         load_rulebook(read_sources(tmp_path))
     assert originals.rename_namesakes(tmp_path).files == {}
+
+
+def test_a_text_that_no_rule_uses_moves_aside_too_and_check_says_so(tmp_path):
+    edit(tmp_path, "mine.yaml", "", "notices: {overspent: Out of money.}\nprompts: {checkout: Look around.}")
+    code, output = loop(tmp_path, "check")
+    assert code == 0 and "its own checkout, overspent, so yours get _own" in output
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{{ counters.get('repairs', 0) }} repairs. repairs",
+        "{% set own = counters %}{{ own . repairs }}",
+        "{% for name, count in counters.items() if name == 'repairs' %}{{ count }}{% endfor %} 'repairs'",
+    ],
+)
+def test_a_template_reads_the_same_counter_however_it_reaches_it(folder, tmp_path, template):
+    edit(tmp_path, "verification.yaml", "\nnotices:\n", f"\nnotices:\n  mine: |\n    {template}\n")
+    renamed = load_rulebook(read_sources(folder)).notices["mine"]
+    before = render(template, {"counters": {"repairs": 7}})
+    assert render(renamed, {"counters": {"repairs": 0, "repairs_own": 7}}) == before and "7" in before

@@ -6,7 +6,9 @@ from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.receipts import visible_text
 from loop_machines.lifecycle.reports import Report
 from loop_machines.lifecycle.results import PlanStep
+from loop_machines.ports.store import EVERY_ITEM
 from loop_machines.story.embedded import EmbeddedWorkspaces, result_of
+from loop_machines.views import status
 from tests.steps.happenings import phrase
 from tests.steps.outcomes import COUNT, claim, number
 from tests.support.driver import LABEL, REPO
@@ -35,12 +37,24 @@ def base_unread(world):
     world.loop.harness.workspaces.failures["fetch"] = Unavailable("no answer")
 
 
-@phrase(r'maintainer says "(?P<text>.*)" on a linked pull request of their own')
-def on_their_own(world, text):
-    theirs = world.github.pull(REPO, "maintainer", [LABEL], "Fixes #1")
-    world.loop.harness.workspaces.separate.add(Ref("github", REPO, theirs.number))
-    world.github.comment(theirs, "maintainer", text)
+@phrase(r'maintainer says "(?P<text>.*)" on (?P<which>a|that) linked pull request(?: of their own)?')
+def on_their_own(world, text, which):
+    if which == "a":
+        world.theirs = world.github.pull(REPO, "maintainer", [LABEL], "Fixes #1")
+        world.loop.harness.workspaces.separate.add(Ref("github", REPO, world.theirs.number))
+    world.github.comment(world.theirs, "maintainer", text)
     world.loop.cycle()
+
+
+@claim(r'that linked pull request was told "(?P<text>.*)"')
+def theirs_was_told(world, text):
+    assert sum(text in post.body for post in world.github.posted(world.theirs)) == 1
+
+
+@claim(r'loop status says that (?:nothing|"(?P<name>.*)") needs the operator')
+def needs_operator(world, name):
+    concerns = [concern["name"] for item in status.items(world.loop.ledger, EVERY_ITEM) for concern in item["needsYou"]]
+    assert concerns == ([name] if name else [])
 
 
 @phrase(r'the branch moves on, and then back to a re-run that fails, noting "(?P<note>.*)"')

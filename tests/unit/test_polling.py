@@ -283,7 +283,7 @@ def test_among_many_repositories_requests_go_where_sessions_are_and_stay_within_
     assert len(lists) <= 400 / 60 * (loop.clock.now() - began + 1) and loop.github.charged == 0
     assert max(longest_gap(item, "issues") for item in items[:10]) <= 9
     assert max(longest_gap(item, "issues") for item in items[10:]) <= 57
-    assert max(longest_gap(item, "issues/comments") for item in items) <= 460
+    assert max(longest_gap(item, "issues/comments") for item in items) <= 600
 
 
 def test_a_quick_look_hears_a_comment_and_a_later_look_one_that_left_its_item_unchanged(crowded):
@@ -294,7 +294,7 @@ def test_a_quick_look_hears_a_comment_and_a_later_look_one_that_left_its_item_un
     quiet.updated_at = unchanged
     run_for(loop, 60)
     assert loop.sessions(items[100]) == 1
-    run_for(loop, 400)
+    run_for(loop, 540)
     assert loop.sessions(quiet) == 1
 
 

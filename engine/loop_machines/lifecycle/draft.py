@@ -28,6 +28,7 @@ class Occasion:
     facts: Iterable[str] = ()  # of the item, beside those that it has anyway
     result: Result = _NO_RESULT
     quoted: str = ""  # text that a notice may show
+    thread: int = 0  # where a notice goes that is about no comment, if not on the item
     issue: int | None = None  # that `link` would link to
     ended_turn: RunTurn | None = None
     subject: Entry | None = None  # whose workspace is ready

@@ -90,7 +90,7 @@ def work_saved(draft: Draft, ended: WorkSaved) -> None:
         draft.log("action.failed", detail=f"publish: {result.detail}")
     said = inputs.saving(result.outcome, bool(ended.strays), ended.is_verified)
     facts = holding(ownWorkFails=ended.is_own_failing, linkedWorkFails=ended.is_linked_failing)
-    tell(draft, said, Occasion(facts, result, quoted="\n".join(ended.strays)))
+    tell(draft, said, Occasion(facts, result, quoted="\n".join(ended.strays), thread=ended.thread))
 
 
 def publishing_step_ended(draft: Draft, ended: PublishingStepEnded) -> None:

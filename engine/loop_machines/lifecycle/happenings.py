@@ -118,6 +118,7 @@ class WorkSaved(_Happening, frozen=True):
     strays: Sequence[str] = ()
     has_changed: bool = False
     is_verified: bool = False
+    thread: int = 0  # of the item whose branch it is
     is_own_failing: bool = False  # the last verification of the item's own branch
     is_linked_failing: bool = False  # or of a person's pull request
 

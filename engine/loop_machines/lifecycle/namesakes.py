@@ -14,7 +14,9 @@ def moved_aside(name: str, taken: Container[str]) -> str:
 
 
 MACHINES = frozenset({"posting", "publishing", "readiness", "verification"})
-_FLAGS = _names("deferred lagging leftConflicting markedReady overtaken ownPullFails recalled tidied unposted")
+_FLAGS = _names(
+    "deferred lagging leftConflicting linkedPullFails markedReady overtaken ownPullFails recalled tidied unposted"
+)
 _COUNTERS = {"faults", "looks", "mends", "outages", "repairs"}
 _DEFINITIONS = {"forLoop", "oneWordStarts", "vouches"}
 _FACTS = _names("""

@@ -15,7 +15,7 @@ from loop_machines.core.problems import Invalid
 from loop_machines.rulebook import bundled
 from loop_machines.rulebook.deriving import edit_between
 from loop_machines.rulebook.edits import merged
-from loop_machines.rulebook.loading import outdated_base, parse_source, parse_sources
+from loop_machines.rulebook.loading import check_documents, outdated_base, parse_source, parse_sources
 from loop_machines.rulebook.originals import ORIGINALS, place_for_original, write_whole
 from loop_machines.rulebook.outlines import outline_of, texts_of
 from loop_machines.rulebook.sources import BASES, Source, Sources, files_in, own_source, read_sources
@@ -44,8 +44,11 @@ def convert(folder: Path, uses: Iterable[Sequence[str]] = ((),)) -> list[Convers
     for conversion in conversions:
         if conversion.edit and conversion.edit_file.exists() and conversion.edit_file.read_bytes() != conversion.edit:
             raise Unconvertible(f"{conversion.copy}: its edit would go in {conversion.edit_file}, which is taken")
-    for sources in whole:
-        _refuse_if_changed(sources, conversions)
+    try:
+        for sources in whole:
+            _refuse_if_changed(sources, conversions)
+    except Invalid:  # likewise
+        return []
     if conversions and not os.access(folder, os.W_OK):
         raise Unconvertible(f"{conversions[0].copy}: its folder is read-only")
     for conversion in conversions:
@@ -84,10 +87,8 @@ def _refuse_if_changed(sources: Sources, conversions: list[Conversion]) -> None:
     for each in conversions:
         name = f"{each.copy.stem}.yaml"
         converted |= {name: bundled_sources[name], each.edit_file.name: Source(str(each.copy), each.edit)}
-    try:
-        before = merged(parse_sources(others))
-    except Invalid:  # loading them will say what is wrong
-        raise Unconvertible(f"{conversions[0].copy}: the machines do not load") from None
+    before = merged(parse_sources(others))
+    check_documents("", before)
     try:
         changed = _differences(before, merged(parse_sources(converted)))
     except Invalid as invalid:

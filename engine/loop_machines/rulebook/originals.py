@@ -25,10 +25,13 @@ def write_whole(file: Path, content: bytes) -> None:
     partial.replace(file)
 
 
+def planned_renaming(folder: Path) -> Renaming:
+    return renaming_of({name: read_bytes(path) for name, path in files_in(folder).items()})
+
+
 def rename_namesakes(folder: Path) -> Renaming:
     """Declarations go last, so that after a crash the rest is still found. A read-only folder works as it is."""
-    paths = files_in(folder) if os.access(folder, os.W_OK) else {}
-    renaming = renaming_of({name: read_bytes(path) for name, path in paths.items()})
+    paths, renaming = files_in(folder), planned_renaming(folder) if os.access(folder, os.W_OK) else Renaming([], {})
     for name, renamed in renaming.files.items():
         shutil.copyfile(paths[name], place_for_original(paths[name]))
         write_whole(paths[name], renamed.uses)

@@ -8,14 +8,17 @@ from typing import NamedTuple
 from ruamel.yaml import YAML
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from loop_machines.core.document import Document
+from loop_machines.core.document import Document, listed
+from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle import namesakes
 from loop_machines.lifecycle.namesakes import SUFFIX, moved_aside
 
 _CHANGING_A_CELL = ("set", "clear", "count", "reset")
 _PROMPTING = ("runTurn", "openConversation")
 _OBSERVING = ("never", "unless", "sometimes", "from", "until")
-_IN_A_TEMPLATE = re.compile(r"""(\b(?:flags|counters)\s*(?:\.\s*|\[\s*\\?['"]+))(\w+)""")
+_DECLARING = ("flags", "counters", "facts", "notices", "prompts")
+_TEMPLATE_CODE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.S)
+_ATTRIBUTE_OR_KEY = re.compile(r"""(\.\s*|['"](?=\w+\\?['"]))(\w+)""")
 _WORD = re.compile(r"[\w.-]+")
 
 
@@ -34,11 +37,11 @@ class Namesakes:
 
 
 def namesakes_in(documents: Iterable[Document]) -> Namesakes:
-    """A text that no rule uses is left out: it may as well be a try at replacing the bundled one."""
-    found, used = Namesakes(), set[str]()
+    found, sent, declared = Namesakes(), set[str](), set[str]()
     for data in (document.data for document in documents):
         machine, states = data.get("machine", ""), data.get("states", {})
         memories = [name for about in data.get("memory", {}).values() for name in about]
+        declared |= {machine, *states, *memories, *(name for section in _DECLARING for name in data.get(section, ()))}
         found.names |= namesakes.CELLS & {machine, *data.get("flags", ()), *data.get("counters", ())}
         found.names |= namesakes.OBSERVATIONS & {*data.get("facts", ()), *memories}
         found.states |= namesakes.STATES & {f"{machine}.{state}" for state in states}
@@ -48,16 +51,15 @@ def namesakes_in(documents: Iterable[Document]) -> Namesakes:
             for event, rules in owner.get("on", {}).items():
                 if event in namesakes.EVENTS_OF_ANY_MACHINE or f"{machine}.{event}" in namesakes.EVENTS:
                     found.events.add(f"{machine}.{event}")
-                used |= {word.replace(SUFFIX, "") for word in _uses(rules)}
-    found.notices &= used
-    found.prompts &= used
-    found.events &= used  # one that nothing sends is meant for loop's own
+                sent |= {send.removeprefix("every ").replace(SUFFIX, "") for send in _sends(rules)}
+    found.events &= sent  # one that nothing sends is meant for loop's own
+    if clashing := [name for name in found.listed() if name.rpartition(".")[2] + SUFFIX in declared]:
+        raise Invalid(f"{clashing[0]}{SUFFIX} is in use too")
     return found
 
 
-def _uses(rules: object) -> Iterator[str]:
-    for rule in rules if isinstance(rules, list) else ():
-        yield from _WORD.findall(str([rule.get("do"), rule.get("send")]))
+def _sends(rules: object) -> list[str]:
+    return [send for rule in rules for send in listed(rule.get("send"))] if isinstance(rules, list) else []
 
 
 class _Scalar(NamedTuple):
@@ -115,7 +117,7 @@ class _Speller:
     def use(self, written: str, scalar: _Scalar) -> str:
         match () if scalar.is_key else scalar.trail:
             case ("prompts" | "notices", _):
-                return _IN_A_TEMPLATE.sub(lambda use: use[1] + moved_aside(use[2], self.own.names), written)
+                return self._template(written)
             case ("flags" | "facts" | "commands", *_):
                 return written
             case ("initial",) | ("moved", _) | (*_, "to"):
@@ -131,6 +133,14 @@ class _Speller:
             case (*_, key) if key in _OBSERVING:
                 return self._observation(written)
         return written
+
+    def _template(self, written: str) -> str:
+        """Its code may reach a flag or a counter as an attribute, or by its name in quotes."""
+
+        def spelled(code: re.Match[str]) -> str:
+            return _ATTRIBUTE_OR_KEY.sub(lambda use: use[1] + moved_aside(use[2], self.own.names), code[0])
+
+        return _TEMPLATE_CODE.sub(spelled, written) if re.search(r"\b(flags|counters)\b", written) else written
 
     def _arguments_of(self, action: str) -> set[str]:
         if action in _CHANGING_A_CELL:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 LISTS = 3  # that a thorough look reads. A quick one reads the items, and the comments too if those changed
 LIVE_LOOKS_PER_QUIET_LOOK = 6
-_QUICK_SHARE = 0.8  # the rest is for thorough looks, since a comment now and then leaves its item unchanged
+_QUICK_SHARE = 0.85  # the rest is for thorough looks, since a comment now and then leaves its item unchanged
 
 
 @dataclass

@@ -191,7 +191,7 @@ class Worktree:
 
     def _note_level(self, survey: Survey, work: str, was_saved: bool) -> None:
         """Work that was not saved stays so: a push that is owed must not carry what a rule still holds back."""
-        os.utime(self.mark)  # for `_note_squash`
+        os.utime(self.mark)  # `squashes` asks which files were written since
         before = survey.standing
         level = {"shared": survey.tip, "pushed": survey.tip, "landed": ""} if survey.tip else {"landed": ""}
         has_moved = before.landed or (survey.tip and before.shared != survey.tip)
@@ -240,11 +240,23 @@ class Worktree:
         usual = _MERGE_MESSAGE if (checkout.admin / "MERGE_HEAD").exists() else self.branch.message
         head = committing.commit(checkout, committing.stage(checkout, changes), message or usual, self.branch.author)
         stray = "" if is_home else self._return_to(branch, head)
+        self._put_on_true_base(branch)
         work = self._stamped(branch)
         self._note_merge_ended(work)
         self._note_squash(work)
         elsewhere = [f"the branch {stray}"] if stray else []
         return elsewhere + [f"the nested git repository {path}" for path in nested]
+
+    def _put_on_true_base(self, branch: str) -> None:
+        """With the same files. As it is, it would merge cleanly and revert what the base has gained."""
+        git, standing = self.git, self.standing.read()
+        work, base = git.commit_of(branch), f"refs/remotes/origin/{standing.base}"
+        if work == standing.saved or not standing.saved:
+            return
+        parent = squashes.true_base(self.checkout, standing.saved, work, base, self.mark.stat().st_mtime_ns)
+        if parent:
+            message = git("log", "--reverse", "--format=%B", work, "--not", base) or self.branch.message
+            git("update-ref", branch, self.branch.author.commit(git, git.tree_of(work), message, parent))
 
     def _note_squash(self, work: str) -> None:
         standing = self.standing.read()
@@ -352,7 +364,9 @@ class Worktree:
         work, before = self.git.commit_of(f"refs/heads/{self.local}"), self.standing.read()
         restored = self._dropped(work, before)
         left_out = [*before.strays]
-        left_out += [f"the removal of commits of origin/{name}, which are merged back in" for name in restored]
+        left_out += [
+            f"its return to before some commits of origin/{name}, which are merged back in" for name in restored
+        ]
         left_out += [f"uncommitted changes in the submodule {path}" for path in changed_submodules(self.checkout)]
         news = [place for place in left_out if place not in before.left_out]
         if work != before.saved or news:

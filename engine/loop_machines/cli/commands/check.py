@@ -32,12 +32,14 @@ if TYPE_CHECKING:
 @click.pass_obj
 def check(context: Context, depth: int, save: Path | None, use: tuple[str, ...], as_json: bool) -> None:
     """Validate the machines, then prove their promises over every history, with each repository's policies."""
+    from loop_machines.cli.renaming import foretell_renaming
     from loop_machines.daemon.activation import note_proof
     from loop_machines.daemon.stranding import stranded
     from loop_machines.lifecycle.policy import Policy
     from loop_machines.lifecycle.rules import TOP
     from loop_machines.story import replay
 
+    foretell_renaming(context.machines)
     rulebooks = {TOP: context.rulebook(use)} if use else context.rulebooks()
     ledger = context.ledger() if context.config_path.exists() else None
     if ledger and not use:

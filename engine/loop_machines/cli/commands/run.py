@@ -31,18 +31,6 @@ def run(context: Context, once: bool, story: Path | None, demo: bool) -> None:
     _serve(context, once)
 
 
-def _rename_namesakes(folder: Path) -> None:
-    from loop_machines.lifecycle.namesakes import SUFFIX
-    from loop_machines.rulebook.originals import ORIGINALS, rename_namesakes
-
-    renaming = rename_namesakes(folder)
-    for name in renaming.names:
-        say(f"Your {name} is now {name}{SUFFIX}, since loop has one of that name.")
-    for name, renamed in renaming.files.items():
-        outcome = "has the new names" if renamed.name == name else f"is now {renamed.name}"
-        say(f"{folder / name} {outcome}. The original is in {folder / ORIGINALS}.")
-
-
 def _convert_copies(context: Context) -> None:
     from loop_machines.rulebook.sources import may_be_outdated
 
@@ -67,12 +55,13 @@ def _serve(context: Context, once: bool) -> None:
     from loop_machines.adapters.github.accounts import Keyring
     from loop_machines.cli.console import console
     from loop_machines.cli.proving import prove_quietly
+    from loop_machines.cli.renaming import rename_aloud
     from loop_machines.daemon.presence import PENDING_EDIT, REFUSED_EDIT
     from loop_machines.daemon.reloading import Reloader, stamp
     from loop_machines.daemon.service import Service, claim, webhook_secret
     from loop_machines.rulebook.config_file import note_validated
 
-    _rename_namesakes(context.machines)
+    rename_aloud(context.machines)
     _convert_copies(context)
     loaded = stamp(context.config_path, context.machines)
     config = context.config

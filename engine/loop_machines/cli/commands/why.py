@@ -10,6 +10,7 @@ from loop_machines.cli.terminal import Styled, json_option, one_line, say, say_j
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Item, Ref
+from loop_machines.views.advice import naming
 
 if TYPE_CHECKING:
     from loop_machines.daemon.writer import Writer
@@ -134,11 +135,11 @@ def _print_present(answer: Json) -> None:
         say(
             f"  {state['machine']} is ",
             Styled(state["state"], "cyan"),
-            f": {state['means']}",
+            f": {state['means']}" if state["means"] else ".",
             f" Its timer ends at {state['until']}." if state["until"] else "",
         )
     for trouble in answer.get("troubles", []):
-        warn(f"  {trouble[:1].upper()}{trouble[1:]}")
+        warn(f"  {trouble[:1].upper()}{trouble[1:].removesuffix('.')}.")
     for decision in standing:
         _print_decision(decision, "", "")
 
@@ -149,7 +150,7 @@ def _print_next(answer: Json) -> None:
     for problem in answer["problems"]:
         say(Styled(f"  {problem}", "red"))
     for advice in answer["next"]:
-        say(f"  {advice}")
+        say(f"  {naming(advice, answer['ref'].removeprefix('github:'))}")
 
 
 def _print_decision(decision: Json, when: str, comment: str | None) -> None:

@@ -62,6 +62,7 @@ class Publisher:
                 saved.strays,
                 saved.has_changed,
                 saved.is_verified,
+                thread=subject.ref.number,
                 is_own_failing=any(entry is record.own for entry in failing),
                 is_linked_failing=any(entry is not record.own for entry in failing),
             )

@@ -41,14 +41,20 @@ def reply(act: Act) -> None:
         _send(act.draft, REPLY, each.thread, each.text, each.key, each.answers)
 
 
-@action("post", Verb("Posts this notice where the comment in hand is, or on the item. Once for each step.", "notice"))
+@action(
+    "post",
+    Verb(
+        "Posts this notice where the comment in hand or the saved work is, or on the item. Once for each step.",
+        "notice",
+    ),
+)
 def post(act: Act) -> None:
     """A hundred comments given up together get one notice."""
     draft = act.draft
 
     def thread_of(effect: Effect) -> int:
         comment = draft.comment_of(effect.member)
-        return comment.thread if comment else draft.own.ref.number
+        return comment.thread if comment else act.occasion.thread or draft.own.ref.number
 
     thread = thread_of(act.effect)
     alike = [effect for effect in act.alike() if thread_of(effect) == thread]
