@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../schemas/machine.json
 format: 2
 machine: posting
-means: What becomes of a reply, a notice or a label that GitHub does not take at once. An item's posts go out in order.
+means: What becomes of a reply, a notice or a label that GitHub does not take at once. An item's posts go out one by one.
 initial: flowing
 counters:
   faults: {limit: 7, means: Tries in a row that had to wait.}

@@ -227,3 +227,18 @@ def test_completion_knows_commands_and_items(bot, issue):
     for words, expected in (("loop do", "plain,docs\nplain,doctor\n"), ("loop why oc", "plain,octo/repo#1\n")):
         bot.env |= {"_LOOP_COMPLETE": "bash_complete", "COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
         assert bot.cli().stdout == expected
+
+
+def test_why_names_the_turns_that_hold_the_slots(github, bot):
+    bot.configure(routing={"maxConcurrentDispatches": 1})
+    bot.hold_agent()
+    bot.start()
+    for number in (1, 2, 3):
+        github.comment(github.issue(REPO, "maintainer", [LABEL]), "maintainer", "the-loop start")
+        wait(
+            lambda number=number: (
+                sum(each["turn"] in ("running", "preparing") for each in answer(bot, "status")["items"]) == number
+            ),
+            "the start",
+        )
+    assert "for a slot (the limit is 1), behind octo/repo#1, octo/repo#2." in bot.cli("why", "3").stdout

@@ -69,7 +69,7 @@ class ItemPage:
             return self._comment(moment)
         if isinstance(moment, RuleFired):
             return {"change": moment}
-        fault = causes.fault_at(self.faults, moment.ended)
+        fault = self._fault_at(moment.ended)
         return {"turn": moment, "tail": self._tail(moment), "fault": fault, "is_last": self.faults[-1:] == [fault]}
 
     def _comment(self, said: Said) -> dict[str, Any]:
@@ -95,8 +95,12 @@ class ItemPage:
             waits = [state for state in self.about["states"] if state["until"] and state["next"]]
             return [*self.about["troubles"], *(f"{each['means']} That ends at {each['until']}." for each in waits)]
         is_given_up = said.stored.listing == GIVEN_UP and said.decisions
-        fault = causes.fault_at(self.faults, said.decisions[-1].at) if is_given_up else None
-        return [f"Its last attempt failed because {fault.cause}. {fault.detail}"] if fault else []
+        fault = self._fault_at(said.decisions[-1].at) if is_given_up else None
+        past = [moment for moment in self.moments if isinstance(moment, PastTurn)]
+        return [f"Its last attempt failed because {fault.told(self.policy.config, past)}"] if fault else []
+
+    def _fault_at(self, moment: float | None) -> causes.TurnFault | None:
+        return next((fault for fault in self.faults if fault.is_at(moment)), None)
 
     def _tail(self, turn: PastTurn) -> Tail:
         last = deque(enumerate(turns.output(self.writer.policy.config, turn)), LINES_SHOWN)

@@ -25,7 +25,7 @@ from loop_machines.rulebook.config_file import settings
 
 def pages(rulebook: Rulebook, cli: click.Group) -> dict[str, str]:
     return {
-        "cli/state.md": state_page(rulebook.program),
+        "cli/state.md": state_page(rulebook),
         "cli/config.md": _config(),
         "cli/events.md": _events(),
         "cli/vocabulary.md": _vocabulary(rulebook),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from loop_machines.core.model import Action, Machine, Program, Rule, State
+from loop_machines.lifecycle.rules import Rulebook
 from loop_machines.reference.markdown import code, page, table
 from loop_machines.rulebook import bundled
 from loop_machines.rulebook.config_file import settings
@@ -36,7 +37,8 @@ def label_of(rule: Rule) -> str:
     return rule.event
 
 
-def state_page(program: Program) -> str:
+def state_page(rulebook: Rulebook) -> str:
+    program = rulebook.program
     machines = in_reading_order(program)
     return page(
         "States and rules",
@@ -50,6 +52,12 @@ def state_page(program: Program) -> str:
             ([f"[{m.name}](#{m.name})", "comment" if m.per_member else "item", m.means] for m in machines),
         ),
         *(block for machine in machines for block in _section(program, machine)),
+        "## Concerns",
+        "Each puts an item first in `loop status` and the dashboard.",
+        table(
+            ["Concern", "When", "Means", "Next"],
+            ([code(each.name), code(*when), each.means, each.next] for each, when in rulebook.concerns.items()),
+        ),
         "## The record",
         "`loop show REF --json` prints it, and `loop export` writes one for each item.",
         table(

@@ -1,15 +1,19 @@
 """Why an item waits, and why its turns failed: what the machines' states alone do not tell."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from loop_machines.daemon.slots import holds_slot
 from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle import names
+from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.jobs import KEPT, Prepare, SendPost, is_verification
+from loop_machines.lifecycle.prose import without_colours
 from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.times import epoch, iso
-from loop_machines.ports.store import Queued, Store
+from loop_machines.ports.store import PastTurn, Queued, Store
+from loop_machines.views import turns
 from loop_machines.views.status import described
 
 _MOST_NAMED = 4
@@ -18,22 +22,26 @@ _SAME_STEP_SECONDS = 0.002  # the log's times are in milliseconds
 
 
 class TurnFault(NamedTuple):
+    """Of a turn, or of its workspace."""
+
     at: float
     cause: str
     detail: str
 
+    def told(self, config: Config, past: Sequence[PastTurn]) -> str:
+        """With the last line that the agent wrote, which is where a program says what is wrong."""
+        ended = [turn for turn in past if self.is_at(turn.ended)]
+        lines = deque((line for turn in ended for line in turns.output(config, turn) if line.strip()), 1)
+        said = " ".join(without_colours(lines[0] if lines else self.detail).split())[-_LONGEST_DETAIL:]
+        return f"{self.cause or 'of a fault'}: {said}" if said else self.cause
+
+    def is_at(self, moment: float | None) -> bool:
+        return moment is not None and abs(self.at - moment) < _SAME_STEP_SECONDS
+
 
 def faults_of(ledger: Store, owner: Entry) -> list[TurnFault]:
-    events = ledger.history.events(item=owner.id, names=["dispatch.failed"])
-    return [
-        TurnFault(epoch(event["ts"]), event.get("reason") or "", (event.get("detail") or "")[-_LONGEST_DETAIL:].strip())
-        for _, event in events
-    ]
-
-
-def fault_at(faults: Sequence[TurnFault], moment: float | None) -> TurnFault | None:
-    """The one that the step at that moment was about."""
-    return next((fault for fault in faults if moment and abs(fault.at - moment) < _SAME_STEP_SECONDS), None)
+    events = [event for _, event in ledger.history.events(item=owner.id, names=["dispatch.failed"])]
+    return [TurnFault(epoch(each["ts"]), each.get("reason") or "", each.get("detail") or "") for each in events]
 
 
 def troubles(writer: Writer, owner: Entry) -> list[str]:
@@ -59,11 +67,9 @@ def _concerns(writer: Writer, owner: Entry) -> Iterator[str]:
 
 def _last_fault(writer: Writer, owner: Entry) -> Iterator[str]:
     """Unless a turn has gone well since."""
-    faults, turns = faults_of(writer.ledger, owner), writer.ledger.history.turns(owner.id)
-    if faults and not any(turn.outcome == "answered" and turn.began > faults[-1].at for turn in turns):
-        fault = faults[-1]
-        detail = f" ({' '.join(fault.detail.split())})" if fault.detail else ""
-        yield f"the last failed turn, at {iso(fault.at)}, failed because {fault.cause or 'of a fault'}{detail}"
+    faults, past = faults_of(writer.ledger, owner), writer.ledger.history.turns(owner.id)
+    if faults and not any(turn.outcome == "answered" and turn.began > faults[-1].at for turn in past):
+        yield f"a turn failed at {iso(faults[-1].at)}, because {faults[-1].told(writer.policy.config, past)}"
 
 
 def _waits_for_slot(writer: Writer, owner: Entry, heads: Sequence[Queued]) -> Iterator[str]:
@@ -80,9 +86,9 @@ def _waits_for_slot(writer: Writer, owner: Entry, heads: Sequence[Queued]) -> It
     if len(in_line) < limit:
         yield "it has a slot, and its workspace is being fetched or set up"
         return
-    holders = ", ".join(writer.ledger.items.get(each.item).ref.short for each in in_line[: min(limit, _MOST_NAMED)])
-    ahead = f", and {len(in_line) - limit} more wait ahead of it" if len(in_line) > limit else ""
-    yield f"it waits for a slot: each of the {limit}{whose} is taken, as by {holders}{ahead}"
+    holders = ", ".join(writer.ledger.items.get(each.item).ref.short for each in in_line[:_MOST_NAMED])
+    ahead = f" and {len(in_line) - _MOST_NAMED} more" if len(in_line) > _MOST_NAMED else ""
+    yield f"it waits for a slot{whose} (the limit is {limit}), behind {holders}{ahead}"
 
 
 def _writes(writer: Writer, owner: Entry, heads: Sequence[Queued]) -> Iterator[str]:
