@@ -11,6 +11,7 @@ for name in sys.argv[1:] or [
     "interpreter",
     "webhooks",
     "scale",
+    "busy_items",
     "commands",
     "hostile",
     "worktrees",

@@ -65,7 +65,14 @@ def _answers(bot, item):
     ) as server:
         url, opener = server.stdout.readline().split()[-1], build_opener(ProxyHandler({}))
         try:
-            for page in ("", "?page=100", "machines", f"item/{item.repo}/{item.number}"):
+            for page in (
+                "",
+                "?page=100",
+                "?search=broken+repo7",
+                "?state=delivery.queued",
+                "machines",
+                f"item/{item.repo}/{item.number}",
+            ):
                 took = seconds(lambda page=page: opener.open(url + page).read())
                 figure(f"Dashboard /{page}, 10,000 items", f"{took:.2f} s", took <= 0.5)
         finally:

@@ -228,7 +228,7 @@ def test_a_long_thread_is_all_within_reach_in_its_true_order(github, scripted, p
         moment = cards.last.locator("time")
         local = datetime.fromisoformat(moment.get_attribute("datetime")) + timedelta(hours=5.5)
         assert moment.inner_text().endswith(f"{local:%H:%M:%S}")
-        page.get_by_role("link", name="45 earlier lines").click()
+        page.get_by_role("link", name="Earlier lines are left out").click()
         assert page.locator(".output div").all_inner_texts() == [*map(str, range(1, 245)), "red <b>"]
         page.go_back()
         page.get_by_role("link", name="earlier entries").click()

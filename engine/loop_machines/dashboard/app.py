@@ -103,9 +103,9 @@ def make_app(open_writer: Callable[[], Writer], story: bool = False) -> Flask:
         known = {each.uuid: each for each in writer.ledger.history.turns(entry.parent or entry.id)}
         if uuid not in known:
             abort(404)
-        lines = list(islice(turns.output(writer.policy.config, known[uuid]), first, first + LINES_SHOWN + 1))
-        shown = {"lines": list(text.coloured(lines[:LINES_SHOWN])), "has_more": len(lines) > LINES_SHOWN}
-        return show("turn.html", writer, entry=entry, turn=known[uuid], first=first, page=page, **shown)
+        lines = list(islice(turns.output(writer.policy.config, known[uuid], skip=first), LINES_SHOWN + 1))
+        shown = {"lines": dict(enumerate(text.coloured(lines[:LINES_SHOWN]))), "has_more": len(lines) > LINES_SHOWN}
+        return show("turn.html", writer, entry=entry, turn=known[uuid], page=page, **shown)
 
     return app
 

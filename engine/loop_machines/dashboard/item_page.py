@@ -1,8 +1,8 @@
 """What one item's page shows."""
 
-from collections import deque
-from collections.abc import Sequence
 from typing import Any, NamedTuple
+
+from markupsafe import Markup
 
 from loop_machines.daemon.writer import Writer
 from loop_machines.dashboard import diagram, text
@@ -22,8 +22,8 @@ _NOBODY = {CHECKS: "Checks"}
 
 
 class Tail(NamedTuple):
-    first: int  # the number of its first line, from 0
-    lines: list[str]  # as HTML
+    lines: dict[str, Markup]  # as HTML, by their places
+    has_earlier: bool
     is_cut: bool  # a line of it is
 
 
@@ -103,10 +103,10 @@ class ItemPage:
         return next((fault for fault in self.faults if fault.is_at(moment)), None)
 
     def _tail(self, turn: PastTurn) -> Tail:
-        last = deque(enumerate(turns.output(self.writer.policy.config, turn)), LINES_SHOWN)
-        lines: Sequence[str] = [line if len(line) <= LONGEST_LINE else f"{line[:LONGEST_LINE]}…" for _, line in last]
-        is_cut = any(len(line) > LONGEST_LINE for _, line in last)
-        return Tail(last[0][0] if last else 0, list(text.coloured(lines)), is_cut)
+        lines, has_earlier = turns.tail(self.writer.policy.config, turn, LINES_SHOWN)
+        texts = [line.text if len(line.text) <= LONGEST_LINE else f"{line.text[:LONGEST_LINE]}…" for line in lines]
+        shown = dict(zip((line.place for line in lines), text.coloured(texts), strict=True))
+        return Tail(shown, has_earlier, is_cut=any(len(line.text) > LONGEST_LINE for line in lines))
 
 
 def _author_of(comment: Comment | None) -> str:

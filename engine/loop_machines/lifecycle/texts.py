@@ -1,5 +1,6 @@
 """Renders prompts and notices. Their source comes from machine files; comments are only ever values."""
 
+import threading
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from loop_machines.core.problems import unknown
 from loop_machines.lifecycle.failures import Failure
 
+_COMPILING = threading.Lock()  # turns that begin together would each compile the same prompt
 _SHARED = {
     "ref": "The item, as `github:octo/repo#15`",
     "url": "The item's page",
@@ -63,7 +65,9 @@ VARIABLES = {
 
 def render(source: str, values: Mapping[str, Any]) -> str:
     try:
-        return str(_template(source).render(values)).strip()
+        with _COMPILING:
+            template = _template(source)
+        return str(template.render(values)).strip()
     except Exception as error:  # a template can raise whatever its expressions do
         raise Failure(f"a template failed: {error}", "a template in the machines is faulty") from error
 

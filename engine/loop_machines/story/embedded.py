@@ -1,6 +1,6 @@
 """A forge with an item and its pull request, an agent that obeys, and workspaces that are only counted."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from loop_machines.adapters.agents.detached import turn_folder
 from loop_machines.adapters.agents.dialect import FAILED
 from loop_machines.adapters.clock import Clock
-from loop_machines.lifecycle.branches import own_name, round_of
-from loop_machines.lifecycle.comments import MARKER, Comment, CommentId
+from loop_machines.adapters.workspaces.branchless import Branchless
+from loop_machines.lifecycle.comments import Comment, CommentId
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.lifecycle.jobs import PullText
+from loop_machines.lifecycle.receipts import opening
 from loop_machines.lifecycle.results import CheckedOut, PlanStep, Result
 from loop_machines.ports.agent import Turn
 from loop_machines.ports.forge import Attachment, Image, Listener, Origin, Post, Reading
@@ -29,7 +30,6 @@ class EmbeddedForge:
         self.comments: list[Comment] = []
         self.posted: list[str] = []
         self.labelled: list[str] = []  # by loop: +NAME or -NAME
-        self.status = ""  # the last edit of a status comment
 
     def change(self, **fields: Any) -> None:
         self.item = self.item._replace(**fields)
@@ -82,15 +82,16 @@ class EmbeddedForge:
         return post.body in self.posted
 
     def edit(self, post: Post, posted: CommentId | None) -> None:
-        self.status = post.body
+        """A story shows no status comment."""
 
     def retract(self, repo: str, comment: CommentId) -> None:
         self.comments = [each for each in self.comments if each.identity != comment]
 
     def post(self, post: Post, sending: Callable[[], None]) -> None:
+        """It is read with a person's next change."""
         self.posted.append(post.body)
         self.clock.sleep(0.0001)
-        self._add(self._at(post.ref), "maintainer", f"{MARKER}\n{post.body}")  # it is read with a person's next change
+        self._add(self._at(post.ref), "maintainer", opening(post.key, None) + post.body, post=post.key)
 
     def react(self, repo: str, comment: CommentId, reaction: str) -> None:
         """A story shows no reactions."""
@@ -203,7 +204,7 @@ def result_of(turn: Turn, outcome: str, received: bool = False) -> Result:
     return result._replace(cause=FAILED, detail="the agent is down")
 
 
-class EmbeddedWorkspaces:
+class EmbeddedWorkspaces(Branchless):
     def __init__(self) -> None:
         self.prepared: list[Ref] = []
         self.published: list[Ref] = []
@@ -213,9 +214,6 @@ class EmbeddedWorkspaces:
 
     def path(self, home: str) -> Path:
         return Path(home)
-
-    def owns(self, issue: Workspace, branch: str) -> bool:
-        return round_of(branch, own_name(issue.item)) > 0
 
     def is_separate(self, issue: Workspace, pull: Item) -> bool:
         return pull.ref in self.separate
@@ -228,36 +226,9 @@ class EmbeddedWorkspaces:
     def set_up(self, workspace: Workspace, cancelled: Callable[[], bool]) -> None:
         self.prepared.append(workspace.item.ref)
 
-    def has_unsaved(self, workspace: Workspace) -> bool:
-        return False
-
     def save(self, workspace: Workspace, message: str) -> Saved:
         self.published.append(workspace.item.ref)
         return Saved()
-
-    def save_unverified(self, workspace: Workspace) -> Saved:
-        return self.save(workspace, "")
-
-    def is_failing(self, workspace: Workspace) -> bool:
-        return False
-
-    def with_moved_bases(self, workspaces: Sequence[Workspace]) -> list[Workspace]:
-        return []
-
-    def is_owed(self, workspace: Workspace) -> bool:
-        return False
-
-    def push(self, workspace: Workspace) -> bool:
-        return False
-
-    def write_off(self, workspace: Workspace) -> None:
-        """Nothing is ever owed."""
-
-    def open_pull(self, workspace: Workspace, open_for: Callable[[Origin], None]) -> None:
-        """A story has no git remote."""
-
-    def compare(self, workspace: Workspace) -> None:
-        """Nor a base."""
 
     def release(self, workspace: Workspace) -> None:
         self.released.append(workspace.item.ref)

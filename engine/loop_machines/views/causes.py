@@ -1,6 +1,5 @@
 """Why an item waits, and why its turns failed: what the machines' states alone do not tell."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -31,8 +30,8 @@ class TurnFault(NamedTuple):
     def told(self, config: Config, past: Sequence[PastTurn]) -> str:
         """With the last line that the agent wrote, which is where a program says what is wrong."""
         ended = [turn for turn in past if self.is_at(turn.ended)]
-        lines = deque((line for turn in ended for line in turns.output(config, turn) if line.strip()), 1)
-        said = " ".join(without_colours(lines[0] if lines else self.detail).split())[-_LONGEST_DETAIL:]
+        lines = [line.text for turn in ended for line in turns.tail(config, turn, 5).lines if line.text.strip()]
+        said = " ".join(without_colours(lines[-1] if lines else self.detail).split())[-_LONGEST_DETAIL:]
         return f"{self.cause or 'of a fault'}: {said}" if said else self.cause
 
     def is_at(self, moment: float | None) -> bool:

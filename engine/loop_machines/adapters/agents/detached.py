@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from loop_machines.adapters.agents.dialect import Ending
-from loop_machines.adapters.agents.files import LONGEST_TEXT, remove_file, replace_file, text_within
+from loop_machines.adapters.agents.files import LONGEST_TEXT, replace_file, text_within
 from loop_machines.adapters.agents.kinds import dialect_for
 from loop_machines.adapters.agents.places import Places
 from loop_machines.adapters.agents.runner import write_durably
@@ -23,6 +23,7 @@ from loop_machines.adapters.fingerprints import Fingerprints, record_fingerprint
 from loop_machines.adapters.layout import Layout
 from loop_machines.adapters.locks import is_locked
 from loop_machines.adapters.secrets import REMOVED, Secrets
+from loop_machines.adapters.workspaces.files import remove
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.reports import parse_report
@@ -102,7 +103,7 @@ class DetachedAgent:
     def keep_images(self, home: str, names: Collection[str]) -> dict[str, Path]:
         found = {path.stem.removeprefix(_IMAGE): path for path in self.thread_file(home).parent.glob(f"{_IMAGE}*")}
         for name in found.keys() - names:
-            remove_file(found.pop(name))
+            remove(found.pop(name))
         return found
 
     def add_image(self, home: str, name: str, content: bytes) -> Path:
@@ -110,7 +111,7 @@ class DetachedAgent:
         path = self.thread_file(home).with_name(_IMAGE + name)
         arriving = path.with_name("arriving")
         path.parent.mkdir(parents=True, exist_ok=True)
-        remove_file(arriving)
+        remove(arriving)
         arriving.write_bytes(content)
         return arriving.replace(path)
 
@@ -149,7 +150,7 @@ class DetachedAgent:
         # `spec` is written last and once: a runner from before a crash may be about to read these.
         if not (folder / "spec").exists():
             replace_file(thread_file, thread)
-            remove_file(self.report_file(turn.home))
+            remove(self.report_file(turn.home))
             dialect.prepare(places)
             (folder / "prompt").write_text(prompt, encoding="utf-8")
             write_durably(str(folder / "stdin"), dialect.stdin(turn, places, prompt))

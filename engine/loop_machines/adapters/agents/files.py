@@ -1,8 +1,9 @@
 """Reads and writes in folders where an agent, or a checkout's author, may have left a link or a trap."""
 
 import os
-import shutil
 from pathlib import Path
+
+from loop_machines.adapters.workspaces.files import remove
 
 LONGEST_TEXT = 1 << 17
 
@@ -19,13 +20,6 @@ def text_within(folder: Path, path: Path) -> str:
         return ""
 
 
-def remove_file(path: Path) -> None:
-    """Whatever is there goes, and a link is not followed."""
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    path.unlink(missing_ok=True)
-
-
 def replace_file(path: Path, text: str) -> None:
-    remove_file(path)
+    remove(path)
     path.write_text(text, encoding="utf-8", errors="replace")

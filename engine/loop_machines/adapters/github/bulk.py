@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import msgspec
 
-from loop_machines.adapters.github.client import Client, Refused, ServerFault
+from loop_machines.adapters.github.client import Client, Refused, ServerFault, well_formed
 from loop_machines.adapters.github.reader import LISTED, NO_INLINE
 from loop_machines.adapters.github.shapes import FORGE, Json, thread_of, to_comment
 from loop_machines.lifecycle.comments import Comment
@@ -46,7 +46,8 @@ def advance(client: Client, ledger: Store, repo: str) -> None:
     listings, arrivals = msgspec.convert(inbox.page(whole, LISTED) or [], list[_Listing]), list[Arrival]()
     if listings:
         try:
-            arrivals = _read_page(client, whole, listings[0])
+            with well_formed():
+                arrivals = _read_page(client, whole, listings[0])
         except (Refused, ServerFault):
             listings[0].url = ""
     listings = [listing for listing in listings if listing.url]

@@ -1,7 +1,8 @@
 """One request to GitHub: credentials, redirects, limits and errors."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
@@ -36,6 +37,14 @@ class ServerFault(Unavailable):
 
 class GarbledAnswer(ServerFault, Unsure):
     """Unlike a 503, it does not say that the request was turned away."""
+
+
+@contextmanager
+def well_formed() -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise ServerFault(f"GitHub's answer was not in the expected shape ({error!r})") from error
 
 
 class Answer(NamedTuple):

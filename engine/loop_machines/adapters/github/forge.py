@@ -1,8 +1,7 @@
 """GitHub as a Forge."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping
 from urllib.parse import quote
 
 from loop_machines.adapters.clock import Clock
@@ -11,7 +10,7 @@ from loop_machines.adapters.github.activities import note_own_push
 from loop_machines.adapters.github.attachments import Attachments
 from loop_machines.adapters.github.budget import WRITES_BEFORE_EDITS_STOP, WRITES_BEFORE_REACTIONS_STOP, Budget
 from loop_machines.adapters.github.checks import await_verdict, follow_checks
-from loop_machines.adapters.github.client import Client, Refused, ServerFault
+from loop_machines.adapters.github.client import Client, Refused, ServerFault, well_formed
 from loop_machines.adapters.github.feeds import Feeds
 from loop_machines.adapters.github.identity import Identity
 from loop_machines.adapters.github.pacing import LISTS, Pacing
@@ -44,14 +43,6 @@ _REACT = (
     "mutation($subjectId: ID!, $content: ReactionContent!) { addReaction(input: {subjectId: "
     "$subjectId, content: $content}) { clientMutationId } }"
 )
-
-
-@contextmanager
-def _well_formed() -> Iterator[None]:
-    try:
-        yield
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise ServerFault(f"GitHub's answer was not in the expected shape ({error!r})") from error
 
 
 class GitHub:
@@ -97,7 +88,7 @@ class GitHub:
             if config.polling.enabled:
                 feeds = Feeds(self.client, self.ledger, self.repositories, repo, listener, failing)
                 label = config.routing.auto_execute_label if listener.wants_only_labelled(repo) else None
-                with _well_formed():
+                with well_formed():
                     listener.introduce(repo, self.identity.login)
                     went_further = feeds.poll(label, self._deciding(repo), self.pacing.is_thorough(repo))
                 lists = 1 + LISTS if went_further else 1
@@ -153,13 +144,12 @@ class GitHub:
     def _read(self, ref: Ref, listener: Listener, *more: Arrival) -> int:
         """Along with whatever is due on the items that share its session."""
         if ref.number == bulk.WHOLE_REPOSITORY:
-            with _well_formed():
-                bulk.advance(self.client, self.ledger, ref.repo)
+            bulk.advance(self.client, self.ledger, ref.repo)
             return 1
         items, entry = self.ledger.items, self.ledger.items.find(ref)
         family = [each.ref for each in items.family(items.owner(entry))] if entry else []
         due = [other for other in family if other.number not in self.failed[ref.repo] and self.ledger.inbox.has(other)]
-        with _well_formed():
+        with well_formed():
             listener.introduce(ref.repo, self.identity.login)
             readers = [
                 Reader(self.client, self.ledger, self.repositories, self.identity, each, listener)
@@ -171,7 +161,7 @@ class GitHub:
         return sum(reader.pages.requests for reader in readers)
 
     def recognize(self, repo: str) -> None:
-        with _well_formed():
+        with well_formed():
             self.repositories.about(repo)
 
     def pace(self, live: Collection[str]) -> float:
@@ -192,15 +182,15 @@ class GitHub:
         writes = self.budget.writes()
         if len(writes) >= WRITES_BEFORE_EDITS_STOP:
             raise Limited("the hour's writes are kept for replies", writes[-WRITES_BEFORE_EDITS_STOP] + 3600)
-        with _well_formed():
+        with well_formed():
             self.posts.edit(post, posted)
 
     def shows(self, post: Post) -> bool:
-        with _well_formed():
+        with well_formed():
             return self.posts.shows(post)
 
     def is_list_behind(self, ref: Ref) -> bool:
-        with _well_formed():
+        with well_formed():
             return self.posts.is_list_behind(ref)
 
     def retract(self, repo: str, comment: CommentId) -> None:
@@ -211,7 +201,7 @@ class GitHub:
             return
         if comment.kind == "review":  # REST has no reactions for these
             variables = {"subjectId": comment.public_id, "content": _GRAPHQL_REACTIONS.get(reaction, reaction.upper())}
-            with _well_formed():
+            with well_formed():
                 self.client.mutate(_REACT, variables)
         else:
             self.client.request("POST", f"{self.posts.path_of(repo, comment)}/reactions", {"content": reaction})
@@ -227,7 +217,7 @@ class GitHub:
                 raise
 
     def origin(self, item: Item, branch: str) -> Origin:
-        with _well_formed():
+        with well_formed():
             origin = self.pulls.origin(item, branch)
             return origin._replace(bot=self.identity.as_committer(self.config.everyone, self.config.host))
 
@@ -238,19 +228,19 @@ class GitHub:
         note_own_push(self.ledger, repo, commit)
 
     def open_pull(self, item: Item, origin: Origin, text: PullText) -> Item:
-        with _well_formed():
+        with well_formed():
             return self.pulls.open(item, origin, text)
 
     def describe(self, pull: Ref, text: PullText) -> None:
-        with _well_formed():
+        with well_formed():
             self.pulls.describe(pull, text)
 
     def set_draft(self, pull: Ref, is_draft: bool) -> None:
-        with _well_formed():
+        with well_formed():
             self.pulls.set_draft(pull, is_draft)
 
     def find_pulls(self, repo: str, is_wanted: Callable[[str], bool]) -> list[Item]:
-        with _well_formed():
+        with well_formed():
             return self.pulls.from_branches(repo, is_wanted)
 
     def follow(self, pull: Item) -> None:
@@ -267,5 +257,5 @@ class GitHub:
         source = self.posts.path_of(ref.repo, comment) if comment else self._issue(ref)
         if comment and comment.kind == "review":
             source = f"{self.repositories.path(ref.repo)}/pulls/{ref.number}/reviews/{comment.id}"
-        with _well_formed():
+        with well_formed():
             return self.attached.fetch(attachment, source, most_bytes, until)

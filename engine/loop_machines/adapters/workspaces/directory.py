@@ -1,18 +1,15 @@
 """`workspace.kind: directory`: a plain folder for each item, with no branch to publish to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from loop_machines.adapters.layout import Layout
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.adapters.workspaces import setting_up
+from loop_machines.adapters.workspaces.branchless import Branchless
 from loop_machines.adapters.workspaces.shelves import Shelves
-from loop_machines.lifecycle.branches import own_name, round_of
 from loop_machines.lifecycle.config import Config
-from loop_machines.lifecycle.items import Item
-from loop_machines.lifecycle.results import CheckedOut
-from loop_machines.ports.forge import Origin
-from loop_machines.ports.workspace import Saved, Workspace
+from loop_machines.ports.workspace import Workspace
 
 
 def ready_mark(layout: Layout) -> Path:
@@ -20,22 +17,13 @@ def ready_mark(layout: Layout) -> Path:
     return layout.workspace.with_name(f"{layout.workspace.name}.ready")
 
 
-class Directories:
+class Directories(Branchless):
     def __init__(self, config: Config, secrets: Secrets) -> None:
         self.config, self.secrets, self.root = config, secrets, config.root
         self.shelves = Shelves(self.root)
 
     def path(self, home: str) -> Path:
         return Layout(self.root, home).workspace
-
-    def owns(self, issue: Workspace, branch: str) -> bool:
-        return round_of(branch, own_name(issue.item)) > 0
-
-    def is_separate(self, issue: Workspace, pull: Item) -> bool:
-        return False
-
-    def check_out(self, workspace: Workspace, merge_base: bool, cancelled: Callable[[], bool]) -> CheckedOut:
-        return CheckedOut()
 
     def set_up(self, workspace: Workspace, cancelled: Callable[[], bool]) -> None:
         layout = Layout(self.root, workspace.home)
@@ -44,36 +32,6 @@ class Directories:
                 layout.workspace.mkdir(parents=True, exist_ok=True)
                 setting_up.run(self.config, self.secrets, workspace.item.ref, layout, lock, cancelled)
             ready_mark(layout).touch()
-
-    def has_unsaved(self, workspace: Workspace) -> bool:
-        return False
-
-    def save(self, workspace: Workspace, message: str) -> Saved:
-        return Saved()
-
-    def save_unverified(self, workspace: Workspace) -> Saved:
-        return self.save(workspace, "")
-
-    def is_failing(self, workspace: Workspace) -> bool:
-        return False
-
-    def with_moved_bases(self, workspaces: Sequence[Workspace]) -> list[Workspace]:
-        return []
-
-    def is_owed(self, workspace: Workspace) -> bool:
-        return False
-
-    def push(self, workspace: Workspace) -> bool:
-        return False
-
-    def write_off(self, workspace: Workspace) -> None:
-        """Nothing is ever owed."""
-
-    def open_pull(self, workspace: Workspace, open_for: Callable[[Origin], None]) -> None:
-        """Nothing is ever pushed."""
-
-    def compare(self, workspace: Workspace) -> None:
-        """There is no base."""
 
     def release(self, workspace: Workspace) -> None:
         layout = Layout(self.root, workspace.home)

@@ -1,12 +1,11 @@
 """One item's worktree: making it, keeping it level with the remote, and saving its work in the clone."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from loop_machines.adapters.workspaces import combining, committing, lfs, squashes, submodules
+from loop_machines.adapters.workspaces import combining, committing, lfs, submodules
 from loop_machines.adapters.workspaces.branch import Branch, Survey
 from loop_machines.adapters.workspaces.checkout import Checkout
 from loop_machines.adapters.workspaces.directory import ready_mark
@@ -14,8 +13,8 @@ from loop_machines.adapters.workspaces.files import overwrite, remove, text_of
 from loop_machines.adapters.workspaces.git import Setting
 from loop_machines.adapters.workspaces.handover import Handover
 from loop_machines.adapters.workspaces.locking import writing
+from loop_machines.adapters.workspaces.rewrites import Rewrites
 from loop_machines.adapters.workspaces.screening import listing
-from loop_machines.adapters.workspaces.standing import Standing
 from loop_machines.adapters.workspaces.unpublished import changed_submodules
 from loop_machines.lifecycle.branches import own_name
 from loop_machines.ports.workspace import Saved
@@ -36,6 +35,7 @@ class Worktree:
         )
         self.git, self.mark = self.checkout.git, ready_mark(layout)
         self.handover = Handover(self.checkout, self.standing.path.with_suffix(".set-up"), has_placeholders)
+        self.rewrites = Rewrites(branch, self.checkout, self.mark)
         self.parked_submodules = self.standing.path.with_suffix(".submodules")
 
     @property
@@ -191,7 +191,7 @@ class Worktree:
 
     def _note_level(self, survey: Survey, work: str, was_saved: bool) -> None:
         """Work that was not saved stays so: a push that is owed must not carry what a rule still holds back."""
-        os.utime(self.mark)  # `squashes` asks which files were written since
+        self.rewrites.note_level()
         before = survey.standing
         level = {"shared": survey.tip, "pushed": survey.tip, "landed": ""} if survey.tip else {"landed": ""}
         has_moved = before.landed or (survey.tip and before.shared != survey.tip)
@@ -240,30 +240,12 @@ class Worktree:
         usual = _MERGE_MESSAGE if (checkout.admin / "MERGE_HEAD").exists() else self.branch.message
         head = committing.commit(checkout, committing.stage(checkout, changes), message or usual, self.branch.author)
         stray = "" if is_home else self._return_to(branch, head)
-        self._put_on_true_base(branch)
+        self.rewrites.put_on_true_base(branch)
         work = self._stamped(branch)
         self._note_merge_ended(work)
-        self._note_squash(work)
+        self.rewrites.note_squash(work)
         elsewhere = [f"the branch {stray}"] if stray else []
         return elsewhere + [f"the nested git repository {path}" for path in nested]
-
-    def _put_on_true_base(self, branch: str) -> None:
-        """With the same files. As it is, it would merge cleanly and revert what the base has gained."""
-        git, standing = self.git, self.standing.read()
-        work, base = git.commit_of(branch), f"refs/remotes/origin/{standing.base}"
-        if work == standing.saved or not standing.saved:
-            return
-        parent = squashes.true_base(self.checkout, standing.saved, work, base, self.mark.stat().st_mtime_ns)
-        if parent:
-            message = git("log", "--reverse", "--format=%B", work, "--not", base) or self.branch.message
-            git("update-ref", branch, self.branch.author.commit(git, git.tree_of(work), message, parent))
-
-    def _note_squash(self, work: str) -> None:
-        standing = self.standing.read()
-        level_since = self.mark.stat().st_mtime_ns
-        for taken in self._dropped(work, standing).values():
-            if squashes.is_squash(self.checkout, standing.shared, work, taken, level_since):
-                self.standing.change(squashed=work)
 
     def _stamped(self, branch: str) -> str:
         """The branch's commit, once all that is new on it has the sign-off and signature that the settings ask for."""
@@ -362,7 +344,7 @@ class Worktree:
     def save(self, is_failing: bool = False) -> Saved:
         """What is committed."""
         work, before = self.git.commit_of(f"refs/heads/{self.local}"), self.standing.read()
-        restored = self._dropped(work, before)
+        restored = self.rewrites.dropped(work)
         left_out = [*before.strays]
         left_out += [
             f"its return to before some commits of origin/{name}, which are merged back in" for name in restored
@@ -374,15 +356,6 @@ class Worktree:
         self.standing.change(saved=work, left_out=left_out, strays=[], unsaved="", is_failing=is_failing)
         has_changed = work != before.saved
         return Saved(has_changed, news, is_verified=(has_changed or before.is_failing) and not is_failing)
-
-    def _dropped(self, work: str, standing: Standing) -> dict[str, str]:
-        """By branch, the last of its commits that a rewrite dropped, and that the push would bring back."""
-        git, shared = self.git, standing.shared
-        if not shared or standing.landed or git.contains(work, shared) or git.contains(work, standing.squashed):
-            return {}
-        names = filter(None, (standing.base, standing.default))
-        found = {name: combining.dropped_from(git, f"refs/remotes/origin/{name}", shared, work) for name in names}
-        return {name: taken for name, taken in found.items() if taken}
 
     def store(self) -> None:
         """Copies the work into the clone: the item's branch, and every branch and stash beside it."""
