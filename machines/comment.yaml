@@ -24,9 +24,9 @@ definitions:
     when: [[command], [ambiguous]]
 concerns:
   given-up:
-    when: [some comment.gaveUp, not item.closed]
+    when: [some comment.gaveUp, item.armed]
     means: A comment was given up.
-    next: Fix the cause, then run `loop retry`.
+    next: Fix the cause and run `loop retry`, or let it go with `loop dismiss`.
 states:
   unseen:
     means: On the thread, not yet judged.
@@ -196,6 +196,14 @@ states:
           do: [{emit: poll.rearmed}]
           send: [delivery.open]
           why: The operator asked.
+      dismissed:
+        - {to: letGo, why: The operator wants no further attempt.}
+
+  letGo:
+    means: Every attempt to deliver it failed, and the operator let it go.
+    next: To have it acted on, an authorized person writes a new comment.
+    tags: [givenUp]
+    final: true
 
 on:
   withdrawn:

@@ -9,7 +9,7 @@ flags:
 concerns:
   not-started:
     when: [openingFailed, item.armed]
-    means: The agent could not start.
+    means: 'Its first turn failed, so it has no session.'
     next: Fix the cause, then run `loop retry`.
 states:
   none:

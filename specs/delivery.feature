@@ -169,6 +169,26 @@ Feature: Delivery
     When 1h passes
     Then the brake is in state rested
 
+  Scenario: Raising the hourly limit lets held comments go on
+    Given agent.turnsPerHour is 2
+    And maintainer says "within"
+    And maintainer says "held"
+    When agent.turnsPerHour is now 5
+    And loop runs
+    Then the agent got "held" once
+    And nothing needs the operator
+
+  Scenario: A given-up comment that is dismissed is never tried again
+    Given the agent fails
+    And maintainer says "hopeless"
+    And 5m pass
+    Then the operator is needed for given-up
+    When the operator runs loop dismiss
+    Then nothing needs the operator
+    When the agent answers
+    And the operator runs loop retry
+    Then "hopeless" is letGo
+
   Scenario: A deleted comment leaves the thread file
     Given stranger says "rude words"
     And "rude words" is deleted

@@ -129,6 +129,8 @@ def test_what_needs_the_operator_comes_first_with_its_cause_and_can_be_searched_
     assert lead[0] == "Needs you (5)" and sorted(re.findall(r"^  \S+#(\d+)", "\n".join(lead), re.M)) == sorted(
         ["7", "20", "30", "40", "50"]
     )
+    assert re.search(r"#20 .*\n.*issuecomment-\d+ was given up .* no such model", "\n".join(lead))
+    assert "agent.timeoutSeconds" in "\n".join(lead) and "That ends at" in "\n".join(lead)
     assert "The brake holds its comments" in bot.cli("why", "50").stdout
     with dashboard(bot) as url:
         page.goto(url)
@@ -136,7 +138,13 @@ def test_what_needs_the_operator_comes_first_with_its_cause_and_can_be_searched_
         assert [row.get_attribute("class") for row in rows.all()[:6]] == ["needy"] * 5 + [""]
         page.get_by_role("link", name="3 given-up").click()
         expect(rows).to_have_count(3)
-        for search, found in (("#20", 1), ("250", 1), ("éMILE'S TASK 29", 13), ("%", 0)):
+        for search, found in (
+            ("#20", 1),
+            ("250", 1),
+            ("éMILE'S TASK 29", 13),
+            ("%", 0),
+            (f"{github.url}/{REPO}/issues/5", 1),
+        ):
             page.goto(url)
             page.get_by_role("searchbox").fill(search)
             page.keyboard.press("Enter")
@@ -208,7 +216,7 @@ def test_a_command_lights_the_rules_that_it_fired_and_no_other(github, scripted,
 
 def test_a_long_thread_is_all_within_reach_in_its_true_order(github, scripted, page, issue):
     bot = scripted
-    for n in range(130):
+    for n in range(230):
         github.comment(issue, "outsider", f"remark {n}.")
     say(github, bot, issue, START, *(f"task {n}." for n in range(12)), "chatter")
     github.comment(issue, "outsider", "x" * 4990 + " the end")
@@ -219,7 +227,7 @@ def test_a_long_thread_is_all_within_reach_in_its_true_order(github, scripted, p
         kinds = [card.get_attribute("class").split()[1:3] for card in cards.all()]
         assert kinds[-43:-1] == [["comment"], ["turn"], ["comment", "own"]] * 14
         remarks = [int(n) for n in re.findall(r"remark (\d+)", page.locator("#timeline").inner_text())]
-        assert remarks == list(range(remarks[0], 130))
+        assert remarks == list(range(remarks[0], 230))
         page.get_by_text("2,998 more characters").click()
         next_refreshes(page)
         expect(page.get_by_text("the end")).to_be_visible()

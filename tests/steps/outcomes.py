@@ -67,13 +67,13 @@ def unrecorded(world):
     assert world.loop.entry(world.item) is None
 
 
-@claim(r'"(?P<text>.*)" is (?P<state>baselined|pending|delivered|gaveUp|unseen)')
+@claim(r'"(?P<text>.*)" is (?P<state>baselined|pending|delivered|gaveUp|letGo|unseen)')
 def comment_state(world, text, state):
     comment, found = world.said[text], stored(world, text)
     poll = world.loop.record(comment.item)["poll"]
     assert (found.state if found else "unseen") == state
     assert (comment.node_id in poll["seenComments"]) == (state not in ("pending", "unseen"))
-    assert (comment.node_id in poll["gaveUp"].get("comments", ())) == (state == "gaveUp")
+    assert (comment.node_id in poll["gaveUp"].get("comments", ())) == (state in ("gaveUp", "letGo"))
 
 
 @claim(r'"(?P<text>.*)" settled as (?P<outcome>[\w-]+)')

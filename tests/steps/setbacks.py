@@ -268,6 +268,11 @@ def status_has(world, text):
     assert [text in problem for problem in status.kept(world.loop.ledger)] == ([True] if text else [])
 
 
+@claim(r"(?:nothing needs the operator|the operator is needed for (?P<name>[\w-]+))")
+def operator_is_needed(world, name):
+    assert [concern.name for concern in world.loop.entry(world.item).concerns] == ([name] if name else [])
+
+
 @claim(r"the thread has (?P<count>\d+) replies")
 def thread_has(world, count):
     assert sum(comment.body.endswith("Done.") for comment in world.github.posted(world.item)) == int(count)

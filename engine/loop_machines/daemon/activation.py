@@ -73,7 +73,9 @@ def activate(writer: Writer, policy: Policy) -> None:
                 for item in ledger.items.with_unresolved_comments():
                     writer.tell(item, PeopleChanged())
                 writer.broadcast("peopleChanged")
-            if _put_if_changed(ledger, DAILY_BUDGET, config.agent.dollars_per_day):
+            hourly = {repo: config.of(repo).agent.turns_per_hour for repo in config.repositories}
+            is_hourly_new = _put_if_changed(ledger, "turnsPerHour", hourly)
+            if _put_if_changed(ledger, DAILY_BUDGET, config.agent.dollars_per_day) or is_hourly_new:
                 writer.broadcast("budgetChanged")
     except BaseException:
         writer.policy = former

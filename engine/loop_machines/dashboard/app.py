@@ -16,12 +16,12 @@ from loop_machines.dashboard import diagram, text
 from loop_machines.dashboard.item_page import ItemPage
 from loop_machines.dashboard.lighting import Lit
 from loop_machines.lifecycle.failures import Failure
-from loop_machines.lifecycle.items import Ref
+from loop_machines.lifecycle.items import Ref, parse_ref
 from loop_machines.lifecycle.record import Entry
 from loop_machines.lifecycle.rules import TOP
 from loop_machines.ports.store import ANY_CONCERN, Selection
 from loop_machines.reference.states import in_reading_order, spelt
-from loop_machines.views import advice, status, turns
+from loop_machines.views import advice, causes, status, turns
 
 ITEMS_SHOWN, LINES_SHOWN = 100, 5000
 _ITEM = "/item/<owner>/<name>/<int(max=999999999999):number>"
@@ -38,13 +38,15 @@ def make_app(open_writer: Callable[[], Writer], story: bool = False) -> Flask:
     """`open_writer` runs for each page, so that a new ledger or edited machines show at once."""
     app = Flask(__name__)
     app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]  # against DNS rebinding
+    app.url_map.strict_slashes = False
     app.jinja_env.globals |= {"story": story, "layout": diagram, "here": _here}
     app.jinja_env.filters |= {"spelt": spelt, "when": text.when, "sentence": text.sentence, "naming": advice.naming}
     app.jinja_env.tests["link"] = text.is_link
 
-    def show(template: str, writer: Writer, **values: Any) -> str:
-        health = status.health(writer.ledger, writer.policy.config.root, time.time())
-        return render_template(template, health=health, **values)
+    def show(template: str, writer: Writer, concerning: str = "", **values: Any) -> str:
+        ledger, root, now = writer.ledger, writer.policy.config.root, time.time()
+        problems = status.daemon_problems(ledger, root, now, concerning)
+        return render_template(template, health=status.health(ledger, root, now), daemon_problems=problems, **values)
 
     @app.after_request
     def protect(response: Response) -> Response:
@@ -63,17 +65,22 @@ def make_app(open_writer: Callable[[], Writer], story: bool = False) -> Flask:
 
     @app.get("/")
     def items() -> str:
-        writer, page = open_writer(), _page() or 1
-        selection = Selection(*(request.args.get(name, "") for name in Selection._fields))
-        store, tally = writer.ledger.items, writer.ledger.items.tally()
+        writer = open_writer()
+        store, selection = writer.ledger.items, _selection(writer)
+        found, within = store.count(selection), Selection(repo=selection.repo)
+        page = min(_page() or 1, max(1, -(-found // ITEMS_SHOWN)))
+        items = status.items(writer.ledger, selection, ITEMS_SHOWN, (page - 1) * ITEMS_SHOWN)
+        tally = store.census([selection.repo.lower()]).states if selection.repo else store.tally()
         return show(
             "items.html",
             writer,
-            items=status.items(writer.ledger, selection, ITEMS_SHOWN, (page - 1) * ITEMS_SHOWN),
+            items=items,
+            needs=causes.needs_among(writer, items),
             selection=selection,
-            found=store.count(selection),
-            needy=store.count(Selection(concern=ANY_CONCERN)),
-            concerns=store.count_concerns(),
+            found=found,
+            total=store.count(within),
+            needy=store.count(within._replace(concern=ANY_CONCERN)),
+            concerns=store.count_concerns(within),
             states={state: (word, tally.get(_split(state), 0)) for state, word in _COUNTED.items()},
             repositories=sorted(store.repositories()),
             page=page,
@@ -94,7 +101,7 @@ def make_app(open_writer: Callable[[], Writer], story: bool = False) -> Flask:
     def item(owner: str, name: str, number: int) -> str:
         writer = open_writer()
         page = ItemPage(writer, _entry(writer, f"{owner}/{name}", number), request.args.get("comment", ""))
-        return show("item.html", writer, **page.values(_page()))
+        return show("item.html", writer, page.entry.ref.repo, **page.values(_page()))
 
     @app.get(f"{_ITEM}/turn/<uuid>")
     def turn(owner: str, name: str, number: int, uuid: str) -> str:
@@ -105,9 +112,16 @@ def make_app(open_writer: Callable[[], Writer], story: bool = False) -> Flask:
             abort(404)
         lines = list(islice(turns.output(writer.policy.config, known[uuid], skip=first), LINES_SHOWN + 1))
         shown = {"lines": dict(enumerate(text.coloured(lines[:LINES_SHOWN]))), "has_more": len(lines) > LINES_SHOWN}
-        return show("turn.html", writer, entry=entry, turn=known[uuid], page=page, **shown)
+        return show("turn.html", writer, entry.ref.repo, entry=entry, turn=known[uuid], page=page, **shown)
 
     return app
+
+
+def _selection(writer: Writer) -> Selection:
+    """A pasted address is searched for as the item that it names."""
+    selection = Selection(*(request.args.get(name, "") for name in Selection._fields))
+    address = parse_ref(selection.search, writer.policy.config.forge)
+    return selection._replace(search=address.ref.short) if address else selection
 
 
 def _entry(writer: Writer, repo: str, number: int) -> Entry:

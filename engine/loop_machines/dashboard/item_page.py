@@ -36,9 +36,11 @@ class ItemPage:
         self.said = [moment for moment in self.moments if isinstance(moment, Said)]
 
     def values(self, page: int | None) -> dict[str, Any]:
-        """Pages count from the oldest, so that what is being read stays put. With none, the newest are shown."""
-        start = (page - 1) * MOMENTS_SHOWN if page else max(0, len(self.moments) - MOMENTS_SHOWN)
-        shown = self.moments[start : start + MOMENTS_SHOWN]
+        """Pages count from the oldest, so that what is being read stays put. With none, the last two are shown."""
+        pages = max(1, -(-len(self.moments) // MOMENTS_SHOWN))
+        page = page and min(page, pages)
+        start = ((page or max(1, pages - 1)) - 1) * MOMENTS_SHOWN
+        shown = self.moments[start : start + MOMENTS_SHOWN if page else None]
         return {
             "about": self.about,
             "owner": self.owner,
@@ -48,9 +50,9 @@ class ItemPage:
             "selected": self.selected,
             "diagrams": self._diagrams(),
             "timeline": list(map(self._shown, shown)),
-            "earlier": min(start, len(self.moments)),
-            "earlier_page": -(-start // MOMENTS_SHOWN),
-            "later": max(0, len(self.moments) - start - MOMENTS_SHOWN),
+            "earlier": start,
+            "earlier_page": start // MOMENTS_SHOWN,
+            "later": len(self.moments) - start - len(shown),
             "page": page,
         }
 

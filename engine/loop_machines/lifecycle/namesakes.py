@@ -30,7 +30,7 @@ _MEMORIES = {"consulting", "done", "green", "postStalled", "revoked", "unlanded"
 
 CELLS = MACHINES | _FLAGS | _COUNTERS | _DEFINITIONS | _FACTS  # that no machine, flag or counter can have
 OBSERVATIONS = CELLS | _MEMORIES  # that no fact or memory can have
-STATES = frozenset({"turn.overspent"})
+STATES = frozenset({"comment.letGo", "turn.overspent"})
 EVENTS = _names("""
     checks.polled comment.withdrawn delivery.answeredBefore delivery.authorRemoved delivery.elsewhere
     delivery.unaffordable delivery.withdraw item.assigned item.behind item.commentEdited item.edited

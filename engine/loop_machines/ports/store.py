@@ -129,7 +129,7 @@ class Items(Protocol):
     def summaries(self, selection: Selection, limit: int = -1, offset: int = 0) -> list[Summary]:
         """Those with a concern first, then those with a session, then the most recently changed."""
 
-    def count_concerns(self) -> dict[str, int]:
+    def count_concerns(self, selection: Selection) -> dict[str, int]:
         """The items that have each."""
 
     def watched(self, repo: str) -> list[int]:

@@ -188,6 +188,8 @@ def _concerns(documents: Mapping[str, Document], program: Program) -> dict[Conce
         when = tuple(map(literal, listed(spec["when"])))
         for fact in {each.fact for each in when}.difference(remembered):
             problem = unknown("state, flag or counter of the item", fact, remembered)
+            if fact in program.facts:
+                problem = f"a concern cannot test the fact {fact!r}; have a rule set a flag, and test that"
             raise Invalid(f"{document.where('concerns', name, 'when')}: {problem}")
         concerns[Concern(name, spec["means"], spec.get("next", ""))] = when
     return concerns

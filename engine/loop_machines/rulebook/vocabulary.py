@@ -113,7 +113,7 @@ EVENTS = {
     "freed": Signal("`loop attach` ended; to every machine that handles it."),
     "upgraded": Signal("Another version of loop opened the ledger; to every machine that handles it."),
     "peopleChanged": Signal("`routing.authorizedUsers` changed; to every machine that handles it."),
-    "budgetChanged": Signal("`agent.dollarsPerDay` changed; to every machine that handles it."),
+    "budgetChanged": Signal("`agent.dollarsPerDay` or `turnsPerHour` changed; to every machine that handles it."),
     "restarted": Signal("The daemon started; to every machine that handles it."),
 }
 

@@ -20,11 +20,7 @@ _GRACE_SECONDS = 120
 
 def health(ledger: Store, root: Path, now: float) -> dict[str, Any]:
     pid, beat, rate = running_pid(root), ledger.get(HEARTBEAT, {}), _scarcest_rate(ledger)
-    problems = [] if pid else ["loop is not running; start it with `loop run`"]
-    if pid and beat and now - beat["at"] > 3 * beat["interval"] + _GRACE_SECONDS:
-        problems.append(f"no cycle has finished since {iso(beat['at'])}")
-    problems += beat.get("errors", [])
-    problems += kept(ledger)
+    problems = [*daemon_problems(ledger, root, now), *kept(ledger)]
     limit = (
         {"remaining": rate["remaining"], "limit": rate["limit"], "reset": iso(rate["reset"])}
         if rate.get("limit")
@@ -43,6 +39,16 @@ def health(ledger: Store, root: Path, now: float) -> dict[str, Any]:
         "problems": problems,
         "itemCount": ledger.items.count(),
     }
+
+
+def daemon_problems(ledger: Store, root: Path, now: float, repo: str = "") -> list[str]:
+    """With `repo`, only those that bear on its items."""
+    pid, beat = running_pid(root), ledger.get(HEARTBEAT, {})
+    problems = [] if pid else ["loop is not running; start it with `loop run`"]
+    if pid and beat and now - beat["at"] > 3 * beat["interval"] + _GRACE_SECONDS:
+        problems.append(f"no cycle has finished since {iso(beat['at'])}")
+    errors = [error for error in beat.get("errors", []) if not repo or error.startswith(f"{repo}: ")]
+    return problems + [f"{error.removesuffix('.')}; each cycle tries again" if pid else error for error in errors]
 
 
 def _scarcest_rate(ledger: Store) -> dict[str, Any]:

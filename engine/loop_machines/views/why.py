@@ -46,7 +46,8 @@ def about_item(writer: Writer, entry: Entry) -> Json:
     watched = inputs.is_watched(program, trial.snapshot)
     wanted = ("observed", "caughtUp", "wanted") if watched else ("observed",)
     standing = [explained(f, writer.clock.now()) for f in trial.fired if f.event in wanted and f.machine != names.LINK]
-    advice = [state["next"] for state in states if state["next"]]
+    concerned = {causes.machine_of(policy.rulebook, concern) for concern in owner.concerns if concern.next}
+    advice = [state["next"] for state in states if state["next"] and state["machine"] not in concerned]
     if not watched:
         label = policy.config.routing.auto_execute_label
         advice = [state["next"] for state in states if state["next"] and state["machine"] not in _ALWAYS_SHOWN]
@@ -58,7 +59,7 @@ def about_item(writer: Writer, entry: Entry) -> Json:
         "watched": watched,
         "linkedTo": str(owner.ref) if owner is not entry else None,
         "states": [state for state in states if state["machine"] != names.LINK] if entry.machines else [],
-        "troubles": causes.troubles(writer, owner) if owner.id else [],
+        "troubles": causes.need_of(writer, owner).lines if owner.id else [],
         "standing": [decision_json(each) for each in standing if each and each.why],
         "decisions": [decision_json(decision) for decision in ledger.history.decisions(owner.id)],
         "needsYou": [concern.name for concern in owner.concerns],

@@ -35,7 +35,8 @@ def make_root(root: Path) -> None:
 def damaged(path: Path, how: object) -> Failure:
     return Failure(
         f"the ledger {path} is damaged ({how}). Starting empty would run old commands again, so loop will not.\n"
-        "Run `loop recover`: it sets the file aside and begins a ledger in which every existing comment counts as seen."
+        "If it was moved, put it back. Otherwise run `loop recover`: it sets the file aside "
+        "and begins a ledger in which every existing comment counts as seen."
     )
 
 

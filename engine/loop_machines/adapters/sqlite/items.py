@@ -77,8 +77,8 @@ class Items:
     def summaries(self, selection: Selection, limit: int = -1, offset: int = 0) -> list[Summary]:
         return listing.summaries(self.database, selection, limit, offset)
 
-    def count_concerns(self) -> dict[str, int]:
-        return listing.count_concerns(self.database)
+    def count_concerns(self, selection: Selection) -> dict[str, int]:
+        return listing.count_concerns(self.database, selection)
 
     def watched(self, repo: str) -> list[int]:
         rows = self.database.rows("SELECT number FROM items WHERE repo = ? AND watched = 1 ORDER BY active DESC", repo)

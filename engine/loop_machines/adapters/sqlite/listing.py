@@ -49,9 +49,11 @@ def count(database: Database, selection: Selection) -> int:
     return int(database.value(f"SELECT count(*) FROM items WHERE {chosen.sql}", *chosen.values))
 
 
-def count_concerns(database: Database) -> dict[str, int]:
-    named = f"SELECT json_extract(value, '$.name'), count(*) FROM items, {_CONCERNS} WHERE {_HAS_CONCERNS} GROUP BY 1"
-    return dict(database.rows(named))
+def count_concerns(database: Database, selection: Selection) -> dict[str, int]:
+    chosen = _chosen(selection._replace(concern=ANY_CONCERN))
+    needy = f"(SELECT notes FROM items WHERE {chosen.sql})"
+    named = f"SELECT json_extract(value, '$.name'), count(*) FROM {needy}, {_CONCERNS} GROUP BY 1"
+    return dict(database.rows(named, *chosen.values))
 
 
 def summaries(database: Database, selection: Selection, limit: int, offset: int) -> list[Summary]:
@@ -62,8 +64,8 @@ def summaries(database: Database, selection: Selection, limit: int, offset: int)
     rows = database.rows(
         f"SELECT id, repo, number, watched, fields, state, notes, {linked_to}, "
         f"CASE WHEN {HAS_MEMBERS} THEN ({waiting}) ELSE 0 END FROM items WHERE {chosen.sql} "
-        f"ORDER BY {_HAS_CONCERNS} DESC, active DESC, touched DESC, id LIMIT ? OFFSET ?",
-        *(*chosen.values, limit, offset),
+        f"ORDER BY number = ? DESC, {_HAS_CONCERNS} DESC, active DESC, touched DESC, id LIMIT ? OFFSET ?",
+        *(*chosen.values, selection.search.strip(), limit, offset),
     )
     return [_summary(database.forge, row) for row in rows]
 

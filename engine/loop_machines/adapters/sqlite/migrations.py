@@ -91,6 +91,7 @@ MIGRATIONS = [
         'title', coalesce(json_extract(fields, '$.title'), ''), 'body', coalesce(json_extract(fields, '$.body'), '')))
         WHERE active OR parent IS NOT NULL OR json_extract(state, '$.cells.item') = 'armed';
     UPDATE items SET state = own_names(state);
+    UPDATE comments SET state = own_state('comment', state) WHERE state != own_state('comment', state);
     UPDATE tally SET machine = own_machine(machine), state = own_state(machine, state);
     UPDATE decisions SET machine = own_machine(machine) WHERE machine != own_machine(machine);
     DELETE FROM pages WHERE url LIKE '%/pulls/' || number;

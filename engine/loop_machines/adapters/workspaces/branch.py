@@ -155,7 +155,8 @@ class Branch:
         if standing.unsaved:
             raise Failure(standing.unsaved, "its workspace could not be committed")
         if self._unfinished(standing):
-            raise Setback(CONFLICT, "a merge or a rebase in its workspace is not finished", standing.unfinished)
+            cause = "a merge or a rebase in its workspace stopped at a conflict, and is not finished"
+            raise Setback(CONFLICT, cause, standing.unfinished)
         if standing.saved == standing.settled and not standing.sending:
             return False
         self.provide()

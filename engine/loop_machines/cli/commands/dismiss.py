@@ -11,6 +11,6 @@ from loop_machines.cli.terminal import say
 @ref_argument
 @click.pass_obj
 def dismiss(context: Context, ref: str) -> None:
-    """Let go of an item's refused posts and pushes, so that they no longer fail `loop status`."""
+    """Let go of an item's given-up comments, and of its refused posts and pushes."""
     moved = broadcast(context, "dismissed", ref)
     say(f"{moved[0].short}: dismissed. Its commits and `loop logs` stay." if moved else "Nothing is kept for a retry.")

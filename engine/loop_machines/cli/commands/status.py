@@ -10,7 +10,7 @@ from loop_machines.cli.context import Context
 from loop_machines.cli.terminal import Styled, json_option, one_line, say, say_json, say_table
 from loop_machines.views.advice import naming
 
-_ITEMS_SHOWN = 40
+_ITEMS_SHOWN, _CAUSES_SHOWN = 40, 2
 _HEADING = ("ITEM", "STATE", "SESSION", "TURN", "QUEUE", "TURNS", "COST", "TITLE")
 
 
@@ -29,23 +29,26 @@ def status(context: Context, everything: bool, as_json: bool) -> None:
     if as_json:
         say_json(health | {"items": items}, indent=None)
     else:
-        _print_concerns(items, ledger.items.count(Selection(concern=ANY_CONCERN)))
+        if needy := ledger.items.count(Selection(concern=ANY_CONCERN)):
+            _print_needs(context, items, needy)
         _print_health(health)
         _print_items(items, health["itemCount"])
     sys.exit(0 if health["healthy"] else 1)
 
 
-def _print_concerns(items: list[dict[str, Any]], total: int) -> None:
-    if not total:
-        return
+def _print_needs(context: Context, items: list[dict[str, Any]], total: int) -> None:
+    from loop_machines.views.causes import needs_among
+
     say(Styled(f"Needs you ({total:,})", "bold"))
-    needy = [item for item in items if item["needsYou"]]
-    for item in needy:
-        ref = item["ref"].removeprefix("github:")
-        for concern in item["needsYou"]:
-            say(f"  {ref}  ", Styled(concern["means"], "yellow"), f" {naming(concern['next'], ref)}".rstrip())
-    if total > len(needy):
-        say(f"  and {total - len(needy):,} more; see --all")
+    needs = needs_among(context.writer(context.ledger()), items)
+    for name, need in needs.items():
+        ref = name.partition(":")[2]
+        for concern in need.concerns:
+            say(f"  {ref}  ", Styled(concern.means, "yellow"), f" {naming(concern.next, ref)}".rstrip())
+        for cause in need.causes[:_CAUSES_SHOWN]:
+            say(Styled(f"      {one_line(cause, 300)}", "dim"))
+    if total > len(needs):
+        say(f"  and {total - len(needs):,} more; see --all")
     say()
 
 

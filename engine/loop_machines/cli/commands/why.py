@@ -45,8 +45,8 @@ def _explanation(context: Context, text: str) -> Json:
     ledger = context.ledger()
     writer = context.writer(ledger)
     entry = ledger.items.find(ref)
-    health = status.health(ledger, config.root, time.time())
-    answer: Json = {"ref": str(ref), "watched": False, "summary": "", "next": [], "problems": health["problems"]}
+    problems = status.daemon_problems(ledger, config.root, time.time(), ref.repo)
+    answer: Json = {"ref": str(ref), "watched": False, "summary": "", "next": [], "problems": problems}
     if ref.repo not in config.repositories:
         advice = f"Add it at {config.where('repositories')}."
         return answer | {
@@ -77,6 +77,7 @@ def _explanation(context: Context, text: str) -> Json:
         if comment["next"]:
             answer["next"] = [comment["next"]]
     elif key and not answer["summary"]:
+        health = status.health(ledger, config.root, time.time())
         summary = f"loop has not seen that comment. Its last cycle was {health['lastCycle'] or 'never'}."
         advice = "The next cycle reads it. A pending or empty review, and a deleted comment, are never seen."
         answer |= {"summary": summary, "decisions": [], "states": [], "standing": [], "next": [advice]}

@@ -50,13 +50,22 @@ function outputs() {
   return [...document.querySelectorAll(".output")];
 }
 
+// The first entry in view of a page that is scrolled, which must stay where it is when entries above it come or go.
+function placeOfReader() {
+  const entries = scrollY ? [...document.querySelectorAll("#timeline > li[id]")] : [];
+  const entry = entries.find((each) => each.getBoundingClientRect().bottom > 0);
+  return entry && { entry, top: entry.getBoundingClientRect().top };
+}
+
 function show(page) {
+  const place = placeOfReader();
   const focused = document.activeElement;
   const scrolledBack = outputs().filter((each) => each.scrollTop + each.clientHeight < each.scrollHeight - 4);
   showLocalTimes(page);
   document.title = page.title;
   for (const id of ["health", "main"]) update(document.getElementById(id), page.getElementById(id));
   for (const each of outputs()) if (!scrolledBack.includes(each)) each.scrollTop = each.scrollHeight;
+  if (place?.entry.isConnected) scrollBy(0, place.entry.getBoundingClientRect().top - place.top);
   if (focused.isConnected && focused !== document.activeElement) focused.focus({ preventScroll: true }); // its row moved
 }
 
