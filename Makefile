@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint test-outside pairs mutation simulation soak bench
+.PHONY: demo demo-gitea test lint test-outside pairs mutation simulation soak bench
 
 demo: $(INSTALLED)
 	@$(BIN)/loop run --demo
+
+demo-gitea: $(INSTALLED) .tools/gitea/installed
+	@$(BIN)/python -m tests.support.gitea.demo
 
 test: $(INSTALLED)-dev
 	$(BIN)/pytest -q -n auto
@@ -17,8 +20,8 @@ lint: $(INSTALLED)-dev
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/loop docs --check
 
-# Real agent programs, GitHub's published schemas, an independent GitHub emulator, a browser and systemd's verifier.
-test-outside: $(INSTALLED)-dev .tools/installed
+# Real agent programs, a real Gitea, GitHub's published schemas, an independent GitHub emulator, a browser and systemd's verifier.
+test-outside: $(INSTALLED)-dev .tools/installed .tools/gitea/installed
 	$(BIN)/pytest -q -n auto -m outside
 
 pairs: $(INSTALLED)-dev
@@ -49,6 +52,11 @@ $(INSTALLED)-dev: pyproject.toml | $(BIN)/python
 
 .tools/installed: tests/outside/install.sh
 	sh tests/outside/install.sh .tools
+	@touch $@
+
+.tools/gitea/installed:
+	@command -v micromamba >/dev/null || { echo "Gitea comes from conda-forge, so install micromamba first." >&2; exit 1; }
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/gitea" --channel conda-forge gitea=1.25.5
 	@touch $@
 
 .tools/peer/installed: | $(INSTALLED)-dev

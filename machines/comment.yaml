@@ -70,7 +70,7 @@ states:
           when: [repeatedPost, not firstSight, not imported]
           to: baselined
           do: [retract]
-          why: GitHub's list hid the first copy for longer than loop waited.
+          why: The forge's list hid the first copy for longer than loop waited.
         - name: own-post
           when: [selfAuthored]
           to: baselined

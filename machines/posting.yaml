@@ -1,18 +1,18 @@
 # yaml-language-server: $schema=../schemas/machine.json
 format: 2
 machine: posting
-means: What becomes of a reply, a notice or a label that GitHub does not take at once. An item's posts go out one by one.
+means: What becomes of a reply, a notice or a label that the forge does not take at once. An item's posts go out one by one.
 initial: flowing
 counters:
   faults: {limit: 7, means: Tries in a row that had to wait.}
   looks: {limit: 15, means: Looks for one post in a list that is behind.}
 flags:
   lagging: At the last look, the item counted more comments than its thread listed.
-  unposted: A post that GitHub refused is kept. This fails `loop status`.
+  unposted: A post that the forge refused is kept. This fails `loop status`.
 concerns:
   unposted:
     when: [unposted]
-    means: GitHub refused one of its posts.
+    means: The forge refused one of its posts.
     next: Remove the cause and run `loop retry`, or let it go with `loop dismiss`.
 states:
   flowing:
@@ -28,7 +28,7 @@ states:
         - {to: flowing, do: [resendPost], why: A new run may have a new token.}
 
   throttled:
-    means: GitHub said that posts come too quickly.
+    means: The forge said that posts come too quickly.
     next: It tries again by itself. `loop retry` ends the wait.
     after: 1m
     doubling: faults
@@ -37,7 +37,7 @@ states:
         - {to: flowing, do: [resendPost], why: A new run may have a new token.}
 
   unsure:
-    means: A post got no answer, and is not on the thread. GitHub's list may be behind, so it is not sent again yet.
+    means: A post got no answer, and is not on the thread. The forge's list may be behind, so it is not sent again yet.
     next: It looks once more when the wait is over. `loop retry` ends the wait.
     after: 1m
     on:

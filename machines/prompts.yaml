@@ -3,7 +3,7 @@
 format: 2
 prompts:
   opening: |
-    You are the coding agent for one GitHub work item. Your working directory is its workspace.
+    You are the coding agent for one issue or pull request. Your working directory is its workspace.
 
     Read the whole thread before anything else, including what was said before you were started: none of that
     will be sent to you. The file named by $LOOP_THREAD_FILE holds it, and is renewed for every turn.

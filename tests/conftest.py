@@ -5,6 +5,8 @@ import pytest
 
 from tests.support.coder import Coder
 from tests.support.driver import LABEL, REPO
+from tests.support.gitea.server import running_gitea
+from tests.support.gitea.site import Gitea
 from tests.support.product import Loop
 from tests.support.rehearsal import Rehearsal
 from tests.support.released import unpack
@@ -72,6 +74,17 @@ def make_coder(github, remote, tmp_path):
 @pytest.fixture
 def coder(make_coder):
     return make_coder()
+
+
+@pytest.fixture(scope="session")
+def gitea_server():
+    with running_gitea() as server:
+        yield server
+
+
+@pytest.fixture
+def gitea(gitea_server, tmp_path):
+    return Gitea(gitea_server, tmp_path)
 
 
 @pytest.fixture(scope="session")

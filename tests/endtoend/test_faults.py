@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from loop_machines.cli.github_client import lone_accounts
+from loop_machines.cli.lone_forge import lone_accounts
 from loop_machines.lifecycle.failures import Unavailable
 from tests.support.driver import LABEL, REPO, wait
 from tests.support.rehearsal import config_with
@@ -173,7 +173,7 @@ def test_a_hung_repository_delays_no_other(github, make_bot, issue):
 
 
 def test_a_hung_connection_times_out(github, monkeypatch):
-    monkeypatch.setattr("loop_machines.adapters.github.client.ANSWER_SECONDS", 0.1)
+    monkeypatch.setattr("loop_machines.adapters.forges.client.ANSWER_SECONDS", 0.1)
     monkeypatch.setenv("GITHUB_TOKEN", github.token)
     github.hangs["/user"] = release = threading.Event()
     with pytest.raises(Unavailable, match="timed out"):

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
+from loop_machines.adapters.accounts import Accounts, Keyring
 from loop_machines.adapters.agents.places import hidden_paths
 from loop_machines.adapters.clock import VirtualClock
-from loop_machines.adapters.github.accounts import Accounts, Keyring
 from loop_machines.adapters.sqlite import Ledger
 from loop_machines.adapters.sqlite.database import Database
 from loop_machines.lifecycle.failures import Unavailable

@@ -1,3 +1,4 @@
+import json
 import shutil
 import tempfile
 from pathlib import Path
@@ -20,6 +21,18 @@ wire_api = "responses"
 request_max_retries = 0
 stream_max_retries = 0
 """
+_ACP = {
+    "kind": "acp",
+    "command": ["qwen", "--acp"],
+    "env": ["ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_MODEL"],
+}
+_QWEN = {
+    "security": {"auth": {"selectedType": "anthropic"}},
+    "privacy": {"usageStatisticsEnabled": False},
+    "telemetry": {"enabled": False},
+    "general": {"enableAutoUpdate": False},
+    "model": {"generationConfig": {"maxRetries": 0}},
+}
 
 
 @pytest.fixture(scope="session")
@@ -45,9 +58,16 @@ def kind(request):
 @pytest.fixture
 def agent_bot(make_bot, packages, model, remote, kind):
     """A bot whose agent is the real program."""
-    made = make_bot(agent={"kind": kind}, workspace={"kind": "worktree"}, interval=0.2)
+    made = make_bot(agent=_ACP if kind == "qwen" else {"kind": kind}, workspace={"kind": "worktree"}, interval=0.2)
     (made.workdir / "bin" / kind).symlink_to((packages / ".bin" / kind).resolve())
-    (made.workdir / "bin/node").symlink_to(Path(shutil.which("node")).resolve())
+    (made.workdir / "bin/node").symlink_to(
+        packages / "node24/bin/node" if kind == "qwen" else Path(shutil.which("node")).resolve()
+    )
+    if kind == "qwen":
+        model.shell = "run_shell_command"
+        (made.workdir / "home/.qwen").mkdir()
+        (made.workdir / "home/.qwen/settings.json").write_text(json.dumps(_QWEN))
+        made.env["ANTHROPIC_MODEL"] = "mock"
     (made.workdir / "home/.codex").mkdir()
     (made.workdir / "home/.codex/config.toml").write_text(_CODEX.format(url=model.url))
     made.env |= {

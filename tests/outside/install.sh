@@ -18,7 +18,7 @@ node="node-$(node -p 'process.platform + "-" + process.arch' | sed s/darwin-arm6
 mkdir -p "$1"
 npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts --prefix "$1" \
     @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 emulate@0.12.2 "node24@npm:$node@24" \
-    @octokit/openapi@24 @octokit/webhooks-examples@7.6.1
+    @qwen-code/qwen-code@0.24.4 @octokit/openapi@24 @octokit/webhooks-examples@7.6.1
 node "$1/node_modules/@anthropic-ai/claude-code/install.cjs"
 
 # A git that has reftable.

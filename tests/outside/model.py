@@ -19,7 +19,7 @@ class Model(ThreadingHTTPServer):
         self.queue, self.reply = deque(), "model-reply"
         self.status, self.error = 200, {"type": "api_error", "message": "no"}
         self.requests, self.conversations, self.released = [], [], threading.Event()
-        self.authorization = None
+        self.authorization, self.shell = None, "Bash"  # the latter names the tool that runs a command
         self.released.set()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -45,7 +45,7 @@ class Model(ThreadingHTTPServer):
     def claude_events(self, command):
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": self.reply}
         if command:
-            name, given = command if isinstance(command, tuple) else ("Bash", {"command": command})
+            name, given = command if isinstance(command, tuple) else (self.shell, {"command": command})
             block = {"type": "tool_use", "id": f"toolu_{len(self.conversations)}", "name": name, "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(given)}
         message = {"id": f"msg_{len(self.conversations)}", "type": "message", "role": "assistant", "content": []}
@@ -95,6 +95,8 @@ class _Handler(BaseHTTPRequestHandler):
         streams = model.status in (200, IN_STREAM)
         self.send_response(200 if streams else model.status)
         self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
+        if model.status == 429:
+            self.send_header("Retry-After", "1")
         self.end_headers()
         if not streams:
             self.wfile.write(json.dumps({"type": "error", "error": model.error}).encode())

@@ -1,4 +1,4 @@
-"""The real claude and codex programs, with a cleared environment, a dummy key and a model on loopback."""
+"""The real claude, codex and qwen programs, with a cleared environment, a dummy key and a model on loopback."""
 
 import base64
 import json
@@ -18,6 +18,7 @@ pytestmark = pytest.mark.outside
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
+every_kind = pytest.mark.parametrize("kind", ["claude", "codex", "qwen"])
 
 
 @pytest.fixture
@@ -31,7 +32,7 @@ def posts(github, item):
 
 def histories(bot):
     """Not by `rglob`, which fails when a running agent removes one of its lock folders."""
-    walk = os.walk(bot.workdir / "home")
+    walk = [*os.walk(bot.workdir / "home"), *os.walk(bot.workdir / ".loop/homes")]
     return [Path(folder, name) for folder, _, names in walk for name in names if name.endswith(".jsonl")]
 
 
@@ -45,6 +46,7 @@ def hold_a_turn(github, bot, model, issue, say):
     return folder
 
 
+@every_kind
 def test_an_edit_ends_in_a_draft_pull_request_and_later_turns_resume(github, bot, model, remote, issue, say, kind):
     model.turn('grep -c "Steps to reproduce" "$LOOP_THREAD_FILE" > found.txt')
     say("the-loop start")
@@ -98,6 +100,7 @@ def test_the_sandbox_holds_and_comment_text_stays_text(github, bot, model, remot
     assert "stored-login" not in conversation
 
 
+@every_kind
 def test_a_turn_outlives_a_killed_daemon(github, bot, model, issue, say):
     folder = hold_a_turn(github, bot, model, issue, say)
     bot.kill()
@@ -108,6 +111,7 @@ def test_a_turn_outlives_a_killed_daemon(github, bot, model, issue, say):
 
 
 @pytest.mark.parametrize("with_runner", [False, True])
+@every_kind
 def test_a_killed_agent_is_told_to_continue(github, bot, model, issue, say, with_runner):
     folder = hold_a_turn(github, bot, model, issue, say)
     wait(lambda: any(b"note-1" in path.read_bytes() for path in histories(bot)), "its history")
@@ -119,6 +123,7 @@ def test_a_killed_agent_is_told_to_continue(github, bot, model, issue, say, with
     assert model.notes() == ["note-1"] and "cut short" in model.conversations[-1]
 
 
+@every_kind
 def test_a_refused_key_is_named_on_the_thread(github, bot, model, issue, say):
     bot.configure(polling={"maxRetries": 1})
     model.status = 401
@@ -127,6 +132,7 @@ def test_a_refused_key_is_named_on_the_thread(github, bot, model, issue, say):
     assert "not logged in" in notice
 
 
+@every_kind
 def test_a_429_spends_no_attempt(github, bot, model, issue, say):
     say("the-loop start")
     model.status = 429
@@ -198,6 +204,7 @@ def test_a_spent_budget_is_named_and_not_retried(github, bot, model, issue, say)
     assert "--max-budget-usd" in posts(github, issue)[-1]
 
 
+@every_kind
 def test_a_secret_is_removed_from_the_logs_of_a_shell_that_lacks_it(github, bot, model, issue, say):
     bot.env["MY_PASSWORD"] = "correct-horse"
     model.turn("echo correct-horse")
@@ -208,6 +215,7 @@ def test_a_secret_is_removed_from_the_logs_of_a_shell_that_lacks_it(github, bot,
     assert "echo [secret removed]" in shown and "It is [secret removed]" in shown
 
 
+@every_kind
 def test_a_report_is_written_in_the_sandbox_and_never_committed(github, model, remote, say):
     model.turn("""echo x > a.txt; echo '{"title": "From a command"}' > "$LOOP_REPORT_FILE\"""")
     say("the-loop start")
@@ -235,19 +243,35 @@ PLANS = {
         *(("TaskCreate", {"subject": subject, "description": "x"}) for subject in ("Read it", "Fix it")),
         ("TaskUpdate", {"taskId": "1", "status": "completed"}),
     ],
+    "qwen": [
+        (
+            "todo_write",
+            {
+                "todos": [
+                    {"id": "1", "content": "Read it", "status": "completed"},
+                    {"id": "2", "content": "Fix it", "status": "pending"},
+                ]
+            },
+        )
+    ],
     "codex": [
         ("update_plan", {"plan": [{"step": "Read it", "status": "completed"}, {"step": "Fix it", "status": "pending"}]})
     ],
 }
 
 
+@every_kind
 def test_the_status_comment_shows_the_plan_and_no_command(github, bot, model, issue, kind):
     bot.configure(routing={"announce": {"enabled": True}})
-    waiting = {"claude": "sleep 100", "codex": ("exec_command", {"cmd": "sleep 100", "yield_time_ms": 30000})}[kind]
+    waiting = (
+        ("exec_command", {"cmd": "sleep 100", "yield_time_ms": 30000})
+        if kind == "codex"
+        else "true; timeout 100 tail -f /dev/null"
+    )
     model.turn(*PLANS[kind], waiting, waiting, waiting)
     github.comment(issue, "maintainer", "the-loop start")
     bot.start()
     within(90, lambda: any("Fix it" in text for text in posts(github, issue)))
     [status] = posts(github, issue)
     bot.cli("stop", "1")
-    assert "- [x] `Read it`\n- [ ] `Fix it`" in status and "sleep" not in status
+    assert "- [x] `Read it`\n- [ ] `Fix it`" in status and not re.search("sleep|tail", status)

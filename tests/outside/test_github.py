@@ -12,9 +12,9 @@ import pytest
 import requests
 from jsonschema import Draft202012Validator
 
+from loop_machines.adapters.accounts import Accounts, Keyring
+from loop_machines.adapters.forges.pages import Pages
 from loop_machines.adapters.github import activities
-from loop_machines.adapters.github.accounts import Accounts, Keyring
-from loop_machines.adapters.github.pages import Pages
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.jobs import PullText
 from tests.support.app import install_app

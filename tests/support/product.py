@@ -64,8 +64,11 @@ class Loop(Driver):
             "agent": {"kind": "command", "command": [str(agent)]},
             "workspace": {"kind": "directory"},
         }
+        if not isinstance(github, GitHub):
+            config["gitea"] = {"url": config.pop("github")["apiUrl"]}
         (self.workdir / "loop.yaml").write_text(json.dumps(config | sections, indent=2))
-        self.env |= {"GITHUB_TOKEN": github.token, "LOOP_WEBHOOK_SECRET": github.secret}
+        token = "GITEA_TOKEN" if "gitea" in config else "GITHUB_TOKEN"
+        self.env |= {token: github.token, "LOOP_WEBHOOK_SECRET": github.secret}
 
     def cli(self, *args: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(

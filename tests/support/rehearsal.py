@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 
 from loop_machines.adapters.clock import VirtualClock
+from loop_machines.adapters.forges.token import Token
+from loop_machines.adapters.forges.webhook import make_app
 from loop_machines.adapters.github.forge import GitHub as Forge
-from loop_machines.adapters.github.token import Token
-from loop_machines.adapters.github.webhook import make_app
 from loop_machines.adapters.sqlite import Ledger
 from loop_machines.adapters.sqlite.database import Database
 from loop_machines.check.promises import promises_of
@@ -74,7 +74,7 @@ class Rehearsal:
 
     def _forge(self):
         config = config_with(self.settings)
-        forge = Forge(config, Token(self.github.token, self.clock), self.ledger, self.clock)
+        forge = Forge(config, Token("GitHub", self.github.token, self.clock), self.ledger, self.clock)
         forge.client.session.mount(config.github.api_url, InProcess(self.github, lambda r: self.around_request(r)))
         return forge
 
@@ -94,7 +94,9 @@ class Rehearsal:
 
     def deliver(self, headers, body):
         if not self._receiver:
-            app = make_app(lambda: self.harness.policy.config, self.github.secret, self.ledger, lambda: None)
+            app = make_app(
+                Forge.PARTS, lambda: self.harness.policy.config, self.github.secret, self.ledger, lambda: None
+            )
             self._receiver = app.test_client()
         return self._receiver.post("/gh-webhook", data=body, headers=headers).status_code
 

@@ -1,5 +1,6 @@
 """The poller's costs and limits, and GitHub's misbehaviour, in virtual time."""
 
+import re
 from itertools import pairwise
 
 import pytest
@@ -354,3 +355,20 @@ def test_in_a_crowd_replies_go_before_announcements_and_each_post_goes_once():
     posts = sorted((post for item in items for post in loop.github.posted(item)), key=lambda post: post.id)
     assert [len(loop.github.posted(item)) for item in items] == [2] * 30 and loop.faults() == []
     assert sum("made a start" in post.body for post in posts[:30]) >= 29
+
+
+def test_paging_ends_when_a_page_repeats(rehearsal):
+    issue = rehearsal.github.issue(REPO, "maintainer", [LABEL])
+    for number in range(100):
+        rehearsal.github.comment(issue, "outsider", f"remark {number}")
+    asked = []
+
+    def ignore_paging(request):
+        asked.append(request.url)
+        assert len(asked) < 50
+        request.url = re.sub(r"&page=\d+", "", request.url)
+
+    rehearsal.around_request = ignore_paging
+    rehearsal.cycle()
+    assert len(rehearsal.record(issue)["poll"]["seenComments"]) == 100
+    assert [url.rpartition("&")[2] for url in asked if "&page=" in url] == ["page=2"]

@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Iterable
 
+from loop_machines.lifecycle.config import Config
+
 _BASIC = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TERM|TZ|TMPDIR|XDG_(CONFIG|CACHE|DATA)_HOME"
     r"|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(?i:(https?|no|all)_proxy)"
@@ -19,6 +21,11 @@ class Secrets:
         """`own` are loop's: the token and the webhook secret. Variables with secret names are known too."""
         self.own: set[str] = set()
         self.add(*own)
+
+    @classmethod
+    def in_environment(cls, config: Config) -> "Secrets":
+        """For a command that needs no token, and so looks for none elsewhere."""
+        return cls(*(os.environ.get(name, "") for name in (config.site.token_env, config.webhook.secret_env)))
 
     def add(self, *own: str) -> None:
         """A renewed token joins the old one."""

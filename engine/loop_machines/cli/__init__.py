@@ -51,7 +51,7 @@ class Loop(click.Group):
 @click.version_option(__version__, prog_name="loop", message="%(prog)s %(version)s")
 @click.pass_context
 def main(ctx: click.Context, config: Path, machines: Path | None) -> None:
-    """Run coding agents from GitHub comments, on your own machine.
+    """Run coding agents from GitHub or Gitea comments, on your own machine.
 
     New here? Try `loop run --demo`, then `loop init`.
     """

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 @contextmanager
 def acting(context: Context, ref: Ref, runs_turns: bool) -> Iterator["Service"]:
     """A running daemon does the work that follows. Without one, this process does, reading only this item."""
+    from loop_machines.adapters.accounts import Keyring
     from loop_machines.adapters.clock import Clock
-    from loop_machines.adapters.github.accounts import Keyring
     from loop_machines.adapters.locks import running_pid
     from loop_machines.cli.console import console
     from loop_machines.daemon.service import Service, claim

@@ -92,7 +92,7 @@ class Context:
         return self.rulebook(self.config.of(self.repository(repo)).use if repo else use or None)
 
     def repository(self, text: str) -> str:
-        found = split_repository(text)
+        found = split_repository(text, self.config.gitea.url)
         if not found or found.name not in self.config.repositories:
             raise Invalid(
                 f"{self.config.where('repositories')}: {unknown('repository', text, self.config.repositories)}"
@@ -112,7 +112,9 @@ class Context:
         from loop_machines.adapters.sqlite import Ledger
         from loop_machines.adapters.sqlite.database import Database
 
-        return Ledger(Database.open(self.config.root, create, verify))
+        database = Database.open(self.config.root, create, verify)
+        database.serve(self.config.forge)
+        return Ledger(database)
 
     def writer(self, ledger: "Ledger", is_reading: bool = False) -> "Writer":
         """On the machines that are in force, which a refused edit has not replaced."""
@@ -152,7 +154,7 @@ class Context:
             raise Invalid(f"{text!r} is not an item; write it like octo/repo#15, or give its URL")
         ref, host, key = parsed
         if host.removeprefix("www.") not in ("", self.config.host):
-            raise Invalid(f"{text} is on {host}, but github.apiUrl is for {self.config.host}")
+            raise Invalid(f"{text} is on {host}, but {self.config.site.url_setting} is for {self.config.host}")
         return Target(ref, key)
 
     def entry(self, ledger: "Ledger", text: str) -> "Entry":

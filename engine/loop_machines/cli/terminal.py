@@ -76,7 +76,7 @@ def explain(error: BaseException) -> str:
 def event_parts(event: dict[str, Any]) -> list[Part]:
     fields = {name: value for name, value in event.items() if name not in ("ts", "event", "level", "work_item")}
     words = [str(value) if name == "detail" else f"{name}={json.dumps(value)}" for name, value in fields.items()]
-    item = event.get("work_item", "").removeprefix("github:")
+    item = event.get("work_item", "").rpartition(":")[2]
     return [
         Styled(f"{item}  " if item else "", "bold"),
         Styled(event["event"], _COLOURS.get(event["level"], "cyan")),

@@ -62,10 +62,10 @@ def _read(path: Path, config: Config) -> tuple[Ref, Portable]:
 
 def _ref_in(path: Path, text: str, config: Config) -> Ref:
     if not (parsed := parse_ref(text, config.forge)):
-        raise Invalid(f"{path}:1: {text!r} is not a ref like 'github:octo/repo#15'")
+        raise Invalid(f"{path}:1: {text!r} is not a ref like '{config.forge}:octo/repo#15'")
     ref, named_host, _ = parsed
     if named_host not in ("", config.host):
-        raise Invalid(f"{path}:1: this record is for {named_host}, but github.apiUrl is for {config.host}")
+        raise Invalid(f"{path}:1: this record is for {named_host}, but {config.site.url_setting} is for {config.host}")
     return ref
 
 

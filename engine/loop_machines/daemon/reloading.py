@@ -19,7 +19,16 @@ from loop_machines.rulebook.sources import Sources, sources_by_repository
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
-_NEED_RESTART = ("state.", "webhook.", "github.apiUrl", "github.tokenEnv", "github.app.", "workspace.kind")
+_NEED_RESTART = (
+    "state.",
+    "webhook.",
+    "github.apiUrl",
+    "github.tokenEnv",
+    "github.app.",
+    "gitea.url",
+    "gitea.tokenEnv",
+    "workspace.kind",
+)
 
 
 def _prove_apart(prove: Prover, sources: Sources) -> None:

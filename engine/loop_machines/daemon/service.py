@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import IO
 
 from loop_machines.adapters import processes
+from loop_machines.adapters.accounts import Accounts, Keyring, kind_of
 from loop_machines.adapters.agents.detached import DetachedAgent
-from loop_machines.adapters.github.accounts import Accounts, Keyring
 from loop_machines.adapters.locks import DAEMON_LOCK, running_pid, try_lock
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.adapters.sqlite.database import Database, make_root
@@ -126,10 +126,10 @@ class Service:
                 self.intake.introduce(repo, self.accounts.of(repo).identity.login)
 
     def receive_webhooks(self, secret: str) -> None:
-        from loop_machines.adapters.github.webhook import make_app, serve
+        from loop_machines.adapters.forges.webhook import make_app, serve
 
         config = self.writer.policy.config
-        app = make_app(lambda: self.writer.policy.config, secret, self.ledger, self.awake.set)
+        app = make_app(kind_of(config).PARTS, lambda: self.writer.policy.config, secret, self.ledger, self.awake.set)
         serve(app, config.webhook.host, config.webhook.port)
 
     def run(self, done: Callable[[], bool] = lambda: False, polling: bool = True) -> None:

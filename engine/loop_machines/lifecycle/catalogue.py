@@ -62,7 +62,7 @@ EVENTS = {
     "session.cleaned": Kind("info", "The workspace is to be released."),
     "thread.posted": Kind("info", "A reply, or the notice of this name, is on the thread.", ("name",)),
     "thread.delayed": Kind("warning", "A post or a label waits, and is tried again.", ("detail",)),
-    "thread.kept": Kind("error", "GitHub refused a post or a label, which is kept for `loop retry`.", ("detail",)),
+    "thread.kept": Kind("error", "The forge refused a post or a label, which is kept for `loop retry`.", ("detail",)),
     "work.delayed": Kind("warning", "A push or a new pull request waits, and is tried again.", ("detail",)),
     "work.kept": Kind("error", "Work could not be published, and is kept for `loop retry`.", ("reason", "detail")),
     "work.unverified": Kind("warning", "`workspace.verify` failed.", ("detail",)),

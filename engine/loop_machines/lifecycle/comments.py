@@ -50,6 +50,7 @@ class Comment(NamedTuple):
     assumed: tuple[str, ...] = ()
     about: str = ""  # an activity's label or assignee, or a review's verdict
     judged_body: str | None = None  # of an authorized person's that was edited after it was resolved
+    attached: tuple[str, ...] = ()  # the addresses of files that its body need not name
     # Of an inline comment.
     first_line: int | None = None  # of a range, which ends at `line`
     side: str = ""  # "old" or "new"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
@@ -19,6 +19,7 @@ SETTINGS = (
 )
 TOMORROW = "tomorrow"  # a delay may name this too: the time until midnight, UTC
 DAY_SECONDS = 86400
+GITEA_API = "/api/v1"
 
 
 class Section(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
@@ -35,6 +36,23 @@ class GitHubSettings(Section, frozen=True):
     token_env: str
     requests_per_minute: int
     app: AppSettings
+
+
+class GiteaSettings(Section, frozen=True):
+    url: str
+    token_env: str
+    requests_per_minute: int
+
+
+class Site(NamedTuple):
+    """The forge that is in use."""
+
+    forge: str  # as a ref has it
+    name: str
+    api_url: str
+    url_setting: str  # the name of the one that says where it is
+    token_env: str
+    requests_per_minute: int
 
 
 class Switch(Section, frozen=True):
@@ -75,7 +93,7 @@ class WebhookSettings(Section, frozen=True):
 
 
 class AgentSettings(Section, frozen=True):
-    kind: Literal["claude", "codex", "command"]
+    kind: Literal["claude", "codex", "acp", "command"]
     command: list[str]
     model: str
     args: list[str]
@@ -84,6 +102,13 @@ class AgentSettings(Section, frozen=True):
     timeout_seconds: float
     turns_per_hour: int
     dollars_per_day: float | None
+    sandbox: bool | None
+    files: list[str]
+
+    @property
+    def is_sandboxed(self) -> bool:
+        """By loop, as a whole."""
+        return self.kind == "acp" if self.sandbox is None else self.sandbox
 
 
 class WorkspaceSettings(Section, frozen=True):
@@ -104,6 +129,7 @@ class Config(Section, frozen=True):
     repositories: list[str]
     use: list[str]
     github: GitHubSettings
+    gitea: GiteaSettings
     routing: RoutingSettings
     polling: PollingSettings
     webhook: WebhookSettings
@@ -148,12 +174,21 @@ class Config(Section, frozen=True):
 
     @property
     def forge(self) -> str:
-        return "github"
+        return "gitea" if self.gitea.url else "github"
+
+    @property
+    def site(self) -> Site:
+        gitea, github = self.gitea, self.github
+        if gitea.url:
+            return Site(
+                "gitea", "Gitea", gitea.url + GITEA_API, "gitea.url", gitea.token_env, gitea.requests_per_minute
+            )
+        return Site("github", "GitHub", github.api_url, "github.apiUrl", github.token_env, github.requests_per_minute)
 
     @property
     def host(self) -> str:
         """Where people browse, as against where the API is."""
-        return web_host(self.github.api_url)
+        return web_host(self.site.api_url)
 
 
 def web_host(api_url: str) -> str:

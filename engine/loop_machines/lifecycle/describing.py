@@ -14,14 +14,15 @@ _LONGEST_UPDATE = 4_000
 _MOST_UPDATES = 5
 # Wider than what any forge takes, since a word too many does no harm.
 _CLOSING = re.compile(
-    r"(?<![a-z0-9])(?P<keyword>close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?![a-z0-9])(?P<between>[\s:*_\[(<]{0,20})"
-    r"(?P<reference>(?:#|GH-|(?P<repo>[a-z0-9][\w.-]{0,100}/[\w.-]{1,100})#|(?P<url>https?://\S{1,200}?/(?:issues|pull)/))(?P<number>\d+))",
+    r"(?<![a-z0-9])(?P<keyword>close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?)(?![a-z0-9])(?P<between>[\s:*_\[(<]{0,20})"
+    r"(?P<reference>(?:[#!]|GH-|(?P<repo>[a-z0-9][\w.-]{0,100}/[\w.-]{1,100})[#!]"
+    r"|(?P<url>https?://\S{1,200}?/(?:issues|pulls?)/))(?P<number>\d+))",
     re.I | re.A,
 )
 
 
 def closing_only(ref: Ref, text: str) -> str:
-    """A closing keyword for any other item is parted from its reference, which stays a link."""
+    """A keyword that would close or reopen any other item is parted from its reference, which stays a link."""
 
     def parted(found: re.Match[str]) -> str:
         is_own = found["number"] == str(ref.number) and (found["repo"] or ref.repo).lower() == ref.repo

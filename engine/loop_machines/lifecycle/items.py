@@ -43,6 +43,7 @@ class Item(NamedTuple):
     comment_count: int | None = None
     assumed: tuple[str, ...] = ()  # facts that a story takes as true
     assignees: tuple[str, ...] = ()
+    attached: tuple[str, ...] = ()  # the addresses of files that its body need not name
 
 
 class Address(NamedTuple):
@@ -54,12 +55,13 @@ class Address(NamedTuple):
 def parse_ref(text: str, forge: str) -> Address | None:
     number = r"(?P<number>\d{1,12})"
     short = rf"(?:{forge}:)?(?:(?P<host>[^/\s]+)/)?(?P<repo>{REPOSITORY})#{number}(?P<anchor>)"
-    url = (
-        rf"https?://(?P<host>[^/\s]+)/(?P<repo>{REPOSITORY})/(?:issues|pull)/{number}(?:[/?][^#]*)?(?:#(?P<anchor>.*))?"
-    )
+    page = rf"(?P<repo>{REPOSITORY})/(?:issues|pulls?)/{number}(?:[/?][^#]*)?"
+    url = rf"https?://(?P<host>[^/\s]+)/(?:[^/\s]+/){{0,5}}?{page}(?:#(?P<anchor>.*))?"
     if not (found := re.fullmatch(short, text.strip(), re.A) or re.fullmatch(url, text.strip(), re.A)):
         return None
     kinds = {"issuecomment-": "comment", "pullrequestreview-": "review", "discussion_r": "inline", "r": "inline"}
+    if "/files#" in text:  # that page has no other kind
+        kinds["issuecomment-"] = "inline"
     anchor = re.fullmatch(rf"({'|'.join(kinds)})(\d+)", found["anchor"] or "")
     key = f"{kinds[anchor[1]]}:{anchor[2]}" if anchor else ""
     return Address(Ref(forge, found["repo"].lower(), int(found["number"])), (found["host"] or "").lower(), key)

@@ -46,4 +46,7 @@ class Agent(Protocol):
 
     def is_occupied(self, home: str) -> bool: ...
 
+    def forget(self, home: str) -> None:
+        """Deletes the conversations that loop keeps for the item's agents."""
+
     def discard(self, turn_id: str) -> None: ...

@@ -44,7 +44,7 @@ def _config() -> str:
         "Paths are relative to the file. One value may stand where a "
         "list is expected, and an empty key means its default. "
         "A running daemon takes an edit at once or, if it changes the rules, once that is proved. But `state`, "
-        "`webhook`, `workspace.kind`, `github.app`, `github.apiUrl` and `github.tokenEnv` need a restart.",
+        "`webhook`, `workspace.kind`, `github.app`, and the forge's address and `tokenEnv` need a restart.",
         table(["Key", "Default", "Meaning"], rows),
     )
 
@@ -156,7 +156,7 @@ def _commands(rulebook: Rulebook, cli: click.Group) -> str:
         "[Triggers](../capabilities/webhook-triggers.md) says when a keyword counts.",
         table(["Command", "Spellings", "Does"], rows),
         "## In the terminal",
-        "`REF` is `github:octo/repo#15`, `octo/repo#15`, the item's URL, "
+        "`REF` is `octo/repo#15`, that after `github:` or `gitea:`, the item's URL, "
         "or just `15` with one repository. The exit code is "
         "0 on success, 1 when the work or a check failed, and 2 for bad usage, config or machines.",
         *_usage("loop", cli),

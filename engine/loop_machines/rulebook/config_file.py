@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import msgspec
 
 from loop_machines.core.document import Document, listed
 from loop_machines.core.problems import Invalid
-from loop_machines.lifecycle.config import Config, web_host
+from loop_machines.lifecycle.config import GITEA_API, Config, web_host
 from loop_machines.lifecycle.items import REPOSITORY
 from loop_machines.rulebook import bundled
 from loop_machines.rulebook.files import read_bytes, read_yaml
@@ -72,12 +73,14 @@ def make_config(document: Document, folder: Path, is_validated: bool = False) ->
         from loop_machines.core.validating import validate
 
         validate(document, bundled.schema("config"))
+    if document.data.get("gitea") and document.data.get("github"):
+        raise Invalid(f"{document.where('gitea')}: one config serves one forge; remove `github`, or `gitea`")
     entries = listed(document.data["repositories"])
     names = [entry["name"] if isinstance(entry, dict) else entry for entry in entries]
     plain = document._replace(data=document.data | {"repositories": names})
     config, overrides = _with_agents(plain, folder), dict[str, Config]()
     for at in [at for at, entry in enumerate(entries) if isinstance(entry, dict)]:
-        where, found = document.where("repositories", at), split_repository(names[at])
+        where, found = document.where("repositories", at), split_repository(names[at], config.gitea.url)
         if not found or found.name in overrides:
             raise Invalid(f"{where}: name one repository here, which has no other entry with settings")
         if "dedupCacheSize" in entries[at].get("routing", {}):
@@ -118,8 +121,10 @@ def _config(document: Document, folder: Path, agents: dict[str, Any]) -> Config:
     return Config.made_of(values | {"agents": agents}, document, folder, root)
 
 
-def split_repository(text: str) -> Repository | None:
-    """From a name, a page's URL or a clone URL."""
+def split_repository(text: str, site: str = "") -> Repository | None:
+    """From a name, a page's URL or a clone URL. `site` is the forge's address, which may have a path."""
+    if site and text.startswith(f"{site}/"):
+        text = f"https://{urlsplit(site).netloc}{text.removeprefix(site)}"
     remote = r"(?:[a-z+]+://(?:[^@/]+@)?(?P<url>[^/]+)/|[\w.-]+@(?P<scp>[^:/]+):|(?P<bare>[\w-]+\.[\w.-]+)/)?"
     found = re.fullmatch(rf"{remote}(?P<repo>{REPOSITORY})(?P<rest>[/?#].*)?", text.strip(), re.A)
     if not found:
@@ -144,20 +149,7 @@ def _words(value: Any) -> list[str]:
 
 def _normalize(values: dict[str, Any], folder: Path) -> Iterator[tuple[str, str]]:
     """Put values in their one form, and yield what cannot be."""
-    values["github.apiUrl"] = values["github.apiUrl"].rstrip("/")
-    if re.fullmatch(r"https?://(www\.)?github\.com|http://api\.github\.com", values["github.apiUrl"]):
-        yield "github.apiUrl", "github.com's API is at https://api.github.com"
-    ours = web_host(values["github.apiUrl"])
-    repositories = []
-    for text in _words(values["repositories"]):
-        found = split_repository(text)
-        if not found:
-            yield "repositories", f"{text!r} is not a repository; write it like 'octo/repo'"
-        elif found.host.partition(":")[0] not in ("", ours.partition(":")[0]):
-            yield "repositories", f"{text!r} is on {found.host}, but github.apiUrl is for {ours}"
-        else:
-            repositories.append(found.name)
-    values["repositories"] = list(dict.fromkeys(repositories))
+    yield from _normalize_forge(values)
     if not _words(values["repositories"]):
         yield "repositories", "name at least one repository, like 'octo/repo'"
 
@@ -167,7 +159,7 @@ def _normalize(values: dict[str, Any], folder: Path) -> Iterator[tuple[str, str]
             yield "routing.authorizedUsers", f"{login!r} is not a login; list each person, not a team, URL or pattern"
     values["routing.autoExecuteLabel"] = label = " ".join(values["routing.autoExecuteLabel"].split())
     if not label or "," in label:
-        yield "routing.autoExecuteLabel", "name one label, without a comma: GitHub reads a comma as 'and'"
+        yield "routing.autoExecuteLabel", "name one label, without a comma: a forge reads a comma as 'and'"
     values["use"] = sorted(set(_words(values["use"])))
     values["routing.mention"] = values["routing.mention"].strip()
     values["agent.env"] = listed(values["agent.env"])
@@ -190,12 +182,52 @@ def _normalize(values: dict[str, Any], folder: Path) -> Iterator[tuple[str, str]
         yield "github.app", "an app needs both github.app.id and github.app.privateKeyFile"
     if not _is_branch_pattern(values["workspace.branch"]):
         yield "workspace.branch", "write a name that git allows, with {number} and no other field but {title}"
-    if values["agent.kind"] == "command" and not values["agent.command"]:
-        yield "agent.kind", "agent.kind is command, so agent.command must give its argv"
-    if values["agent.kind"] == "codex" and values["agent.allowedHosts"] not in ([], ["*"]):
-        yield "agent.allowedHosts", "Codex cannot filter by host; write ['*'] to open its network, or leave this out"
+    yield from _normalize_agent(values)
     if not values["polling.enabled"] and not values["webhook.enabled"]:
         yield "polling.enabled", "polling and the webhook are both off, so nothing would ever be heard"
+
+
+def _normalize_agent(values: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    kind, filters_hosts = values["agent.kind"], values["agent.allowedHosts"] not in ([], ["*"])
+    if kind in ("acp", "command") and not values["agent.command"]:
+        yield "agent.kind", f"agent.kind is {kind}, so agent.command must give its argv"
+    if kind == "codex" and filters_hosts:
+        yield "agent.allowedHosts", "Codex cannot filter by host; write ['*'] to open its network, or leave this out"
+    if filters_hosts and (kind == "acp" or values["agent.sandbox"]):
+        yield "agent.allowedHosts", "this agent needs the network for its model, and its sandbox cannot filter by host"
+    if kind == "acp" and values["agent.model"]:
+        yield "agent.model", "name an ACP agent's model in agent.args, as that program takes it, or in its settings"
+    if kind in ("claude", "codex") and values["agent.sandbox"] is not None:
+        yield "agent.sandbox", f"{kind} always runs in its own sandbox; this is for the kinds acp and command"
+    values["agent.files"] = [name.removeprefix("~/").rstrip("/") for name in listed(values["agent.files"])]
+    for name in values["agent.files"]:
+        if {"", ".", ".."}.intersection(name.split("/")) or name == "~":
+            yield "agent.files", f"{name!r} is not a path inside your home; write it like '~/.myagent/settings.json'"
+
+
+def _normalize_forge(values: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    github = values["github.apiUrl"] = values["github.apiUrl"].rstrip("/")
+    gitea = values["gitea.url"] = values["gitea.url"].rstrip("/").removesuffix(GITEA_API)
+    if re.fullmatch(r"https?://(www\.)?github\.com|http://api\.github\.com", github):
+        yield "github.apiUrl", "github.com's API is at https://api.github.com"
+    if github.endswith(GITEA_API):
+        yield (
+            "github.apiUrl",
+            f"that is a Gitea's API; in place of `github`, set gitea.url to {github[: -len(GITEA_API)]}",
+        )
+    if re.fullmatch(r"https?://(www\.|api\.)?github\.com", gitea):
+        yield "gitea.url", "that is GitHub, which needs no `gitea`"
+    setting, ours = ("gitea.url", web_host(gitea + GITEA_API)) if gitea else ("github.apiUrl", web_host(github))
+    repositories = []
+    for text in _words(values["repositories"]):
+        found = split_repository(text, gitea)
+        if not found:
+            yield "repositories", f"{text!r} is not a repository; write it like 'octo/repo'"
+        elif found.host.partition(":")[0] not in ("", ours.partition(":")[0]):
+            yield "repositories", f"{text!r} is on {found.host}, but {setting} is for {ours}"
+        else:
+            repositories.append(found.name)
+    values["repositories"] = list(dict.fromkeys(repositories))
 
 
 def _is_branch_pattern(pattern: str) -> bool:

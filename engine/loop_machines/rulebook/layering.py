@@ -6,7 +6,7 @@ from loop_machines.core.document import Document, Trail
 from loop_machines.rulebook import bundled
 from loop_machines.rulebook.placed import Placed
 
-_OF_ONE_KIND = ("command", "model", "args", "allowedHosts")  # these would mean nothing to another kind of agent
+_OF_ONE_KIND = ("command", "model", "args", "allowedHosts", "sandbox", "files")  # meaningless to another kind of agent
 
 
 def laid_over(under: Document, settings: Any, source: Document, trail: Trail, onto: str = "") -> Document:

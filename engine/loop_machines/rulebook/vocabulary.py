@@ -103,11 +103,11 @@ EVENTS = {
     "publishing.declined": Signal("A refusal that no change to the files can mend, such as a lack of permission."),
     "posting.sent": Signal("The item's next post, label or change to its pull request went out."),
     "posting.delayed": Signal("It met an outage or a bad token, and did not arrive. It stalls until a rule moves it."),
-    "posting.throttled": Signal("GitHub answered that it came too quickly. It stalls likewise."),
+    "posting.throttled": Signal("The forge answered that it came too quickly. It stalls likewise."),
     "posting.unsure": Signal(
         "It got no clear answer, and the thread does not show it. It stalls likewise.", facts=("listBehind",)
     ),
-    "posting.refused": Signal("GitHub refused it. It stalls likewise."),
+    "posting.refused": Signal("The forge refused it. It stalls likewise."),
     "dismissed": Signal("`loop dismiss`, to every machine that handles it."),
     "retry": Signal("`loop retry`, to every machine that handles it."),
     "freed": Signal("`loop attach` ended; to every machine that handles it."),

@@ -191,6 +191,9 @@ class EmbeddedAgent:
     def is_occupied(self, home: str) -> bool:
         return self.occupied
 
+    def forget(self, home: str) -> None:
+        """It keeps no conversation."""
+
     def discard(self, turn_id: str) -> None:
         self.results.pop(turn_id, None)
 

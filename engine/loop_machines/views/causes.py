@@ -161,7 +161,7 @@ def _writes(writer: Writer, owner: Entry, heads: Sequence[Queued]) -> Iterator[s
     posts = [each for each in heads if isinstance(each.job, SendPost) and not each.trouble]
     for queued in posts:
         if queued.item == owner.id and len(posts) > 1:
-            yield f"{described(queued.job)} waits among {len(posts)} posts, since GitHub takes one a second"
+            yield f"{described(queued.job)} waits among {len(posts)} posts, which go out one by one"
 
 
 def _publishing(writer: Writer, owner: Entry, heads: Sequence[Queued]) -> Iterator[str]:

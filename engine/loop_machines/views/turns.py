@@ -1,6 +1,5 @@
 """A turn's output, for a person to read."""
 
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -60,7 +59,7 @@ def _backwards(folder: Path, dialect: Dialect) -> Iterator[Line | None]:
 
 
 def _redactor(config: Config, turn: PastTurn) -> Callable[[str], str]:
-    known_here = Secrets(*(os.environ.get(name, "") for name in (config.github.token_env, config.webhook.secret_env)))
+    known_here = Secrets.in_environment(config)
     known_to_daemon = Fingerprints(fingerprints_file(config.root, turn.uuid))
     return lambda line: known_here.redact(known_to_daemon.redact(line))
 

@@ -10,7 +10,15 @@ from pathlib import Path
 from loop_machines.adapters.agents.claude_guidance import plugin_folders, write_guidance
 from loop_machines.adapters.agents.claude_plans import plan_in
 from loop_machines.adapters.agents.claude_settings import claude_home, login_variables, reading, settings
-from loop_machines.adapters.agents.dialect import FAILED, NO_CREDIT, NOT_LOGGED_IN, Ending, json_lines, records_in
+from loop_machines.adapters.agents.dialect import (
+    FAILED,
+    NO_CREDIT,
+    NOT_LOGGED_IN,
+    Dialect,
+    Ending,
+    json_lines,
+    records_in,
+)
 from loop_machines.adapters.agents.places import Places
 from loop_machines.adapters.caches import cache_variables, make_cache
 from loop_machines.lifecycle.config import Config
@@ -24,7 +32,7 @@ _SPENT = re.compile(r"credit balance is too low|API usage limits|spend limit|out
 _OVER_BUDGET = "it reached the spending limit that `--max-budget-usd` sets"
 
 
-class Claude:
+class Claude(Dialect):
     prefixes: tuple[str, ...] = ("ANTHROPIC_", "CLAUDE_", "DISABLE_")
 
     def __init__(self, config: Config) -> None:

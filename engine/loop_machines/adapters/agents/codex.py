@@ -6,8 +6,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loop_machines.adapters.agents.codex_settings import codex_home, launcher, obstacle, options
-from loop_machines.adapters.agents.dialect import FAILED, NO_CREDIT, NOT_LOGGED_IN, Ending, json_lines, records_in
-from loop_machines.adapters.agents.files import text_within
+from loop_machines.adapters.agents.dialect import (
+    FAILED,
+    NO_CREDIT,
+    NOT_LOGGED_IN,
+    Dialect,
+    Ending,
+    json_lines,
+    receipt_of,
+    records_in,
+)
+from loop_machines.adapters.agents.files import instructions_in
 from loop_machines.adapters.agents.places import Places
 from loop_machines.adapters.caches import make_cache
 from loop_machines.lifecycle.config import Config
@@ -17,20 +26,10 @@ from loop_machines.ports.agent import Turn
 
 _SPENT = re.compile(r"status 402\b|quota exceeded|out of credits|spend cap|upgrade to Plus: ", re.I)
 _LIMITED = re.compile(r"\b[45]29\b|usage limit|rate limit exceeded|at capacity", re.I)
+_GUIDES = ("AGENTS.override.md", "AGENTS.md")  # Codex does not read these itself in a checkout that it distrusts
 
 
-def _receipt(turn: Turn) -> str:
-    return f"(loop turn {turn.id})"
-
-
-def _instructions(places: Places) -> str:
-    """Codex does not read these itself in a checkout that it distrusts."""
-    workspace = places.checkout.workspace
-    text = text_within(workspace, workspace / "AGENTS.override.md") or text_within(workspace, workspace / "AGENTS.md")
-    return f"The checkout's AGENTS.md:\n\n<INSTRUCTIONS>\n{text}\n</INSTRUCTIONS>\n\n" if text else ""
-
-
-class Codex:
+class Codex(Dialect):
     prefixes: tuple[str, ...] = ("OPENAI_", "CODEX_")
 
     def __init__(self, config: Config) -> None:
@@ -68,8 +67,8 @@ class Codex:
         return [*program, "resume", "--no-daemon", *self._options(places), conversation]
 
     def stdin(self, turn: Turn, places: Places, prompt: str) -> str:
-        instructions = "" if turn.conversation else _instructions(places)
-        return f"{_receipt(turn)}\n\n{instructions}{prompt}\n"
+        instructions = "" if turn.conversation else instructions_in(places.checkout.workspace, _GUIDES)
+        return f"{receipt_of(turn)}\n\n{instructions}{prompt}\n"
 
     def interpret(self, turn: Turn, ending: Ending) -> Result:
         conversation = turn.conversation
@@ -98,7 +97,7 @@ class Codex:
         received = any(
             record.get("payload", {}).get("role") == "user"
             for path in histories
-            for record in records_in(path, _receipt(turn))
+            for record in records_in(path, receipt_of(turn))
         )
         if _SPENT.search(error):
             return result._replace(outcome="spent", received=received, cause=NO_CREDIT)

@@ -1,44 +1,33 @@
 """`agent.kind: command`: the prompt on standard input, the reply on standard output, and no history."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
-from loop_machines.adapters.agents.dialect import FAILED, MAX_REPLY_BYTES, Ending
+from loop_machines.adapters.agents.confinement import Confinement, cause_in
+from loop_machines.adapters.agents.dialect import FAILED, MAX_REPLY_BYTES, Dialect, Ending
 from loop_machines.adapters.agents.places import Places
 from loop_machines.lifecycle.config import Config
-from loop_machines.lifecycle.results import PlanStep, Result
+from loop_machines.lifecycle.results import Result
 from loop_machines.ports.agent import Turn
 
 
-class Command:
-    prefixes: tuple[str, ...] = ()
-
+class Command(Dialect):
     def __init__(self, config: Config) -> None:
         self.config = config
 
     def prepare(self, places: Places) -> None:
-        """It needs no files."""
-
-    def variables(self, places: Places) -> dict[str, str]:
-        return {}
+        Confinement(self.config, places, "command").prepare()
 
     def argv(self, turn: Turn, places: Places) -> list[str]:
-        return list(self.config.agent.command)
+        return Confinement(self.config, places, "command").around(list(self.config.agent.command))
 
     def stdin(self, turn: Turn, places: Places, prompt: str) -> str:
         return prompt + "\n"
 
     def interpret(self, turn: Turn, ending: Ending) -> Result:
         if ending.code != 0:
-            return Result("failed", cause=FAILED)
+            return Result("failed", cause=cause_in(ending.errors) or FAILED)
         with ending.stdout.open(encoding="utf-8", errors="replace") as output:
             return Result("answered", reply=output.read(MAX_REPLY_BYTES), conversation=turn.conversation or turn.id)
 
-    def plan(self, stdout: Path) -> list[PlanStep]:
-        return []
-
     def readable(self, line: str) -> Iterable[str]:
         return [line.rstrip("\n")]
-
-    def interactive(self, conversation: str, places: Places) -> list[str]:
-        return []

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypedDict
 
-from loop_machines.adapters.agents.dialect import Ending
+from loop_machines.adapters.agents.dialect import NOT_INSTALLED, Ending
 from loop_machines.adapters.agents.files import LONGEST_TEXT, replace_file, text_within
 from loop_machines.adapters.agents.kinds import dialect_for
 from loop_machines.adapters.agents.places import Places
@@ -33,6 +33,7 @@ from loop_machines.ports.agent import Turn
 _RUNNER = str(Path(__file__).with_name("runner.py"))
 _PATIENCE_SECONDS = 1.2  # with the runner, before the agent is killed over its head
 _OVERDUE_SECONDS = 60
+_INQUIRY_SECONDS = 180
 _THREAD_FILE = "thread.md"
 _REPORT_FILE = "report.json"
 _IMAGE = "image-"
@@ -61,6 +62,17 @@ def _spec(folder: Path) -> _Spec:
     return spec
 
 
+def _write_task(folder: Path, stdin: str, spec: _Spec) -> None:
+    write_durably(str(folder / "stdin"), stdin)
+    write_durably(str(folder / "spec.new"), json.dumps(spec))
+    (folder / "spec.new").rename(folder / "spec")
+
+
+def _inquiry_after(turn: Turn) -> Turn:
+    """It is run as a turn is, in a folder inside the turn's."""
+    return turn._replace(id=f"{turn.id}/inquiry")
+
+
 class DetachedAgent:
     def __init__(self, config: Config, secrets: Secrets, wake: Callable[[], None] = lambda: None) -> None:
         self.config = config
@@ -70,6 +82,7 @@ class DetachedAgent:
         self.runners: dict[str, subprocess.Popen[bytes]] = {}
         self.first_seen: dict[str, float] = {}
         self.ending: dict[str, float] = {}
+        self.called_off: set[str] = set()
 
     def lock_file(self, home: str) -> Path:
         return self.root / "locks" / home
@@ -84,11 +97,22 @@ class DetachedAgent:
     def places(self, home: str, checkout: str, scratch: Path) -> Places:
         """Makes those that are the item's own."""
         places = Places(
-            Layout(self.root, checkout), self.thread_file(home).parent, self.report_file(home).parent, scratch
+            checkout=Layout(self.root, checkout),
+            thread_folder=self.thread_file(home).parent,
+            report_folder=self.report_file(home).parent,
+            scratch=scratch,
+            homes=self._homes(home),
+            own_workspace=Layout(self.root, home).workspace,
         )
         for folder in (places.thread_folder, places.report_folder, scratch, self.lock_file(home).parent):
             folder.mkdir(parents=True, exist_ok=True)
         return places
+
+    def _homes(self, home: str) -> Path:
+        return self.root / "homes" / home
+
+    def forget(self, home: str) -> None:
+        remove(self._homes(home))
 
     def is_occupied(self, home: str) -> bool:
         return is_locked(self.lock_file(home))
@@ -153,7 +177,6 @@ class DetachedAgent:
             remove(self.report_file(turn.home))
             dialect.prepare(places)
             (folder / "prompt").write_text(prompt, encoding="utf-8")
-            write_durably(str(folder / "stdin"), dialect.stdin(turn, places, prompt))
             spec: _Spec = {
                 "kind": config.agent.kind,
                 "argv": dialect.argv(turn, places),
@@ -161,13 +184,15 @@ class DetachedAgent:
                 "lock": str(self.lock_file(turn.home)),
                 "timeout": config.agent.timeout_seconds,
             }
-            write_durably(str(folder / "spec.new"), json.dumps(spec))
-            (folder / "spec.new").rename(folder / "spec")
+            _write_task(folder, dialect.stdin(turn, places, prompt), spec)
+        self._start_runner(turn, config, places)
+
+    def _start_runner(self, turn: Turn, config: Config, places: Places) -> None:
         environment = self.environment(config, turn.ref, places) | {
             "LOOP_TURN": "next" if turn.conversation else "first"
         }
         runner = self.runners[turn.id] = subprocess.Popen(
-            [sys.executable, "-I", "-S", _RUNNER, folder],
+            [sys.executable, "-I", "-S", _RUNNER, turn_folder(self.root, turn.id)],
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
@@ -192,26 +217,50 @@ class DetachedAgent:
 
     def result(self, turn: Turn) -> Result | None:
         folder = turn_folder(self.root, turn.id)
+        if not self._is_over(turn):
+            return None
+        has_run = (folder / "started").stat().st_size
+        if has_run and not self._has_inquired(turn):
+            return None
+        self.called_off.discard(turn.id)
+        return self._interpret(turn, folder) if has_run else Result("interrupted")
+
+    def _is_over(self, turn: Turn) -> bool:
+        folder = turn_folder(self.root, turn.id)
         # In this order: a runner that ends between two looks must not pass for one that died.
         running = turn.id in self.runners or is_locked(folder / "alive")
         if not (folder / "started").exists() or (running and not (folder / "exit").exists()):
             age = time.monotonic() - self.first_seen.setdefault(turn.id, time.monotonic())
             if (folder / "started").exists() and age > _spec(folder)["timeout"] + _OVERDUE_SECONDS:
-                self.end(turn)  # its runner is gone, or it would have done this
-            return None
+                self._end_run(turn)  # its runner is gone, or it would have done this
+            return False
         if running and self.is_occupied(turn.home) and time.time() - (folder / "exit").stat().st_mtime < 1:
-            return None  # the runner is on its way out, and still holds the item's lock
+            return False  # the runner is on its way out, and still holds the item's lock
         self.first_seen.pop(turn.id, None)
         self.ending.pop(turn.id, None)
-        if not (folder / "started").stat().st_size:
-            return Result("interrupted")
-        return self._interpret(turn, folder)
+        return True
+
+    def _has_inquired(self, turn: Turn) -> bool:
+        """Begins the inquiry that the turn's dialect wants, if any. Nobody waits for one after a `stop`."""
+        inquiry, folder = _inquiry_after(turn), turn_folder(self.root, turn.id)
+        if self.has_begun(inquiry):
+            return self._is_over(inquiry)
+        config, spec = self.config.of(turn.ref.repo).with_agent(turn.agent), _spec(folder)
+        stdin = dialect_for(spec["kind"], config).inquiry((folder / "stdin").read_text("utf-8"), folder / "stdout")
+        if not stdin or turn.id in self.called_off:
+            return True
+        own = turn_folder(self.root, inquiry.id)
+        places = self.places(turn.home, turn.checkout, scratch=own)
+        if not (own / "spec").exists():
+            _write_task(own, stdin, spec | {"timeout": _INQUIRY_SECONDS})
+        self._start_runner(inquiry, config, places)
+        return False
 
     def _interpret(self, turn: Turn, folder: Path) -> Result:
         self._note_secrets(turn)
         ending = json.loads((folder / "exit").read_bytes()) if (folder / "exit").exists() else "stopped"
         if isinstance(ending, str) and ending not in ("stopped", "timeout"):
-            return Result("failed", cause="its program is not installed, or cannot be run", detail=ending)
+            return Result("failed", cause=NOT_INSTALLED, detail=ending)
         errors = ""
         if (folder / "stderr").exists():
             with (folder / "stderr").open("rb") as file:
@@ -219,7 +268,8 @@ class DetachedAgent:
                 errors = file.read().decode(errors="replace").strip()
         dialect = dialect_for(_spec(folder)["kind"], self.config)
         code = ending if isinstance(ending, int) else None
-        result = dialect.interpret(turn, Ending(code, folder / "stdout", errors))
+        inquiry = turn_folder(self.root, _inquiry_after(turn).id) / "stdout"
+        result = dialect.interpret(turn, Ending(code, folder / "stdout", errors, inquiry if inquiry.exists() else None))
         if result.outcome == "failed" and ending == "stopped":
             result = result._replace(outcome="interrupted")
         elif result.outcome == "failed" and ending == "timeout":
@@ -243,6 +293,12 @@ class DetachedAgent:
 
     def end(self, turn: Turn) -> None:
         """Repeat until there is a result."""
+        self.called_off.add(turn.id)
+        self._end_run(turn)
+        if self.has_begun(_inquiry_after(turn)):
+            self._end_run(_inquiry_after(turn))
+
+    def _end_run(self, turn: Turn) -> None:
         folder = turn_folder(self.root, turn.id)
         folder.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError):

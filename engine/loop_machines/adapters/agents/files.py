@@ -1,6 +1,7 @@
 """Reads and writes in folders where an agent, or a checkout's author, may have left a link or a trap."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from loop_machines.adapters.workspaces.files import remove
@@ -18,6 +19,14 @@ def text_within(folder: Path, path: Path) -> str:
             return file.read(LONGEST_TEXT)
     except OSError:
         return ""
+
+
+def instructions_in(workspace: Path, names: Iterable[str]) -> str:
+    """The first of those files that has any, for a prompt."""
+    for name in names:
+        if text := text_within(workspace, workspace / name):
+            return f"The checkout's {name}:\n\n<INSTRUCTIONS>\n{text}\n</INSTRUCTIONS>\n\n"
+    return ""
 
 
 def replace_file(path: Path, text: str) -> None:

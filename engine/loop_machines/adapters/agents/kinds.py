@@ -14,6 +14,10 @@ def dialect_for(kind: str, config: Config) -> Dialect:
         from loop_machines.adapters.agents.codex import Codex
 
         return Codex(config)
+    if kind == "acp":
+        from loop_machines.adapters.agents.acp import Acp
+
+        return Acp(config)
     from loop_machines.adapters.agents.command import Command
 
     return Command(config)

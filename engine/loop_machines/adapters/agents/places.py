@@ -21,13 +21,15 @@ _IN_HOME = (
     ".claude.json",
     ".codex",
     ".gcm",
+    ".gemini",
     ".git-credential-cache",
     ".git-credentials",
     ".netrc",
+    ".qwen",
     ".ssh",
     *(".azure", ".gnupg", ".okta", ".terraformrc", ".vault-token"),  # Claude hides these itself, unless given them
 )
-_IN_CONFIG_HOME = ("anthropic", "gcloud", "gh", "git/credentials", "hub")
+_IN_CONFIG_HOME = ("anthropic", "gcloud", "gh", "git/credentials", "hub", "opencode")
 _SESSION_SOCKETS = ("bus", "gcr", "gnupg", "keyring", "systemd")  # gh may keep its token in the keyring
 _NAMED_BY = (
     "AWS_SHARED_CREDENTIALS_FILE",
@@ -45,6 +47,8 @@ class Places(NamedTuple):
     thread_folder: Path
     report_folder: Path
     scratch: Path  # for files that the agent's program reads and its commands cannot
+    homes: Path  # of the programs that loop sandboxes whole
+    own_workspace: Path  # the item's, which `checkout` is too unless that is a linked pull request's
 
 
 class Obstacle(NamedTuple):
@@ -102,7 +106,7 @@ def hidden_paths(config: Config) -> list[Path]:
     for folder in (home / ".config", home_of("XDG_CONFIG_HOME", ".config")):
         paths += [folder / name for name in _IN_CONFIG_HOME]
     paths.append(home_of("XDG_CACHE_HOME", ".cache") / "git/credential")
-    paths.append(home_of("XDG_DATA_HOME", ".local/share") / "keyrings")
+    paths += [home_of("XDG_DATA_HOME", ".local/share") / name for name in ("keyrings", "opencode")]
     paths += [Path(f"/run/user/{os.getuid()}", name) for name in _SESSION_SOCKETS]
     paths += [Path(os.environ[name]) for name in _NAMED_BY if os.environ.get(name)]
     paths += _git_stores(config.folder)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from loop_machines.adapters.agents.places import (
@@ -20,10 +20,18 @@ _SYSTEM = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 _EMPTIED = ("/tmp", "/var/tmp", "/run")  # other programs' sockets are there
 _RESOLVER = "/etc/resolv.conf"  # often a link into /run
 CANNOT_RUN = "its sandbox cannot run on the operator's machine"
+NO_PROGRAM = "bwrap: execvp "  # begins what it writes when it works, and the command cannot be run
 
 
-def sandboxed(config: Config, argv: list[str], read_only: list[Path], writable: list[Path]) -> list[str]:
-    """It runs in the first of `writable`. It has a network only if `agent.allowedHosts` is `*`."""
+def sandboxed(
+    config: Config,
+    argv: list[str],
+    read_only: list[Path],
+    writable: list[Path],
+    options: Sequence[str] = (),
+    has_network: bool = False,
+) -> list[str]:
+    """It runs in the first of `writable`, unless bubblewrap's further `options` say where."""
     hidden = hidden_paths(config)
     if found := _obstacle(hidden):
         raise Failure(str(found), CANNOT_RUN)
@@ -32,11 +40,12 @@ def sandboxed(config: Config, argv: list[str], read_only: list[Path], writable: 
         *(word for path in _EMPTIED if os.path.isdir(path) for word in ("--tmpfs", os.path.realpath(path))),
     ]
     mounts += _hiding(config, hidden)
-    if config.agent.allowed_hosts == ["*"]:
+    if has_network:
         mounts += ["--share-net", *_bound("--ro-bind-try", Path(os.path.realpath(_RESOLVER)))]
     mounts += [word for path in read_only for word in _bound("--ro-bind-try", path)]
     mounts += [word for path in writable for word in _bound("--bind", path)]
-    return ["bwrap", *_APART, *mounts, "--chdir", str(writable[0]), "--", *argv]
+    where = [] if "--chdir" in options else ["--chdir", str(writable[0])]
+    return [os.path.abspath(shutil.which("bwrap") or ""), *_APART, *mounts, *where, *options, "--", *argv]
 
 
 def rebuilt(folder: Path, leaves_out: Callable[[Path], bool], option: str) -> Iterator[str]:

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Set
 from contextlib import suppress
 from urllib.parse import urlencode
 
-from loop_machines.adapters.github.client import Refused
-from loop_machines.adapters.github.pages import Pages
-from loop_machines.adapters.github.shapes import Json, pull_summary, to_activity
+from loop_machines.adapters.forges.client import Refused
+from loop_machines.adapters.forges.dialect import Json
+from loop_machines.adapters.forges.pages import Pages
+from loop_machines.adapters.forges.pushes import own_pushes
+from loop_machines.adapters.forges.shapes import pull_summary, to_activity
 from loop_machines.lifecycle.comments import FORK, Comment
 from loop_machines.lifecycle.items import Item
 from loop_machines.lifecycle.times import epoch
@@ -14,13 +16,6 @@ from loop_machines.ports.store import Store
 
 _KINDS = {"labeled": "label", "unlabeled": "unlabel", "assigned": "assign", "unassigned": "unassign", "merged": "merge"}
 _LAST_HEAD = "last head"  # remembered among the item's pages
-_OWN_PUSHES_KEPT = 200
-
-
-def note_own_push(ledger: Store, repo: str, commit: str) -> None:
-    """With a personal token, nothing else tells loop's pushes from its owner's."""
-    with ledger.transaction():
-        ledger.put(f"pushed {repo}", [*ledger.get(f"pushed {repo}", []), commit][-_OWN_PUSHES_KEPT:])
 
 
 def has_events(kinds: Set[str]) -> bool:
@@ -48,7 +43,7 @@ def pushes(pages: Pages, ledger: Store, path: str, pull: Item, repository: int) 
     head, known = pages.one(f"{path}/pulls/{pull.ref.number}", pull_summary), ledger.inbox.page(pull.ref, _LAST_HEAD)
     if head["sha"] != known:
         pages.learnt[_LAST_HEAD] = head["sha"]
-    if known and head["sha"] != known and head["sha"] not in ledger.get(f"pushed {pull.ref.repo}", []):
+    if known and head["sha"] != known and head["sha"] not in own_pushes(ledger, pull.ref.repo):
         name = f"{pull.ref.number}-{known}-{head['sha']}"
         is_fork = head["repository"] != repository
         who = None if is_fork else _pusher(pages, path, head)

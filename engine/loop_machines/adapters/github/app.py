@@ -9,10 +9,11 @@ from pathlib import Path
 import msgspec
 
 from loop_machines.adapters.clock import Clock
-from loop_machines.adapters.github.budget import Budget
-from loop_machines.adapters.github.client import Client, Refused
-from loop_machines.adapters.github.shapes import Json
-from loop_machines.adapters.github.token import FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS, BadToken
+from loop_machines.adapters.forges.budget import Budget
+from loop_machines.adapters.forges.client import Client, Refused
+from loop_machines.adapters.forges.dialect import Json
+from loop_machines.adapters.forges.token import FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS, BadToken
+from loop_machines.adapters.github.shapes import GITHUB
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Unavailable
@@ -72,13 +73,13 @@ class Installation:
         self.repositories = repositories
         owner = repositories[0].partition("/")[0]
         self.clock, self.on_renewal = key.clock, on_renewal
-        budget = Budget(config.github.requests_per_minute, ledger, key.clock, "of the app")
-        self.client = Client(config.github.api_url, key, budget, key.clock)
+        budget = Budget(GITHUB, config.github.requests_per_minute, ledger, key.clock, "of the app")
+        self.client = Client(GITHUB, config.github.api_url, key, budget, key.clock)
         key.skew = lambda: budget.skew
         self.root, self.file = config.root, config.root / "tokens" / f"{config.host} {key.id} {owner}"
         self.lock = threading.Lock()
         self.wait = self.resting_until = 0.0
-        self.trouble: Unavailable = BadToken()
+        self.trouble: Unavailable = BadToken(GITHUB.name)
         self.grant = Grant()
         with suppress(OSError, msgspec.DecodeError):
             self.grant = msgspec.json.decode(self.file.read_bytes(), type=Grant)
@@ -103,7 +104,7 @@ class Installation:
         with self.lock:
             if token == self.grant.token and is_refused:
                 self.grant = msgspec.structs.replace(self.grant, expires=0)
-                self._rest(BadToken())
+                self._rest(BadToken(GITHUB.name))
             elif token == self.grant.token and self.clock.steady() >= self.resting_until:
                 self.wait = 0
 

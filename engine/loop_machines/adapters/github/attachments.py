@@ -4,13 +4,12 @@ import html
 import re
 from urllib.parse import urlsplit
 
-from loop_machines.adapters.github.client import Client, Refused
-from loop_machines.adapters.github.downloads import download
+from loop_machines.adapters.forges.client import Client, Refused
+from loop_machines.adapters.forges.images import fetch_image
 from loop_machines.lifecycle.config import web_host
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.ports.forge import Attachment, Image
 
-_SUFFIXES = {"image/png": ".png", "image/jpeg": ".jpg", "image/gif": ".gif", "image/webp": ".webp"}
 _NAME = r"[\w-]{1,100}(?:\.[A-Za-z]{3,4})?"
 _PUBLIC_HOSTS = (
     "user-images.githubusercontent.com",
@@ -36,9 +35,9 @@ class Attachments:
     def fetch(self, attachment: Attachment, source: str, most_bytes: int, until: float) -> Image:
         """`source` is the API's path for the text that holds it."""
         try:
-            return self._image(attachment.url, most_bytes, until)
+            return fetch_image(self.client, attachment.url, self._is_own, most_bytes, until)
         except Refused:  # in a private repository, only a classic token opens it directly
-            return self._image(self._signed(attachment.url, source), most_bytes, until)
+            return fetch_image(self.client, self._signed(attachment.url, source), self._is_own, most_bytes, until)
 
     def _signed(self, url: str, source: str) -> str:
         name = url.rpartition("/")[2]
@@ -50,14 +49,3 @@ class Attachments:
 
     def _is_own(self, url: str) -> bool:
         return bool(re.fullmatch(rf"{self.pattern}(\?.*)?", url, re.A))
-
-    def _image(self, url: str, most_bytes: int, until: float) -> Image:
-        with download(self.client, url, self._is_own, until) as found:
-            if found.content_type not in _SUFFIXES:
-                raise Failure("the attachment is no image")
-            content = bytearray()
-            for chunk in found.chunks:
-                content += chunk
-                if len(content) > most_bytes:
-                    raise Failure("the image is too large")
-            return Image(bytes(content), _SUFFIXES[found.content_type])

@@ -5,9 +5,11 @@ from urllib.parse import parse_qs, urlsplit
 
 import msgspec
 
-from loop_machines.adapters.github.client import Client, Refused, ServerFault, well_formed
+from loop_machines.adapters.forges.client import Client, Refused, ServerFault, well_formed
+from loop_machines.adapters.forges.dialect import Json
+from loop_machines.adapters.forges.shapes import thread_of
 from loop_machines.adapters.github.reader import LISTED, NO_INLINE
-from loop_machines.adapters.github.shapes import FORGE, Json, thread_of, to_comment
+from loop_machines.adapters.github.shapes import GITHUB, to_comment
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.ports.store import DISCOVERY, Arrival, Store
@@ -42,7 +44,7 @@ def plan(ledger: Store, path: str, new: list[Item]) -> list[Arrival]:
 
 def advance(client: Client, ledger: Store, repo: str) -> None:
     """By one page. A list that fails or is too long is dropped, and each thread is then read by itself."""
-    whole, inbox = Ref(FORGE, repo, WHOLE_REPOSITORY), ledger.inbox
+    whole, inbox = Ref(GITHUB.forge, repo, WHOLE_REPOSITORY), ledger.inbox
     listings, arrivals = msgspec.convert(inbox.page(whole, LISTED) or [], list[_Listing]), list[Arrival]()
     if listings:
         try:

@@ -1,211 +1,38 @@
-"""Watches the checks of a pull request that a session owns: in each cycle while they run, and then ever less often."""
+"""GitHub's check runs and commit statuses."""
 
-import zlib
-from typing import Any, NamedTuple
-
-import msgspec
-
+from loop_machines.adapters.forges.checks import FAILING, LONGEST_SUMMARY, Check, Listing, Look, heading
+from loop_machines.adapters.forges.dialect import Json
+from loop_machines.adapters.forges.shapes import text_of
 from loop_machines.adapters.github import jobs
-from loop_machines.adapters.github.client import Client, Refused
-from loop_machines.adapters.github.pages import Pages
-from loop_machines.adapters.github.reader import CHECKS
-from loop_machines.adapters.github.shapes import Json, pull_summary, text_of
-from loop_machines.lifecycle import comments
-from loop_machines.lifecycle.comments import Comment
-from loop_machines.lifecycle.items import Ref
-from loop_machines.lifecycle.questions import Patience
-from loop_machines.lifecycle.record import Entry
-from loop_machines.ports.forge import Listener, Reading
-from loop_machines.ports.store import Store
-
-AWAITED = "awaited"  # a watch that only notes when a rule asked for a new verdict
-_KEEN_SECONDS = 60  # for so long after a change, they are read in each cycle
-_PENDING_SECONDS = 86400
-_LONGEST_REST = 900  # from then on, the sweep's read is enough
-_REST_SHARE = 0.1  # of the time for which nothing has changed
-
-_FOLLOWED = "checks"  # remembered among the item's pages
-_FAILING = ("failure", "timed_out", "startup_failure", "error", "cancelled")
-_PASSING = ("success", "neutral", "skipped")
-_MOST_NAMED, _MOST_EXPLAINED = 20, 4
-_LONGEST_SUMMARY, _LONGEST_REPORT = 2000, 24_000
 
 
-class _Check(NamedTuple):
-    """A check run or a commit status."""
-
-    key: str  # a re-run has another
-    name: str
-    state: str  # empty while it runs
-    summary: str
-    run: int  # 0 for a status
-    is_job: bool  # of GitHub Actions, so it has a log
-    has_annotations: bool
-
-
-class _Followed(msgspec.Struct):
-    sha: str
-    changed: float  # when its checks last did
-    checksum: int = 0
-    told: dict[str, str] = {}  # the names of the failures, by key
-    called_off: list[str] = []  # the keys of those that were cancelled on purpose
-    has_passed: bool = False
-
-
-def await_verdict(ledger: Store, ref: Ref, now: float) -> None:
-    with ledger.transaction():
-        ledger.inbox.watch(ref, AWAITED, now)
-        ledger.inbox.watch(ref, CHECKS, now)
-
-
-def follow_checks(client: Client, ledger: Store, path: str, ref: Ref, listener: Listener) -> None:
-    entry = ledger.items.find(ref)
-    patience = listener.patience_for_checks(entry) if entry and entry.watched and entry.item.pull else None
-    if entry and patience:
-        _Look(client, ledger, path, entry, patience).take(listener)
-    elif ledger.inbox.watched_since(ref, CHECKS):
-        ledger.inbox.unwatch(ref, CHECKS)
-        ledger.inbox.unwatch(ref, AWAITED)
-
-
-class _Look:
-    def __init__(self, client: Client, ledger: Store, path: str, entry: Entry, patience: Patience) -> None:
-        self.client, self.ledger, self.path, self.patience = client, ledger, path, patience
-        self.entry, self.pull = entry, entry.item
-        self.inbox, self.now = ledger.inbox, client.server_now()
-        self.pages = Pages(client, ledger.inbox, entry.ref)
-        self.awaited = self.inbox.watched_since(entry.ref, AWAITED)
-        self.stored = self.inbox.page(entry.ref, _FOLLOWED)
-        self.followed = self._of_head()
-        self.unreadable = 0  # of the two kinds
-        self.checks = [*self._read("check-runs", "check_runs"), *self._read("status", "statuses")]
-
-    def _of_head(self) -> _Followed:
-        sha = self.pages.one(f"{self.path}/pulls/{self.pull.ref.number}", pull_summary)["sha"]
-        if self.stored and self.stored["sha"] == sha:
-            return msgspec.convert(self.stored, _Followed)
-        self.inbox.forget_pages(self.pull.ref, "/commits/")
-        return _Followed(sha, self.now)
-
-    def _read(self, tail: str, within: str) -> list[_Check]:
-        try:
-            walk = self.pages.walk(f"{self.path}/commits/{self.followed.sha}/{tail}", 100, _summary, within)
-            return [_Check(*check) for page in walk for check in page.summary]
-        except Refused:  # the token may be allowed one kind, or neither
-            self.unreadable += 1
-            return []
-
-    def take(self, listener: Listener) -> None:
-        followed, ref = self.followed, self.pull.ref
-        checksum = zlib.crc32(ascii(sorted(self.checks)).encode())
-        if checksum != followed.checksum:
-            followed.checksum, followed.changed, followed.has_passed = checksum, self.now, False
-        verdict = self._failures() or self._pass()
-        if msgspec.to_builtins(followed) != self.stored:
-            self.pages.learnt[_FOLLOWED] = msgspec.to_builtins(followed)
-        with self.ledger.transaction():
-            self.pages.save()
-            if self.inbox.watched_since(ref, AWAITED) != self.awaited:  # work was pushed during this look
-                verdict = verdict if verdict and verdict.body else None
-            else:
-                self._plan_next_look()
-            if verdict:
-                listener.take(Reading(self.pull, [verdict]))
-
-    def _plan_next_look(self) -> None:
-        ref, still = self.pull.ref, self._still()
-        if self.followed.has_passed and self.awaited:
-            self.inbox.unwatch(ref, AWAITED)
-        is_running = any(not check.state for check in self.checks) and still < _PENDING_SECONDS
-        rest = 0 if is_running or still <= _KEEN_SECONDS else still * _REST_SHARE
-        if rest > _LONGEST_REST or self.unreadable == 2:
-            self.inbox.unwatch(ref, CHECKS)
-        elif rest or not self.inbox.watched_since(ref, CHECKS) or self.pages.learnt:
-            self.inbox.watch(ref, CHECKS, self.now + rest)
-
-    def _still(self) -> float:
-        return self.now - max(self.followed.changed, self.awaited or 0)
-
-    def _pass(self) -> Comment | None:
-        """A rule that awaits it gets one for no checks too, but none for checks that cannot be seen."""
-        followed = self.followed
-        if self.awaited:
-            followed.has_passed = False
-        passed = {check.name for check in self.checks if check.state in _PASSING}
-        counted = [check for check in self.checks if not (check.key in followed.called_off and check.name in passed)]
-        is_green = all(check.state in _PASSING for check in counted)
-        is_known = not self.unreadable if self.awaited else bool(counted)
-        if followed.has_passed or not (is_green and is_known):
-            return None
-        if self._still() < (self.patience.with_checks if counted else self.patience.without_checks):
-            return None
-        followed.has_passed = True
-        return self._verdict(f"-passed-{self.now:.0f}", "")
-
-    def _failures(self) -> Comment | None:
-        """Those that are new, whatever else still runs."""
-        followed, reports, failed = self.followed, list[str](), dict[str, str]()
-        for check in self.checks:
-            if check.state not in _FAILING or check.key in followed.told or check.key in followed.called_off:
-                continue
-            is_explained = len(reports) < _MOST_EXPLAINED
-            is_asked = check.has_annotations and (is_explained or check.state == "cancelled")
-            notes = jobs.annotations(self.client, self.path, check.run) if is_asked else []
-            if check.state == "cancelled" and jobs.was_called_off(notes):
-                followed.called_off.append(check.key)
-            else:
-                failed[check.key] = check.name
-                reports.append(self._report(check, notes) if is_explained else _heading(check))
-        if not failed:
-            return None
-        is_further = bool(followed.told) and set(followed.told.values()).isdisjoint(failed.values())
-        followed.told |= failed
-        if not self.stored and self._was_told_by_commit():
-            return None
-        share = _LONGEST_REPORT // min(len(reports), _MOST_NAMED)
-        body = "\n\n".join(_within(report, share) for report in reports[:_MOST_NAMED])
-        verdict = self._verdict(f"-{zlib.crc32(ascii(sorted(failed)).encode()):x}", body)
-        return verdict._replace(about=comments.FURTHER if is_further else "")
-
-    def _was_told_by_commit(self) -> bool:
-        """0.1.0 named a failure by its commit alone."""
-        owner, key = self.ledger.items.owner(self.entry), self._verdict("", "").key
-        return key in self.ledger.comments.among(owner.id, [key])
-
-    def _report(self, check: _Check, notes: list[str]) -> str:
-        log = jobs.log_excerpt(self.client, self.path, check.run) if check.is_job else ""
-        return "\n".join([_heading(check), *notes, *(["From its log:", log] if log else [])])
-
-    def _verdict(self, suffix: str, body: str) -> Comment:
-        pull, sha = self.pull, self.followed.sha
-        name, url = f"{pull.ref.number}-{sha}{suffix}", f"{pull.url}/checks?sha={sha}"
-        public_id = f"{comments.CHECKS}:{name}"
-        return Comment(
-            pull.ref.number, comments.CHECKS, name, public_id, url, body=body, written=self.now, updated=self.now
-        )
-
-
-def _summary(row: Json) -> list[Any]:
+def _to_check(row: Json) -> Check:
     state = row.get("conclusion") or row.get("state") or ""
     output = row.get("output") or {}
     summary = " ".join(filter(None, [output.get("title"), output.get("summary"), row.get("description")]))
-    check = _Check(
+    return Check(
         key=f"{row['id']} {row.get('completed_at') or row.get('updated_at')}",
         name=text_of(row.get("name") or row.get("context")),
         state="" if state == "pending" else state,
-        summary=text_of(summary)[:_LONGEST_SUMMARY] if state in _FAILING else "",
+        summary=text_of(summary)[:LONGEST_SUMMARY] if state in FAILING else "",
         run=row["id"] if "head_sha" in row else 0,
-        is_job=(row.get("app") or {}).get("slug") == "github-actions",
+        has_log=(row.get("app") or {}).get("slug") == "github-actions",
         has_annotations=bool(output.get("annotations_count")),
     )
-    return list(check)
 
 
-def _heading(check: _Check) -> str:
-    state = "cancelled, as one that runs out of time is" if check.state == "cancelled" else check.state
-    return f"{check.name}: {state}. {check.summary}".strip()
+class GitHubChecks(Look):
+    LISTINGS = (Listing("check-runs", "check_runs", _to_check), Listing("status", "statuses", _to_check))
 
+    def _url(self) -> str:
+        return f"{self.pull.url}/checks?sha={self.followed.sha}"
 
-def _within(report: str, length: int) -> str:
-    """Its middle goes, since the name is at its start and the error at its end."""
-    return report if len(report) <= length else f"{report[: length // 3]}\n…\n{report[-2 * length // 3 :]}"
+    def _report(self, check: Check, is_explained: bool) -> str | None:
+        is_asked = check.has_annotations and (is_explained or check.state == "cancelled")
+        notes = jobs.annotations(self.client, self.path, check.run) if is_asked else []
+        if check.state == "cancelled" and jobs.was_called_off(notes):
+            return None
+        if not is_explained:
+            return heading(check)
+        log = jobs.log_excerpt(self.client, self.path, check.run) if check.has_log else ""
+        return "\n".join([heading(check), *notes, *(["From its log:", log] if log else [])])

@@ -5,9 +5,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from loop_machines.adapters.github.client import Client, Refused
-from loop_machines.adapters.github.downloads import download
-from loop_machines.adapters.github.shapes import Json, text_of
+from loop_machines.adapters.forges.client import Client, Refused
+from loop_machines.adapters.forges.dialect import Json
+from loop_machines.adapters.forges.downloads import download
+from loop_machines.adapters.forges.shapes import text_of
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.prose import without_colours
 

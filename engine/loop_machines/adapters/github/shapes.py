@@ -1,137 +1,55 @@
 """GitHub's JSON, as items and comments. REST and webhooks share these shapes."""
 
-import re
-from typing import Any
+from functools import partial
 
-from loop_machines.lifecycle.comments import MARKER, Comment
-from loop_machines.lifecycle.items import Item, Ref
-from loop_machines.lifecycle.times import epoch
-
-FORGE = "github"
-Json = dict[str, Any]
-
-_CLOSES = re.compile(
-    r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+"
-    r"(?:(?P<repo>[\w.-]+/[\w.-]+)?#|https?://[^/\s]+/(?P<linked>[\w.-]+/[\w.-]+)/issues/)(?P<number>\d{1,9})\b",
-    re.I | re.A,
-)
-_LONGEST_HUNK = 3000
-_LONGEST_BODY = 65_536
-_CUT = "\n\n… (cut to GitHub's limit; `loop logs` has the rest)"
-
-
-def text_of(value: str | None) -> str:
-    """JSON can carry half of a surrogate pair, which nothing can encode."""
-    return (value or "").encode(errors="replace").decode()
-
-
-def cut(body: str) -> str:
-    return body if len(body) <= _LONGEST_BODY else body[: _LONGEST_BODY - len(_CUT)] + _CUT
-
-
-def _author(row: Json) -> Json:
-    user = row.get("user") or {}
-    if user.get("login") in (None, "ghost"):
-        return {}
-    return {"author": text_of(user["login"]), "author_id": user.get("id")}
-
-
-def to_item(repo: str, row: Json) -> Item:
-    return Item(
-        Ref(FORGE, repo, int(row["number"])),
-        url=text_of(row["html_url"]),
-        title=text_of(row["title"]),
-        body=text_of(row.get("body")),
-        labels=tuple(text_of(label if isinstance(label, str) else label["name"]) for label in row.get("labels") or ()),
-        closed=row.get("state") == "closed",
-        pull=bool(row.get("pull_request")) or "head" in row,
-        draft=bool(row.get("draft")),
-        merged=bool((row.get("pull_request") or row).get("merged_at")),
-        updated=epoch(row["updated_at"]),
-        comment_count=row.get("comments"),
-        assignees=tuple(text_of(user["login"]) for user in row.get("assignees") or () if user),
-        **_author(row),
-    )
-
-
-def pull_summary(row: Json) -> Json:
-    return {
-        "number": row["number"],
-        "sha": row["head"]["sha"],
-        "branch": row["head"]["ref"],
-        "repository": (row["head"]["repo"] or {}).get("id"),
-        "base": row["base"]["ref"],
-        "is_open": row["state"] == "open",
-        "is_own": (row.get("body") or "").startswith(MARKER),
-        "is_merged": bool(row.get("merged_at")),
-    }
-
-
-def thread_of(row: Json) -> int:
-    return int((row.get("issue_url") or row["pull_request_url"]).rpartition("/")[2])
+from loop_machines.adapters.forges import shapes
+from loop_machines.adapters.forges.dialect import Dialect, Json, WriteLimits
+from loop_machines.lifecycle.comments import Comment
 
 
 def is_pending(review: Json) -> bool:
     return str(review.get("state")).upper() == "PENDING" or not review.get("submitted_at")
 
 
+def is_spoken(review: Json) -> bool:
+    return not is_pending(review) and bool((review.get("body") or "").strip())
+
+
 def to_comment(thread: int, kind: str, row: Json) -> Comment:
-    updated = epoch(row["submitted_at"] if kind == "review" else row["updated_at"])
-    return Comment(
-        thread,
-        kind,
-        int(row["id"]),
-        text_of(row.get("node_id")) or f"{kind}:{row['id']}",
-        url=text_of(row["html_url"]),
-        body=text_of(row.get("body")),
-        # An inline comment's created_at is when it was drafted, which can be months before anyone could read it.
-        written=epoch(row["created_at"]) if kind == "comment" else updated,
-        updated=updated,
-        bot=(row.get("user") or {}).get("type") == "Bot",
-        path=text_of(row.get("path")),
+    if kind == "comment":
+        return shapes.to_comment(thread, kind, row, "created_at", "updated_at")
+    if kind == "review":
+        review = shapes.to_comment(thread, kind, row, "submitted_at", "submitted_at")
+        return review._replace(about=shapes.text_of(row.get("state")).lower())
+    # Its created_at is when it was drafted, which can be months before anyone could read it.
+    # An outdated one has only the lines of the commit that it was written on.
+    return shapes.to_comment(thread, kind, row, "updated_at", "updated_at")._replace(
         line=row.get("line") or row.get("original_line"),
+        first_line=row.get("start_line" if row.get("line") else "original_start_line"),
+        side={"LEFT": "old", "RIGHT": "new"}.get(row.get("side") or "", ""),
+        hunk=shapes.hunk_of(row),
         review=row.get("pull_request_review_id"),
-        about=text_of(row.get("state")).lower() if kind == "review" else "",
-        **_author(row),
-        **(_where_in_diff(row) if kind == "inline" else {}),
+        reply_to=row.get("in_reply_to_id"),
     )
 
 
-def _where_in_diff(row: Json) -> Json:
-    """An outdated comment has only the lines of the commit that it was written on. A hunk ends at its comment."""
-    hunk = text_of(row.get("diff_hunk"))
-    return {
-        "first_line": row.get("start_line" if row.get("line") else "original_start_line"),
-        "side": {"LEFT": "old", "RIGHT": "new"}.get(row.get("side") or "", ""),
-        "hunk": hunk if len(hunk) <= _LONGEST_HUNK else hunk[-_LONGEST_HUNK:].partition("\n")[2],
-        "reply_to": row.get("in_reply_to_id"),
-    }
-
-
-def to_activity(item: Item, kind: str, name: int | str, who: Json | None, at: float, about: str | None) -> Comment:
-    return Comment(
-        item.ref.number,
-        kind,
-        name,
-        f"{kind}:{name}",
-        url=item.url,
-        written=at,
-        updated=at,
-        bot=(who or {}).get("type") == "Bot",
-        about=text_of(about),
-        **_author({"user": who}),
-    )
-
-
-def closing_references(item: Item) -> list[int]:
-    """The items of its own repository that a pull request says it closes, outside code, quotes and comments."""
-    from loop_machines.lifecycle.prose import own_prose
-
-    if not _CLOSES.search(item.body):
-        return []
-    numbers = []
-    for found in _CLOSES.finditer(own_prose(item.body)):
-        repo = found["repo"] or found["linked"] or item.ref.repo
-        if repo.lower() == item.ref.repo:
-            numbers.append(int(found["number"]))
-    return [number for number in dict.fromkeys(numbers) if number != item.ref.number][:5]
+GITHUB = Dialect(
+    forge="github",
+    name="GitHub",
+    headers={"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"},
+    paging="per_page={size}",
+    largest_page=100,
+    thread_page=100,
+    has_links=True,
+    lag=120,
+    lists=3,
+    writes=WriteLimits(gap=1, per_hour=480, before_reactions_stop=240, before_edits_stop=200),
+    longest_post=65_536,
+    longest_title=256,
+    commit_address="{id}+{login}@users.noreply.{host}",
+    to_item=partial(shapes.to_item, "github"),
+    to_comment=to_comment,
+    to_pull=shapes.pull_summary,
+    repository_id=lambda row: row["id"],
+    clone_url=lambda api_url, row: row["clone_url"],
+)

@@ -76,7 +76,7 @@ class Database:
         self.on_rollback: Callable[[], None] = lambda: None
         connection.create_function("casefold", 1, lambda text: text and text.casefold())  # SQLite's knows only ASCII
         self._migrate()
-        self.forge: str = self.get("forge")  # one state root serves one
+        self.forge: str = self.get("forge", "github")
 
     @classmethod
     def in_memory(cls) -> "Database":
@@ -121,6 +121,15 @@ class Database:
         prepared.connection.execute("VACUUM INTO ?", [str(root / f"{FILE}.new")])
         (root / f"{FILE}.new").chmod(0o600)
         (root / f"{FILE}.new").rename(root / FILE)
+
+    def serve(self, forge: str) -> None:
+        """One state root serves one, since ids mean nothing on another."""
+        if forge == self.forge:
+            return
+        if self.value("SELECT 1 FROM items LIMIT 1"):
+            raise Failure(f"this state root has the records of {self.forge}; use a new state.root for {forge}")
+        self.put("forge", forge)
+        self.forge = forge
 
     def _migrate(self) -> None:
         if (version := self.value("PRAGMA user_version")) > len(MIGRATIONS):

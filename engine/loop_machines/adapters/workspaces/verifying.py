@@ -3,7 +3,7 @@
 import shlex
 
 from loop_machines.adapters import processes
-from loop_machines.adapters.agents.sandbox import CANNOT_RUN, sandboxed
+from loop_machines.adapters.agents.sandbox import CANNOT_RUN, NO_PROGRAM, sandboxed
 from loop_machines.adapters.caches import cache_variables, make_cache
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.adapters.workspaces import committing
@@ -14,18 +14,17 @@ from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure, Setback
 from loop_machines.lifecycle.prose import without_colours
 
-_NO_PROGRAM = "bwrap: execvp "  # the sandbox works, and the agent may have broken the script
-
 
 def run(config: Config, secrets: Secrets, worktree: Worktree) -> None:
     """Raises Setback if the work fails, and Failure if the command could not be run."""
     layout, command = worktree.layout, config.workspace.verify
     make_cache(layout.cache)
-    argv = sandboxed(config, command, [layout.git_dir, layout.mirror], [layout.workspace, layout.cache])
+    read_only, writable = [layout.git_dir, layout.mirror], [layout.workspace, layout.cache]
+    argv = sandboxed(config, command, read_only, writable, has_network=config.agent.allowed_hosts == ["*"])
     environment = secrets.environment(config.agent.env) | cache_variables(layout.cache, config.agent.env)
     environment |= {"LOOP_WORK_ITEM": str(worktree.branch.item.ref), "TMPDIR": "/tmp"}
     ended = processes.attempt(argv, layout.workspace, environment, config.agent.timeout_seconds)
-    if ended.fault and ended.output.startswith("bwrap: ") and not ended.output.startswith(_NO_PROGRAM):
+    if ended.fault and ended.output.startswith("bwrap: ") and not ended.output.startswith(NO_PROGRAM):
         raise Failure(f"workspace.verify could not run: {ended.output[:500]}", CANNOT_RUN)
     if ended.fault:
         said = f"$ {shlex.join(command)}\n{without_colours(ended.output)}"

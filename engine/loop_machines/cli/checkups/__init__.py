@@ -1,1 +1,1 @@
-"""What `loop doctor` looks at. Nothing here writes to GitHub or runs a turn."""
+"""What `loop doctor` looks at. Nothing here writes to the forge or runs a turn."""

@@ -1,23 +1,18 @@
 """What `loop doctor` looks at in the agent: its program, its login and its sandbox. No model is asked."""
 
 import json
-import os
 import re
 import shutil
 import sys
 from collections.abc import Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from loop_machines.adapters.agents.claude_settings import login_settings, login_variables, reading
 from loop_machines.adapters.agents.codex_settings import obstacle, operators_config, unseen
 from loop_machines.adapters.agents.kinds import dialect_for
-from loop_machines.adapters.agents.sandbox import sandboxed
 from loop_machines.adapters.secrets import Secrets
+from loop_machines.cli.checkups.command import check_command, check_sandbox
 from loop_machines.cli.checkups.findings import Finding, judge, judge_program, output_of
 from loop_machines.lifecycle.config import Config
-from loop_machines.lifecycle.failures import Failure
-from loop_machines.rulebook.config_file import SCRIPT
 
 _PACKAGES = {"claude": "@anthropic-ai/claude-code", "codex": "@openai/codex"}
 _CHOOSES_PROVIDER = re.compile(r"-p|--profile(=.*)?|--oss|.*model_provider.*")
@@ -25,8 +20,8 @@ _CHOOSES_PROVIDER = re.compile(r"-p|--profile(=.*)?|--oss|.*model_provider.*")
 
 def check_agent(config: Config) -> Iterator[Finding]:
     kind = config.agent.kind
-    if kind == "command":
-        yield from _command(config)
+    if kind in ("acp", "command"):
+        yield from check_command(config)
         return
     program = config.agent.command or [kind]
     installed = judge_program(kind, program, f"npm install -g {_PACKAGES[kind]}")
@@ -58,6 +53,9 @@ def check_cost(config: Config) -> Iterator[Finding]:
     kind, limit = config.agent.kind, config.agent.dollars_per_day
     if kind == "claude":
         yield Finding("cost", "ok", "claude reports its cost" + (f"; the limit is ${limit:.2f} a day" if limit else ""))
+    elif kind == "acp":
+        detail = "an ACP agent's turns count against agent.dollarsPerDay only if it reports their cost"
+        yield judge("cost", not limit, "it is shown if the agent reports it", detail, "see `loop status`", "warning")
     elif limit:
         detail = f"a {kind} agent reports no cost, so agent.dollarsPerDay does not count its turns"
         yield Finding("cost", "warning", detail, "limit it with agent.turnsPerHour, or at its provider")
@@ -71,24 +69,7 @@ def check_verify(config: Config) -> Iterator[Finding]:
     if config.workspace.kind != "worktree":
         yield Finding("verify", "warning", "it does not run where nothing is published", "use workspace.kind: worktree")
         return
-    with TemporaryDirectory() as scratch:
-        try:
-            works = output_of(sandboxed(config, ["true"], [], [Path(scratch)])) is not None
-        except Failure as failure:
-            yield Finding("verify", "failed", *str(failure).rsplit("; ", 1))
-            return
-    yield judge("verify", works, "its sandbox works", "bubblewrap cannot run", "allow unprivileged user namespaces")
-
-
-def _command(config: Config) -> Iterator[Finding]:
-    program, *arguments = config.agent.command
-    if arguments and re.fullmatch(SCRIPT, arguments[0]) and not os.path.exists(arguments[0]):
-        detail = f"{arguments[0]} is not beside {config.document.name}"
-        yield Finding("agent", "warning", detail, "if it is a script, put it there")
-    fix = "correct agent.command, or chmod +x it"
-    yield judge("agent", shutil.which(program), program, f"{program} is not an executable", fix)
-    detail = "a command agent has only the sandbox that it makes itself"
-    yield Finding("sandbox", "warning", detail, "see docs/security.md")
+    yield check_sandbox(config, "verify")
 
 
 def _claude_login(program: list[str], environment: dict[str, str]) -> Finding:

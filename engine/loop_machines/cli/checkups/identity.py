@@ -3,8 +3,15 @@
 import re
 from collections.abc import Iterable
 
+from loop_machines.lifecycle.config import Config
+
 OWN_PULLS = "pull requests that loop opens are then {login}'s own, so {login} cannot approve them"
-OWN_PULLS_FIX = "if reviews are required, run as a GitHub App or with a bot account's token; see docs/webhooks.md"
+
+
+def own_pulls_fix(config: Config) -> str:
+    if config.forge == "gitea":
+        return "if reviews are required, use a bot account's token; see docs/gitea.md"
+    return "if reviews are required, run as a GitHub App or with a bot account's token; see docs/webhooks.md"
 
 
 def is_bot(login: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from loop_machines.cli.checkups.findings import Finding, judge
 from loop_machines.cli.context import Context
-from loop_machines.cli.github_client import lone_accounts
+from loop_machines.cli.lone_forge import lone_accounts
 from loop_machines.cli.proving import prove_quietly
 from loop_machines.core.problems import Invalid
 from loop_machines.daemon.activation import proven_rulebooks

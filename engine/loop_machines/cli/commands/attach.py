@@ -1,6 +1,5 @@
 """`loop attach`: an item's conversation in the operator's terminal, within the same limits as a turn."""
 
-import os
 import signal
 import subprocess
 from contextlib import suppress
@@ -29,7 +28,7 @@ def attach(context: Context, ref: str) -> None:
     ledger = context.ledger()
     entry = ledger.items.owner(context.entry(ledger, ref))
     config = context.config.of(entry.ref.repo).with_agent(entry.agent)
-    secrets = Secrets(*(os.environ.get(name, "") for name in (config.github.token_env, config.webhook.secret_env)))
+    secrets = Secrets.in_environment(config)
     agent = DetachedAgent(config, secrets)
     dialect = dialect_for(config.agent.kind, config)
     checkout = Layout(config.root, ledger.items.get(entry.subject or entry.id).home)

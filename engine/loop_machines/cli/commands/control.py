@@ -24,7 +24,7 @@ _REASONS = {
 
 
 def _known(service: "Service", ref: Ref, fresh: bool) -> "Entry":
-    """`stop` must work with GitHub down, so a known item is read again only when `fresh`."""
+    """`stop` must work with the forge down, so a known item is read again only when `fresh`."""
     entry = service.ledger.items.find(ref)
     if fresh or not (entry and entry.machines):
         service.accounts.of(ref.repo).read(ref, service.intake)

@@ -34,7 +34,9 @@ def doctor(context: Context, as_json: bool) -> None:
 def _findings(context: Context) -> Iterator[Finding]:
     from loop_machines.cli.checkups.agent import check_agent, check_cost, check_verify
     from loop_machines.cli.checkups.commits import check_app_key, check_signing
-    from loop_machines.cli.checkups.github import check_github
+    from loop_machines.cli.checkups.forge import check_forge
+    from loop_machines.cli.checkups.gitea import GiteaCheckup
+    from loop_machines.cli.checkups.github import GitHubCheckup
     from loop_machines.cli.checkups.identity import has_person
     from loop_machines.cli.checkups.state import check_state
 
@@ -46,7 +48,7 @@ def _findings(context: Context) -> Iterator[Finding]:
             yield Finding("allowlist", "failed", f"it has only bots ({names}), so no person can stop an agent", fix)
         else:
             yield judge("allowlist", names, names, "it is empty, so nobody is heard", fix)
-    yield from check_github(config)
+    yield from check_forge(config, GiteaCheckup if config.forge == "gitea" else GitHubCheckup)
     with_agents = [each.with_agent(name) for each in in_use for name in ("", *each.agents)]
     for each in {repr(each.agent): each for each in with_agents}.values():
         yield from check_agent(each)

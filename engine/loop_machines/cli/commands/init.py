@@ -22,10 +22,11 @@ from loop_machines.rulebook import bundled
     help="A login to authorize. By default the token's, unless that is a bot's. May be repeated.",
 )
 @click.option(
-    "--agent", type=click.Choice(["claude", "codex", "command"]), help="By default the one that is installed."
+    "--agent", type=click.Choice(["claude", "codex", "acp", "command"]), help="By default the one that is installed."
 )
-@click.option("--command", help="The command line for `--agent command`.")
+@click.option("--command", help="The command line for `--agent acp` or `command`.")
 @click.option("--api-url", help="For GitHub Enterprise. By default it follows from the repository's host.")
+@click.option("--gitea", "gitea_url", metavar="URL", help="To use a Gitea, the address of its home page.")
 @click.option("--app-id", help="To run as a GitHub App, its ID.")
 @click.option("--app-key", help="The file with that app's private key, as a path from the config.")
 @click.option("--label/--no-label", default=None, help="Create the label, or do not, without asking.")

@@ -28,6 +28,7 @@ def recover(context: Context) -> None:
             raise Failure("the ledger is not damaged, so it was left alone")
         suffix = time.strftime("damaged-%Y%m%d-%H%M%S")
         fresh = Database.in_memory()
+        fresh.serve(context.config.forge)
         fresh.put(RECOVERED, time.time())
         Database.set_aside(root, suffix)
         Database.install(root, fresh)

@@ -15,7 +15,7 @@ from loop_machines.cli.terminal import say, warn
 @click.option(
     "--story",
     type=click.Path(path_type=Path, exists=True, dir_okay=False),
-    help="Play this story instead, with no GitHub and no agent.",
+    help="Play this story instead, with no forge and no agent.",
 )
 @click.option("--demo", is_flag=True, help="Play the bundled story.")
 @click.pass_obj
@@ -51,8 +51,8 @@ def _convert_copies(context: Context) -> None:
 
 
 def _serve(context: Context, once: bool) -> None:
+    from loop_machines.adapters.accounts import Keyring
     from loop_machines.adapters.clock import Clock
-    from loop_machines.adapters.github.accounts import Keyring
     from loop_machines.cli.console import console
     from loop_machines.cli.proving import prove_quietly
     from loop_machines.cli.renaming import rename_aloud

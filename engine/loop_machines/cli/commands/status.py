@@ -87,7 +87,7 @@ def _row(item: dict[str, Any]) -> list[object]:
         state += ", unwatched"
     state = ", ".join([state, *item["underWay"]])
     cost = f"${item['cost']:.2f}" if item["cost"] else "-"
-    ref = item["ref"].removeprefix("github:")
+    ref = item["ref"].rpartition(":")[2]
     return [
         ref,
         state,

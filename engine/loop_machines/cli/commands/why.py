@@ -1,4 +1,4 @@
-"""`loop why`. It asks GitHub only about what the ledger has never seen."""
+"""`loop why`. It asks the forge only about what the ledger has never seen."""
 
 import time
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,7 @@ import click
 from loop_machines.cli.context import Context, ref_argument
 from loop_machines.cli.terminal import Styled, json_option, one_line, say, say_json, warn
 from loop_machines.core.problems import Invalid
+from loop_machines.lifecycle.comments import WRITTEN
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.views.advice import naming
@@ -58,19 +59,20 @@ def _explanation(context: Context, text: str) -> Json:
             item = _look_up(writer, ref)
         except (Failure, Invalid) as error:
             label = config.of(ref.repo).routing.auto_execute_label
-            summary = (
-                f"loop has not read it, so it was not watched at the last cycle. GitHub could not say more: {error}"
-            )
+            unread = "loop has not read it, so it was not watched at the last cycle"
+            summary = f"{unread}. {config.site.name} could not say more: {error}"
             return answer | {"summary": summary, "next": [f"See that it is open and has the label {label!r}."]}
         if not item:
-            return answer | {"summary": "GitHub has no such item, or the token cannot see it."}
+            return answer | {"summary": f"{config.site.name} has no such item, or the token cannot see it."}
         entry = Entry(item)
     answer |= about_item(writer, entry)
     if not answer["watched"]:
         answer["summary"] = "It is not watched, so nothing on it is recorded or executed."
     elif not entry.machines:
         answer["summary"] = "It will be watched, but loop has not read it yet. The next cycle does."
-    stored = ledger.comments.among(entry.id, [key]).get(key) if key else None
+    keys = [key, *(f"{kind}:{key.partition(':')[2]}" for kind in WRITTEN)] if key else []  # an anchor may fit any
+    found = ledger.comments.among(entry.id, keys)
+    stored = next((found[each] for each in keys if each in found), None)
     if stored:
         comment = about_comment(writer, entry, stored)
         answer |= {"comment": comment, "decisions": comment["decisions"], "summary": ""}
@@ -85,21 +87,13 @@ def _explanation(context: Context, text: str) -> Json:
 
 
 def _look_up(writer: "Writer", ref: Ref) -> Item | None:
-    from loop_machines.adapters.github.client import Refused
-    from loop_machines.adapters.github.shapes import to_item
-    from loop_machines.cli.github_client import lone_accounts
+    from loop_machines.cli.lone_forge import lone_accounts
 
-    client = lone_accounts(writer.policy.config).of(ref.repo).client
-    try:
-        return to_item(ref.repo, client.get(f"/repos/{ref.repo}/issues/{ref.number}").data)
-    except Refused as refusal:
-        if refusal.status in (404, 410):
-            return None
-        raise
+    return lone_accounts(writer.policy.config).of(ref.repo).look_up(ref)
 
 
 def _print_explanation(answer: Json) -> None:
-    say(Styled(answer["ref"].removeprefix("github:"), "bold"), f"  {one_line(answer.get('title', ''), 80)}")
+    say(Styled(answer["ref"].rpartition(":")[2], "bold"), f"  {one_line(answer.get('title', ''), 80)}")
     if answer["summary"]:
         say(answer["summary"])
     if answer.get("linkedTo"):
@@ -151,7 +145,7 @@ def _print_next(answer: Json) -> None:
     for problem in answer["problems"]:
         say(Styled(f"  {problem}", "red"))
     for advice in answer["next"]:
-        say(f"  {naming(advice, answer['ref'].removeprefix('github:'))}")
+        say(f"  {naming(advice, answer['ref'].rpartition(':')[2])}")
 
 
 def _print_decision(decision: Json, when: str, comment: str | None) -> None:

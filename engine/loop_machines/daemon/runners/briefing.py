@@ -88,14 +88,18 @@ def thread(ledger: Store, policy: Policy, entry: Entry) -> str:
             f"# {'Pull request' if item.pull else 'Issue'} {item.ref.short}, by {_who(policy, item)}",
             item.url,
         ]
-        lines += ["", "Title:", *_quoted(item.title), "", "Body:", *_quoted(item.body)]
+        lines += ["", "Title:", *_quoted(item.title), "", "Body:", *_quoted(item.body), *_attached(item)]
         for comment in written_on(ledger, each):
             lines += [
                 "",
                 f"## {comment.kind.capitalize()} by {_who(policy, comment)}, {iso(comment.written)}",
                 comment.url,
             ]
-            lines += [*_quoted(f"On {comment.place}" if comment.place else ""), *_quoted(comment.body)]
+            lines += [
+                *_quoted(f"On {comment.place}" if comment.place else ""),
+                *_quoted(comment.body),
+                *_attached(comment),
+            ]
     return "\n".join(lines) + "\n"
 
 
@@ -103,6 +107,10 @@ def _who(policy: Policy, authored: Item | Comment) -> str:
     if is_marked(authored.body):
         return f"{authored.author} (marked as loop's own; not authorized)"
     return f"{authored.author or 'a deleted account'} ({'' if policy.is_authorized(authored) else 'not '}authorized)"
+
+
+def _attached(authored: Item | Comment) -> Iterator[str]:
+    return _quoted("\n".join(f"Attached: {address}" for address in authored.attached))
 
 
 def _quoted(text: str) -> Iterator[str]:

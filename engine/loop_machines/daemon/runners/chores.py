@@ -23,6 +23,7 @@ class Chores:
             try:
                 with file_errors_as_failures():
                     self.tools.workspaces(queued.repo).release(workspace_of(entry))
+                    self.tools.agent.forget(entry.home)
             except Failure as failure:
                 failures.append(failure)
         if failures:

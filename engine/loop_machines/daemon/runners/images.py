@@ -61,7 +61,7 @@ def _found(tools: Tools, policy: Policy, entry: Entry, turn: RunTurn) -> Iterato
         if not policy.is_authorized(authored) or is_marked(authored.body):
             return []
         lines = [line for line in authored.body.splitlines() if not line.lstrip().startswith(">")]
-        return forge.attachments("\n".join(lines))
+        return forge.attachments("\n".join([*lines, *authored.attached]))
 
     for each in tools.ledger.items.family(entry):
         yield from (_Found(Attachment(url, each.ref), 0, not turn.conversation) for url in urls_in(each.as_pinned))

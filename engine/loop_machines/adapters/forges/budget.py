@@ -1,5 +1,6 @@
-"""Stays inside GitHub's limits: points a minute, writes a minute and an hour, and half of the hourly requests."""
+"""Stays inside a forge's limits: points a minute, writes a minute and an hour, and half of the hourly requests."""
 
+import math
 import threading
 from collections import deque
 from collections.abc import Mapping
@@ -9,14 +10,11 @@ from typing import NamedTuple
 import msgspec
 
 from loop_machines.adapters.clock import Clock
+from loop_machines.adapters.forges.dialect import Dialect
 from loop_machines.lifecycle.failures import Limited
 from loop_machines.ports.store import Store, rate_key
 
 WRITE_POINTS = 5
-WRITE_GAP = 1.0
-WRITES_PER_HOUR = 480
-WRITES_BEFORE_REACTIONS_STOP = 240
-WRITES_BEFORE_EDITS_STOP = 200
 OUR_SHARE = 0.5  # of the hourly limit
 BACKGROUND_SHARE = 0.4
 
@@ -27,7 +25,7 @@ class Hour(msgspec.Struct, rename="camel"):
     limit: int = 0
     remaining: int = 0
     reset: float = 0  # on our clock
-    window: str = ""  # the reset as GitHub states it, which tells one hour from the next
+    window: str = ""  # the reset as the forge states it, which tells one hour from the next
     spent: int = 0
     writes: tuple[int, ...] = ()  # when each was made
     wait_from: float = 0
@@ -64,20 +62,21 @@ class Window:
 
 
 class Budget:
-    def __init__(self, per_minute: int, ledger: Store, clock: Clock, account: str = "") -> None:
+    def __init__(self, dialect: Dialect, per_minute: int, ledger: Store, clock: Clock, account: str = "") -> None:
         self.key = rate_key(account)
+        self.write_limits, self._reached = dialect.writes, f"{dialect.name}'s rate limit was reached"
         self.per_minute = per_minute
         self.ledger = ledger
         self.clock = clock
         self.lock = threading.RLock()
         self.minute = Window(clock)
         self.sweeping = Window(clock)
-        self.last_write = -WRITE_GAP
+        self.last_write = -math.inf
         self.charged = 0  # requests since the pace was last set
         self.poll_interval = 0.0
         self.hour = msgspec.convert(ledger.get(self.key, {}), Hour)
         self.saved = copy(self.hour)
-        self.skew = self.hour.skew  # GitHub's clock less ours
+        self.skew = self.hour.skew  # the forge's clock less ours
 
     def note_skew(self, skew: float) -> None:
         self.skew = skew
@@ -97,7 +96,7 @@ class Budget:
         if now < hour.wait_from:  # the clock was set back
             hour.wait(now, now + hour.wait_until - hour.wait_from)
         if now < hour.wait_until:
-            return Limited("GitHub's rate limit was reached", hour.wait_until)
+            return Limited(self._reached, hour.wait_until)
         if self._share_spent() >= OUR_SHARE:
             return Limited("loop has used its half of the hourly rate limit", hour.reset)
         return None
@@ -105,20 +104,21 @@ class Budget:
     def admit(self, write: bool) -> None:
         """Waits out the minute's limit, and raises Limited for any longer one."""
         points = WRITE_POINTS if write else 1
+        limits = self.write_limits if write else None
         while True:
             with self.lock:
                 refusal = self.refusal()
                 if refusal:
                     raise refusal
-                writes = self.writes() if write else []
-                if len(writes) >= WRITES_PER_HOUR:
+                writes = self.writes() if limits else []
+                if limits and len(writes) >= limits.per_hour:
                     raise Limited("the hour's writes are spent", writes[0] + 3600)
-                wait = self.last_write + WRITE_GAP - self.clock.steady() if write else 0
+                wait = self.last_write + limits.gap - self.clock.steady() if limits else 0
                 if self.minute.used() + points > self.per_minute:
                     wait = max(wait, self.minute.spent[0].at + 60.001 - self.clock.steady())
                 if wait <= 0:
                     self.minute.add(points)
-                    if write:
+                    if limits:
                         self.last_write = self.clock.steady()
                         self.hour.writes = (*writes, int(self.clock.now()))
                     return
@@ -127,8 +127,16 @@ class Budget:
     def writes(self) -> list[int]:
         return [at for at in self.hour.writes if 0 <= self.clock.now() - at < 3600]
 
+    def allows_reaction(self) -> bool:
+        return not self.write_limits or len(self.writes()) < self.write_limits.before_reactions_stop
+
+    def admit_edit(self) -> None:
+        writes, limits = self.writes(), self.write_limits
+        if limits and len(writes) >= limits.before_edits_stop:
+            raise Limited("the hour's writes are kept for replies", writes[-limits.before_edits_stop] + 3600)
+
     def note(self, status: int, headers: Mapping[str, str], server_now: float, limited: bool) -> Limited | None:
-        """Learn from an answer. Waits are measured on GitHub's clock, which ours may not match."""
+        """Learn from an answer. Waits are measured on the forge's clock, which ours may not match."""
         with self.lock:
             hour = self.hour
             now = self.clock.now()
@@ -153,7 +161,7 @@ class Budget:
                 hour.wait(now, hour.reset)
             elif limited:
                 hour.wait(now, now + 60 * 2 ** min(hour.strikes - 1, 5))
-            return Limited("GitHub's rate limit was reached", hour.wait_until) if limited else None
+            return Limited(self._reached, hour.wait_until) if limited else None
 
     def allows_background(self) -> bool:
         """First sights and sweeps stop early in the hour's share, so that live sessions keep the rest."""

@@ -1,4 +1,4 @@
-"""One request to GitHub: credentials, redirects, limits and errors."""
+"""One request to a forge: credentials, redirects, limits and errors."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -12,27 +12,27 @@ import urllib3
 
 from loop_machines import __version__
 from loop_machines.adapters.clock import Clock
-from loop_machines.adapters.github.budget import Budget
-from loop_machines.adapters.github.token import BadToken
+from loop_machines.adapters.forges.budget import Budget
+from loop_machines.adapters.forges.dialect import Dialect
+from loop_machines.adapters.forges.token import BadToken
 from loop_machines.core.document import listed
 from loop_machines.lifecycle.failures import Failure, Throttled, Unavailable, Unsure
 from loop_machines.ports.credentials import Credentials
 
 CONNECT_SECONDS, ANSWER_SECONDS = 10, 30
-_JSON = "application/vnd.github+json"
-_UNREACHABLE = "GitHub could not be reached"
+_GITEAS_COOKIE = "i_like_gitea"  # on each of its pages, though not on its API's answers
 
 
 class Refused(Failure):
-    """GitHub said no, and would say so again."""
+    """The forge said no, and would say so again."""
 
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message, f"GitHub refused the request ({status})")
+    def __init__(self, status: int, message: str, forge: str = "the forge") -> None:
+        super().__init__(message, f"{forge} refused the request ({status})")
         self.status = status
 
 
 class ServerFault(Unavailable):
-    """GitHub answered, but badly."""
+    """The forge answered, but badly."""
 
 
 class GarbledAnswer(ServerFault, Unsure):
@@ -44,7 +44,7 @@ def well_formed() -> Iterator[None]:
     try:
         yield
     except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise ServerFault(f"GitHub's answer was not in the expected shape ({error!r})") from error
+        raise ServerFault(f"the forge's answer was not in the expected shape ({error!r})") from error
 
 
 class Answer(NamedTuple):
@@ -57,36 +57,21 @@ class Answer(NamedTuple):
 
 
 class Client:
-    def __init__(self, url: str, credentials: Credentials, budget: Budget, clock: Clock) -> None:
+    def __init__(self, dialect: Dialect, url: str, credentials: Credentials, budget: Budget, clock: Clock) -> None:
+        self.dialect, self._unreachable = dialect, f"{dialect.name} could not be reached"
         self.url, self.credentials, self.budget, self.clock = url, credentials, budget, clock
         self.session = session = requests.Session()
         # Read the environment once: it is slow, and a .netrc entry would replace the token.
         found = session.merge_environment_settings(url, {}, None, None, None)
         session.proxies, session.verify, session.trust_env = dict(found["proxies"]), found["verify"], False
         session.mount(url, requests.adapters.HTTPAdapter(pool_maxsize=32))
-        session.headers.update(
-            {
-                "Accept": _JSON,
-                "X-GitHub-Api-Version": "2022-11-28",
-                "User-Agent": f"loop/{__version__}",
-            }
-        )
+        session.headers.update({**dialect.headers, "User-Agent": f"loop/{__version__}"})
 
     def server_now(self) -> float:
         return self.clock.now() + self.budget.skew
 
     def get(self, path: str, etag: str = "") -> Answer:
         return self.request("GET", path, etag=etag)
-
-    def mutate(self, query: str, variables: dict[str, Any]) -> None:
-        """GraphQL gives its refusals in an answer of 200."""
-        url = self.url.removesuffix("/v3") + "/graphql"
-        answer = self.request("POST", url, {"query": query, "variables": variables}).data
-        if errors := answer.get("errors"):
-            message = f"POST /graphql answered {_message(answer)}"
-            if any(str(error.get("type")).startswith("RATE_LIMIT") for error in errors):
-                raise Throttled(message, "GitHub wants writes to come more slowly")
-            raise Refused(200, message)
 
     def request(
         self,
@@ -95,11 +80,11 @@ class Client:
         body: Any = None,
         etag: str = "",
         sending: Callable[[], None] = lambda: None,
-        accept: str = _JSON,
+        accept: str = "",
     ) -> Answer:
         url = self.url + path if path.startswith("/") else path
         what = f"{method} {urlsplit(url).path}"
-        headers = {"Accept": accept} | ({"If-None-Match": etag} if etag else {})
+        headers = ({"Accept": accept} if accept else {}) | ({"If-None-Match": etag} if etag else {})
         for hop in range(4):
             if urlsplit(url)[:2] != urlsplit(self.url)[:2]:
                 raise Refused(0, f"{what} leads to another host, where the token may not go")
@@ -137,18 +122,20 @@ class Client:
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             how = "timed out" if "Timeout" in type(error).__name__ else f"failed ({type(error).__name__})"
             kind = Unavailable if _never_connected(error) else Unsure
-            raise kind(f"the connection to {urlsplit(url).netloc} {how}", _UNREACHABLE) from None
+            raise kind(f"the connection to {urlsplit(url).netloc} {how}", self._unreachable) from None
         if date := response.headers.get("date"):
             self.budget.note_skew(parsedate_to_datetime(date).timestamp() - self.clock.now())
         return response, b"".join(chunks)
 
     def _answer(self, what: str, response: requests.Response, content: bytes, etag: str, moved: bool) -> Answer:
-        status, headers = response.status_code, response.headers
+        status, headers, name = response.status_code, response.headers, self.dialect.name
+        if status >= 400 and self.dialect.forge != "gitea" and _GITEAS_COOKIE in response.cookies:
+            raise Failure(f"{self.url} is a Gitea; in place of github.apiUrl, put its address in gitea.url")
         try:
             data = json.loads(content) if content else None
         except ValueError:
             data, status = None, 502 if status < 300 else status
-        message = _message(data) if isinstance(data, dict) and status >= 400 else ""
+        message = message_of(data) if isinstance(data, dict) and status >= 400 else ""
         signs = (
             "retry-after" in headers or headers.get("x-ratelimit-remaining") == "0" or "rate limit" in message.lower()
         )
@@ -156,21 +143,21 @@ class Client:
             self.budget.save()
             raise limited
         if status == 401:
-            raise BadToken
+            raise BadToken(name)
         if status >= 500 or (status == 200 and data is None):
             kind = ServerFault if status == 503 else GarbledAnswer
-            raise kind(f"{what} answered {status}", _UNREACHABLE)
+            raise kind(f"{what} answered {status}", self._unreachable)
         if status in (403, 422) and "too quickly" in message:
-            raise Throttled(f"{what} answered {status} {message}", "GitHub wants writes to come more slowly")
+            raise Throttled(f"{what} answered {status} {message}", f"{name} wants writes to come more slowly")
         if status >= 400:
-            raise Refused(status, f"{what} answered {status} {message}".rstrip())
+            raise Refused(status, f"{what} answered {status} {message}".rstrip(), name)
         links = response.links
         following = links.get("next", {}).get("url", "")
         following, last = following and urljoin(response.url, following), links.get("last", {}).get("url", "")
         return Answer(data, headers.get("etag", etag), following, moved, headers, last)
 
 
-def _message(error: dict[str, Any]) -> str:
+def message_of(error: dict[str, Any]) -> str:
     """A 422 says only "Validation Failed", and gives its reasons in a list."""
     details = error.get("errors")
     reasons = [each.get("message") if isinstance(each, dict) else each for each in listed(details)]

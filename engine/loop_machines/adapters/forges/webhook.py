@@ -6,53 +6,23 @@ import logging
 import sqlite3
 import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import parse_qs
 
 from flask import Flask, Response, request
 from waitress.server import create_server
 
-from loop_machines.adapters.github.reader import ITEM, THREAD
-from loop_machines.adapters.github.shapes import Json, is_pending, to_comment, to_item
+from loop_machines.adapters.forges.dialect import Json
+from loop_machines.adapters.forges.forge import Parts
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure
-from loop_machines.ports.store import Arrival, Store
+from loop_machines.ports.store import Store
 
 MAX_BODY = 25 * 1024 * 1024  # GitHub sends nothing larger
 HEALTH = "/health"
 
 
-class _Subject(NamedTuple):
-    """Where an event's payload has its item and its comment."""
-
-    item_key: str
-    comment_key: str = ""
-    comment_kind: str = ""
-
-
-_SUBJECTS = {
-    "issues": _Subject("issue"),
-    "pull_request": _Subject("pull_request"),
-    "issue_comment": _Subject("issue", "comment", "comment"),
-    "pull_request_review": _Subject("pull_request", "review", "review"),
-    "pull_request_review_comment": _Subject("pull_request", "comment", "inline"),
-}
-
-
-def arrival_from(event: str, payload: Json, repo: str) -> Arrival:
-    """A new comment comes along, since the list that is read next may not show it yet."""
-    subject = _SUBJECTS[event]
-    item = to_item(repo, payload[subject.item_key])
-    comments = []
-    if subject.comment_key and payload["action"] in ("created", "submitted"):
-        row = payload[subject.comment_key]
-        is_silent = subject.comment_kind == "review" and (is_pending(row) or not (row.get("body") or "").strip())
-        if not is_silent:
-            comments.append(to_comment(item.ref.number, subject.comment_kind, row))
-    return Arrival(item.ref, item, tuple(comments), (ITEM, THREAD))
-
-
-def make_app(config: Callable[[], Config], secret: str, ledger: Store, wake: Callable[[], None]) -> Flask:
+def make_app(parts: Parts, config: Callable[[], Config], secret: str, ledger: Store, wake: Callable[[], None]) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY
 
@@ -63,7 +33,7 @@ def make_app(config: Callable[[], Config], secret: str, ledger: Store, wake: Cal
         names = config().repositories
         name = repository["full_name"].lower()
         if name not in names:  # it may have been renamed
-            name = ledger.get(f"name {repository['id']}")
+            name = ledger.get(f"name {parts.dialect.repository_id(repository)}")
         return name if name in names else None
 
     @app.get(HEALTH)
@@ -82,10 +52,11 @@ def make_app(config: Callable[[], Config], secret: str, ledger: Store, wake: Cal
             payload: Any = json.loads(parse_qs(body.decode())["payload"][0] if form else body)
             if not isinstance(payload, dict) or not event:
                 return say(400, "a delivery is a JSON object with an X-GitHub-Event header")
-            repo = ours(payload["repository"]) if event in _SUBJECTS else None
-            if not repo:
+            repo = ours(payload["repository"]) if event != "ping" and payload.get("repository") else None
+            arrival = parts.arrival_from(event, payload, repo) if repo else None
+            if not arrival:
                 return say(200, "pong" if event == "ping" else "ignored")
-            ledger.inbox.add([arrival_from(event, payload, repo)])
+            ledger.inbox.add([arrival])
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError):
             return say(400, "the payload is malformed")
         except sqlite3.Error:

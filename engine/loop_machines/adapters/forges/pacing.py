@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-LISTS = 3  # that a thorough look reads. A quick one reads the items, and the comments too if those changed
 LIVE_LOOKS_PER_QUIET_LOOK = 6
 _QUICK_SHARE = 0.85  # the rest is for thorough looks, since a comment now and then leaves its item unchanged
 
@@ -19,7 +18,9 @@ class _Turn:
 
 
 class Pacing:
-    def __init__(self) -> None:
+    def __init__(self, lists: int) -> None:
+        """A thorough look reads that many. A quick one reads the items, and the comments too if those changed."""
+        self.lists = lists
         self._turns: dict[str, _Turn] = {}
         self._quick: set[str] = set()
 
@@ -47,7 +48,7 @@ class Pacing:
         quiet_share = max(quiet_share, 1 / LIVE_LOOKS_PER_QUIET_LOOK)
         looks = sum(1 if repo in live else quiet_share for repo in repositories)
         spare = max(requests - live_cost - quiet_share * quiet_cost, requests * (1 - _QUICK_SHARE))
-        thorough_share = min(1.0, spare / (looks * (LISTS - 1)))
+        thorough_share = min(1.0, spare / (looks * (self.lists - 1)))
         due = []
         for repo, turn in self._turns.items():
             turn.look += 1 if repo in live else quiet_share
@@ -72,7 +73,7 @@ class Pacing:
         return live_cost, sum(costs.values()) - live_cost
 
     def _thorough_cost(self) -> int:
-        return sum((LISTS if turn.lists else 0) + turn.watches for turn in self._turns.values())
+        return sum((self.lists if turn.lists else 0) + turn.watches for turn in self._turns.values())
 
 
 def _staggered(at: int) -> _Turn:

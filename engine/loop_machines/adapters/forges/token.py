@@ -1,4 +1,4 @@
-"""Finds the GitHub token, and finds it again when GitHub has refused it."""
+"""Finds the forge's token, and finds it again when the forge has refused it."""
 
 import os
 import re
@@ -21,15 +21,16 @@ _GH_SECONDS = 20
 class BadToken(Unavailable):
     """Work waits until the operator supplies another."""
 
-    def __init__(self) -> None:
-        super().__init__("GitHub refused the token (401): it is wrong, expired or revoked", "GitHub refused the token")
+    def __init__(self, forge: str) -> None:
+        cause = f"{forge} refused the token"
+        super().__init__(f"{cause} (401): it is wrong, expired or revoked", cause)
 
 
 class Token:
-    """GitHub locks out an address that keeps sending a bad token, so a refused one rests for longer each time."""
+    """A forge may lock out an address that keeps sending a bad token, so a refused one rests for longer each time."""
 
-    def __init__(self, value: str, clock: Clock, renewals: Callable[[], list[str]] = list) -> None:
-        self.value, self.clock, self.renewals = value, clock, renewals
+    def __init__(self, forge: str, value: str, clock: Clock, renewals: Callable[[], list[str]] = list) -> None:
+        self.forge, self.value, self.clock, self.renewals = forge, value, clock, renewals
         self.on_renewal: Callable[[str], None] = lambda value: None
         self.lock = threading.Lock()
         self.refused: set[str] = set()
@@ -42,7 +43,7 @@ class Token:
                 self.next_look = now + _LOOK_SECONDS
                 self._renew()
             if now < self.resting_until:
-                raise BadToken
+                raise BadToken(self.forge)
             return self.value
 
     def app_login(self) -> str:
@@ -68,18 +69,18 @@ class Token:
 
 
 def token_for(config: Config, clock: Clock) -> Token:
-    name = config.github.token_env
-    value, public = os.environ.get(name, "").strip(), config.host == "github.com"
+    forge, name = config.site.name, config.site.token_env
+    value, public = os.environ.get(name, "").strip(), config.forge == "github" and config.host == "github.com"
     if not value and public:  # these are github.com's, and must never go to another host
         value = os.environ.get("GH_TOKEN", "").strip()
     is_from_gh = public and not value
     value = _from_gh() if is_from_gh else value
     if not value:
-        raise Invalid(f"no GitHub token: set {name}" + ", or log in with `gh auth login`" * public)
+        raise Invalid(f"no {forge} token: set {name}" + ", or log in with `gh auth login`" * public)
     if not _is_well_formed(value):
-        raise Invalid(f"the GitHub token holds a space or a character that no token has; check {name}")
+        raise Invalid(f"the {forge} token holds a space or a character that no token has; check {name}")
     # Only the source that it came from: gh's login may be another account's, with more rights.
-    return Token(value, clock, lambda: [_from_gh()] if is_from_gh else _from_env_file(config))
+    return Token(forge, value, clock, lambda: [_from_gh()] if is_from_gh else _from_env_file(config))
 
 
 def _is_well_formed(value: str) -> bool:
@@ -88,7 +89,7 @@ def _is_well_formed(value: str) -> bool:
 
 def _from_env_file(config: Config) -> list[str]:
     """The file that the service unit reads. A process's own variables never change."""
-    assignment = rf"""^\s*(?:export\s+)?{re.escape(config.github.token_env)}\s*=\s*["']?([^\s"']+)"""
+    assignment = rf"""^\s*(?:export\s+)?{re.escape(config.site.token_env)}\s*=\s*["']?([^\s"']+)"""
     with suppress(OSError):
         text = (config.folder / "env").read_text(encoding="utf-8-sig", errors="replace")
         return re.findall(assignment, text, re.M)[-1:]

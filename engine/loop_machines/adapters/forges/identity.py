@@ -4,9 +4,8 @@ from collections.abc import Set
 from typing import NamedTuple
 from urllib.parse import quote
 
-from loop_machines.adapters.github.client import Client, Refused
-from loop_machines.adapters.github.pages import Pages
-from loop_machines.adapters.github.shapes import FORGE
+from loop_machines.adapters.forges.client import Client, Refused
+from loop_machines.adapters.forges.pages import Pages
 from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.failures import Unavailable
 from loop_machines.lifecycle.items import Ref
@@ -14,7 +13,7 @@ from loop_machines.lifecycle.receipts import key_of
 from loop_machines.ports.store import Store
 
 _ACCOUNTS = "own accounts"  # in the ledger's meta
-_NOWHERE, _ACCOUNT = Ref(FORGE, "", 0), "account"  # where the last answer is remembered, among the pages
+_NOWHERE, _ACCOUNT = Ref("", "", 0), "account"  # where the last answer is remembered, among the pages
 
 
 class _Account(NamedTuple):
@@ -39,14 +38,15 @@ class Identity:
         return "" if not account or account.login.endswith("[bot]") else account.login
 
     def as_committer(self, people: Set[str], host: str) -> str:
-        """Empty unless the account is loop's alone. The address is the one that GitHub ties to an account."""
+        """Empty unless the account is loop's alone."""
         try:
             account = self._account()
         except Unavailable:  # the last answer serves
             account = self._last_known()
         if not account or account.login.lower() in people:
             return ""
-        return f"{account.login} <{account.id}+{account.login}@users.noreply.{host.partition(':')[0]}>"
+        address = self.client.dialect.commit_address.format(**account._asdict(), host=host.partition(":")[0])
+        return f"{account.login} <{address}>"
 
     def _account(self) -> _Account | None:
         """None for an app's token that loop did not make itself. While it stays the same, asking is free."""

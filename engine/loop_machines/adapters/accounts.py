@@ -1,14 +1,25 @@
-"""Who loop is on GitHub: one token's account, or an app with an installation for each owner."""
+"""Who loop is on its forge: one token's account, or a GitHub App with an installation for each owner."""
 
 from collections.abc import Callable, Mapping
 
 from loop_machines.adapters.clock import Clock
+from loop_machines.adapters.forges.forge import RestForge
+from loop_machines.adapters.forges.token import token_for
 from loop_machines.adapters.github.app import AppKey, Installation
-from loop_machines.adapters.github.forge import GitHub
-from loop_machines.adapters.github.token import token_for
 from loop_machines.lifecycle.config import Config
 from loop_machines.ports.credentials import Credentials
 from loop_machines.ports.store import Store
+
+
+def kind_of(config: Config) -> type[RestForge]:
+    """Only the one in use is imported."""
+    if config.forge == "gitea":
+        from loop_machines.adapters.gitea.forge import Gitea
+
+        return Gitea
+    from loop_machines.adapters.github.forge import GitHub
+
+    return GitHub
 
 
 class Keyring:
@@ -42,13 +53,13 @@ class Accounts:
         self, config: Config, keyring: Keyring, ledger: Store, clock: Clock, digests: Mapping[str, str]
     ) -> None:
         self.config, self.keyring, self.ledger, self.clock, self.digests = config, keyring, ledger, clock, digests
-        self._forges: dict[str, GitHub] = {}
+        self._forges: dict[str, RestForge] = {}
 
-    def of(self, repo: str) -> GitHub:
+    def of(self, repo: str) -> RestForge:
         account = self.keyring.account_of(repo)
         if account not in self._forges:
             credentials = self.keyring.credentials(self.config, repo, self.ledger)
-            forge = GitHub(self.config, credentials, self.ledger, self.clock, self.digests, account)
+            forge = kind_of(self.config)(self.config, credentials, self.ledger, self.clock, self.digests, account)
             self._forges.setdefault(account, forge)  # another thread may have been first
         return self._forges[account]
 

@@ -3,11 +3,10 @@
 import re
 import zlib
 
-from loop_machines.adapters.github.shapes import Json
+from loop_machines.adapters.forges.dialect import Json
 from loop_machines.lifecycle.comments import MARKER
 from loop_machines.lifecycle.jobs import PullText
 
-_LONGEST_TITLE = 256
 _LONGEST_BODY, _LONGEST_WARNING = 64_000, 1000  # with room for the hidden lines
 _SEALED = re.compile(
     rf"{re.escape(MARKER)}\s+<!-- loop wrote (?P<title>\w+) (?P<body>\w+) -->"
@@ -17,7 +16,7 @@ _SEALED = re.compile(
 
 
 def sealed(text: PullText) -> Json:
-    title, body = text.title[:_LONGEST_TITLE], text.body[:_LONGEST_BODY]
+    title, body = text.title, text.body[:_LONGEST_BODY]
     return {"title": title, "body": _whole(_seal(title), _seal(body), text.warning, body)}
 
 
@@ -42,5 +41,5 @@ def _whole(title_seal: str, body_seal: str, warning: str, body: str) -> str:
 
 
 def _seal(text: str) -> str:
-    """GitHub trims a text, and its editor changes line endings."""
+    """A forge trims a text, and its editor changes line endings."""
     return f"{zlib.crc32(' '.join(text.split()).encode(errors='replace')):08x}"

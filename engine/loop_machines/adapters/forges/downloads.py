@@ -8,7 +8,7 @@ from urllib.parse import urljoin, urlsplit
 import requests
 import urllib3
 
-from loop_machines.adapters.github.client import CONNECT_SECONDS, Client, Refused
+from loop_machines.adapters.forges.client import CONNECT_SECONDS, Client, Refused
 from loop_machines.lifecycle.config import web_host
 from loop_machines.lifecycle.failures import Unavailable
 
@@ -22,7 +22,7 @@ class Download(NamedTuple):
 
 @contextmanager
 def download(client: Client, url: str, may_follow: Callable[[str], bool], until: float) -> Iterator[Download]:
-    """The token goes only to GitHub's API and its site. `until` is on the steady clock."""
+    """The token goes only to the forge's API and its site. `until` is on the steady clock."""
 
     def chunks(response: requests.Response) -> Iterator[bytes]:
         while chunk := response.raw.read1(1 << 16, decode_content=True):

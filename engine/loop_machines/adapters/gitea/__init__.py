@@ -1,0 +1,1 @@
+"""Gitea, where it differs from what the forges share."""

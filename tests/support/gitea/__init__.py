@@ -1,0 +1,1 @@
+"""A real Gitea, for tests and for `make demo-gitea`."""
