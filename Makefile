@@ -36,7 +36,7 @@ simulation: $(INSTALLED)-dev
 soak: $(INSTALLED)-dev
 	$(BIN)/python -m tests.simulation.soak
 
-bench: $(INSTALLED)-dev .tools/peer/installed
+bench: $(INSTALLED)-dev .tools/peer/installed .tools/gitea/installed
 	PEER_EXECUTABLE=.tools/peer/bin/the-loop $(BIN)/python -m tests.benchmarks
 
 $(BIN)/python:

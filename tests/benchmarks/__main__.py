@@ -15,6 +15,8 @@ for name in sys.argv[1:] or [
     "commands",
     "hostile",
     "worktrees",
+    "gitea",
+    "agents",
 ]:
     print(f"\n{name}", flush=True)
     import_module(f"tests.benchmarks.{'beside_peer' if name == 'peer' else name}").run()

@@ -167,3 +167,31 @@ def test_a_session_that_is_gone_is_replaced(bot, say):
 def test_a_program_that_is_no_agent_fails_its_turn_and_doctor(bot, say, command, told):
     bot.configure(polling={"maxRetries": 1}, agent={"command": [command]})
     assert told in say(START) and "FAIL" in bot.cli("doctor").stdout
+
+
+def test_a_passing_fault_in_loading_keeps_the_conversation(bot, say):
+    say(START)
+    say("$ touch ~/locked")
+    assert say("$ echo Heard.") == "Heard." and not bot.named("dispatch.dropped")
+
+
+def test_a_crash_is_no_rate_limit_and_keeps_its_exit_code(bot, say):
+    bot.configure(polling={"maxRetries": 1})
+    say(START)
+    assert "ended with an error" in say("$ echo ERROR -32603 at agent.js:429:12")
+    say("$ kill -9 $PPID")
+    assert "exit code 137" in bot.cli("logs", "1").stdout
+
+
+def test_its_home_has_the_operators_identity_and_files_whose_keys_stay_off_the_thread(bot, say):
+    home = bot.workdir / "home"
+    bot.git_config("[include]\npath = ~/.identity")
+    (home / ".identity").write_text("[user]\nname = Émile\nemail = a@b")
+    (home / "real.json").write_text('{"envKey": "SOME_PROVIDER_API_KEY", "api_key": "dummy0123456789dummy"}')
+    (home / ".mine").mkdir()
+    (home / ".mine/auth.json").symlink_to("../real.json")
+    (home / ".mine/dangling").symlink_to("gone")
+    use(bot, files="~/.mine")
+    say(START)
+    told = say("$ git config user.name; cat ~/.mine/auth.json")
+    assert told == 'Émile\n{"envKey": "SOME_PROVIDER_API_KEY", "api_key": "[secret removed]"}'

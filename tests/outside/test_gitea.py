@@ -14,7 +14,7 @@ from loop_machines.adapters.gitea.shapes import GITEA
 from tests.support.coder import BRANCH, START, Coder, problems, said
 from tests.support.driver import LABEL, REPO, free_port, listening, wait
 from tests.support.gitea.server import ADMIN, running_gitea
-from tests.support.gitea.site import BOT, OWNER, Gitea, Item
+from tests.support.gitea.site import BOT, OWNER, SCOPES, Gitea, Item
 from tests.support.remote import git
 
 pytestmark = pytest.mark.outside
@@ -219,7 +219,7 @@ def test_a_state_root_serves_one_host_wherever_that_moves(gitea, coder, issue, t
     coder.configure(gitea={"url": gitea.url.replace("127.0.0.1", "localhost")})
     coder.env |= {"GITEA_TOKEN": gitea.token, "no_proxy": "127.0.0.1,localhost"}
     coder.work(issue, "", "note-1")
-    assert "note-1" in coder.told()[1]
+    assert "note-1" in coder.told()[1] and coder.cli("why", f"{gitea.url}/{REPO}/issues/1").returncode == 0
     coder.configure(gitea=None)
     assert "has the records of gitea" in coder.cli("status").stderr
 
@@ -238,7 +238,7 @@ def test_init_and_doctor_set_it_up(gitea, tmp_path):
         for _ in range(2):
             (bot.workdir / "loop.yaml").unlink()
             options = ["--repo", f"{gitea.url}/{REPO}", "--user", "maintainer", "--command", "true", "--yes"]
-            assert "--gitea" in bot.cli("init", *options).stderr
+            assert f"--gitea {gitea.url} " in bot.cli("init", *options).stderr
             assert bot.cli("init", "--gitea", gitea.url, *options).returncode == 0
         assert [label["name"] for label in gitea.read("/labels")] == [LABEL]
 
@@ -250,6 +250,41 @@ def test_init_and_doctor_set_it_up(gitea, tmp_path):
         bot.env["GITEA_TOKEN"] = gitea.new_token(BOT, ["read:issue", "read:repository", "read:user"])
         assert faults() == ["the token lacks write:issue and write:repository"]
         assert len(gitea.read("/labels")) == 1 and not gitea.pulls()
+
+
+def test_an_organizations_label_is_not_made_twice(gitea, tmp_path):
+    gitea.ask(OWNER, "POST", "/orgs", {"username": "acme", "visibility": "private"})
+    gitea.ask(OWNER, "POST", "/orgs/acme/repos", {"name": "app"})
+    gitea.ask(OWNER, "POST", "/orgs/acme/labels", {"name": LABEL, "color": "#000000"})
+    with Coder(gitea, tmp_path / "new") as bot:
+        for scopes, verdict in ((SCOPES, "warning"), ([*SCOPES, "read:organization"], "ok")):
+            bot.env["GITEA_TOKEN"] = gitea.new_token(OWNER, scopes)
+            (bot.workdir / "loop.yaml").unlink()
+            bot.cli("init", "--gitea", gitea.url, "--repo", "acme/app", "--command", "true", "--yes")
+            findings = json.loads(bot.cli("doctor", "--json").stdout)
+            assert [each["verdict"] for each in findings if each["subject"] == "label"] == [verdict]
+    assert gitea.ask(OWNER, "GET", "/repos/acme/app/labels") == []
+
+
+def test_doctor_tells_a_wrong_address_from_a_wrong_token(gitea, coder):
+    coder.configure(gitea={"url": f"{gitea.url}/{REPO}"})
+    assert re.findall(r"FAIL +(\w+)", coder.cli("doctor").stdout) == ["address"]
+
+
+def test_a_deleted_issue_leaves_nothing_to_retry(gitea, coder, issue):
+    coder.configure(use=["status-label"])
+    coder.work(issue, "", START)
+    gitea.write(OWNER, "DELETE", "/issues/1")
+    coder.cli("stop", "1")
+    assert coder.named("session.closed") and not problems(coder)
+
+
+def test_links_from_before_a_rename_still_name_their_item(gitea, coder, issue):
+    coder.work(issue, "", START)
+    gitea.write(OWNER, "PATCH", "", {"name": "renamed"})
+    coder.configure(repositories=[f"{OWNER}/renamed"])
+    coder.once()
+    assert "session is live" in coder.cli("why", f"{gitea.url}/{REPO}/issues/1").stdout
 
 
 def test_the_demo_answers_a_newcomers_start():

@@ -29,8 +29,7 @@ def test_comment_text_stays_text_and_a_checkouts_settings_are_not_loaded(agent_b
     say("/clear\n@private.txt @README.md note-1")
     assert model.notes() == ["note-1"] and "private-words" not in model.conversations[-1]
     assert json.dumps(model.requests[-1]).count("Say-please") == 1
-    assert remote.files(BRANCH).keys() - remote.files("main").keys() == {"seen.txt"}
-    assert remote.files(BRANCH)["seen.txt"] == "=="
+    assert remote.files(BRANCH) == remote.files("main") | {"seen.txt": "=="}
 
 
 def test_a_persons_pull_request_is_worked_on_in_the_same_conversation(github, agent_bot, model, remote, issue, say):

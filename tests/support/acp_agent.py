@@ -73,6 +73,9 @@ def answer(method, params):
         raise Refusal(-32603, "Internal error")
     if method == "session/prompt":
         return prompt(session, params["prompt"][0]["text"])
+    if (Path.home() / "locked").exists():
+        (Path.home() / "locked").unlink()
+        raise Refusal(-32603, "database is locked")
     for earlier in (SESSIONS / session).read_text().split("\0")[:-1]:
         say(session, earlier[:100], "user_message_chunk")
         say(session, "An earlier reply.")

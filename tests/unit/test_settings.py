@@ -56,4 +56,6 @@ def test_an_acp_agent_does_not_inherit_the_lack_of_a_sandbox():
 
 @pytest.mark.parametrize("text", ["closes !2", "Reopens #2", "fixes https://example.org/octo/repo/pulls/2"])
 def test_none_of_giteas_keywords_acts_on_another_item(text):
-    assert closing_only(Ref("gitea", "octo/repo", 1), text) == text.replace(" ", " issue ")
+    assert closing_only(Ref("gitea", "octo/repo", 1), text) == text.replace(
+        " ", " pull request " if "!" in text else " issue "
+    )

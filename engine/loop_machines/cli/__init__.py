@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import os
 import signal
 import sqlite3
 import sys
@@ -14,7 +13,7 @@ import click
 
 from loop_machines import __version__
 from loop_machines.cli.commands import Commands
-from loop_machines.cli.terminal import complain, explain
+from loop_machines.cli.terminal import complain, discard_output, explain
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.failures import Failure
 
@@ -28,7 +27,7 @@ class Loop(click.Group):
         except KeyboardInterrupt:
             sys.exit(128 + signal.SIGINT)  # 1 would pass for a verdict
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            discard_output(sys.stdout)
             sys.exit(1)
         except (Invalid, Failure, OSError, sqlite3.DatabaseError) as error:
             complain(explain(error))

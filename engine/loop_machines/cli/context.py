@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import urlsplit
 
 import click
 
@@ -153,9 +154,21 @@ class Context:
         if not parsed:
             raise Invalid(f"{text!r} is not an item; write it like octo/repo#15, or give its URL")
         ref, host, key = parsed
-        if host.removeprefix("www.") not in ("", self.config.host):
+        if ref.repo not in repositories:
+            ref = ref._replace(repo=self._renamed(ref.repo))
+        if host.removeprefix("www.") not in ("", self.config.host) and host != self._host_in_links(ref):
             raise Invalid(f"{text} is on {host}, but {self.config.site.url_setting} is for {self.config.host}")
         return Target(ref, key)
+
+    def _renamed(self, repo: str) -> str:
+        from loop_machines.ports.store import alias_key
+
+        return str(self.ledger().get(alias_key(repo), repo))
+
+    def _host_in_links(self, ref: Ref) -> str:
+        """A forge may call itself by another name than the one that loop reaches it by."""
+        entry = self.ledger().items.find(ref)
+        return urlsplit(entry.item.url).netloc.lower() if entry else ""
 
     def entry(self, ledger: "Ledger", text: str) -> "Entry":
         ref = self.target(text).ref

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -59,7 +60,7 @@ def write_config(context: Context, choices: Choices, asking: bool, agreed: bool)
     if not host and origin and origin.name == name:
         host = origin.host
     data: dict[str, Any] = {"repositories": [name]}
-    data |= _forge_settings(choices, host)
+    data |= _forge_settings(choices, host, repo if repository.host else origin_url())
     forge, login = _ask_who(_checked(data, path))
     person = "" if is_bot(login) else login
     users = settle(" ".join(choices.users), "Who may command the agent", person, "--user")
@@ -94,10 +95,10 @@ def write_config(context: Context, choices: Choices, asking: bool, agreed: bool)
     say(f"Next: `loop doctor`, then `loop run`. Give an issue the label {label!r}, and comment `the-loop start`.")
 
 
-def _forge_settings(choices: Choices, host: str) -> dict[str, Any]:
+def _forge_settings(choices: Choices, host: str, remote: str) -> dict[str, Any]:
     app = {"id": choices.app_id, "privateKeyFile": choices.app_key}
     if not choices.gitea_url:
-        return {"github": {"apiUrl": choices.api_url or _api_url(host), "app": app}}
+        return {"github": {"apiUrl": choices.api_url or _api_url(host, remote), "app": app}}
     if choices.api_url or choices.app_id or choices.app_key:
         raise click.UsageError("--api-url, --app-id and --app-key are for GitHub, and do not go with --gitea")
     return {"gitea": {"url": choices.gitea_url}}
@@ -118,12 +119,14 @@ def _installed_agent() -> str:
     return next((kind for kind in ("claude", "codex") if shutil.which(kind)), "claude")
 
 
-def _api_url(host: str) -> str | None:
+def _api_url(host: str, remote: str) -> str | None:
     is_unknown_alias = "." not in host and ":" not in host
     if host.partition(":")[0] in ("", "github.com", "ssh.github.com") or is_unknown_alias:
         return None
     url = f"https://api.{host}" if host.endswith(".ghe.com") else f"https://{host}/api/v3"
-    options = f"give --api-url {url} for GitHub Enterprise, or --gitea https://{host} for a Gitea"
+    page = re.fullmatch(r"(?P<scheme>https?://)(?:[^@/]+@)?(?P<site>.+)/[^/]+/[^/]+/?", remote)
+    home = page["scheme"] + page["site"] if page else f"https://{host}"
+    options = f"give --api-url {url} for GitHub Enterprise, or --gitea {home} for a Gitea"
     raise Invalid(f"the repository is on {host}, and the token goes only where you say: {options}")
 
 
@@ -151,6 +154,8 @@ def _text(config: Config, data: dict[str, Any]) -> str:
     lines += ["agent:", f"  kind: {config.agent.kind}  # claude, codex, acp or command"]
     if "command" in data["agent"]:
         lines += [f"  command: {json.dumps(shlex.split(data['agent']['command']), ensure_ascii=False)}"]
+    if config.agent.kind == "acp":
+        lines += ["  env: []  # the names of the variables that hold its model's key and address"]
     return "\n".join(lines) + "\n"
 
 

@@ -1,12 +1,13 @@
 """Prints on a thread of its own, so that a reader who stops reading holds up nothing else."""
 
 import queue
+import sys
 import threading
 import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from loop_machines.cli.terminal import Part, Styled, say
+from loop_machines.cli.terminal import Part, Styled, discard_output, say
 
 MAX_WAITING_LINES = 50_000
 
@@ -14,6 +15,13 @@ MAX_WAITING_LINES = 50_000
 class _Line(NamedTuple):
     parts: tuple[Part, ...]
     err: bool
+
+
+def _print(line: _Line) -> None:
+    try:
+        say(*line.parts, err=line.err)
+    except BrokenPipeError:
+        discard_output(sys.stderr if line.err else sys.stdout)
 
 
 class Printer:
@@ -37,5 +45,5 @@ class Printer:
         while True:
             line = self._lines.get()
             with suppress(OSError, ValueError):  # a full disk or a closed terminal must not stop the work
-                say(*line.parts, err=line.err)
+                _print(line)
             self._lines.task_done()

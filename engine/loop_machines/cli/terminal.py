@@ -6,7 +6,7 @@ import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 import click
 
@@ -56,6 +56,11 @@ def say_json(value: Any, indent: int | None = 2) -> None:
 
 def warn(text: str, err: bool = False) -> None:
     say(Styled(text, "yellow"), err=err)
+
+
+def discard_output(stream: TextIO) -> None:
+    """Once its reader has gone, so that the flush at exit does not fail too."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def complain(text: str) -> None:

@@ -28,7 +28,8 @@ def closing_only(ref: Ref, text: str) -> str:
         is_own = found["number"] == str(ref.number) and (found["repo"] or ref.repo).lower() == ref.repo
         if is_own and not found["url"]:
             return found[0]
-        return f"{found['keyword']} issue{found['between'] or ' '}{found['reference']}"
+        noun = "pull request" if "!" in found["reference"] else "issue"
+        return f"{found['keyword']} {noun}{found['between'] or ' '}{found['reference']}"
 
     return _CLOSING.sub(parted, text)
 

@@ -14,6 +14,11 @@ LIVE, DISCOVERY, SWEEP = 0, 1, 2  # the priorities of arrivals
 LogLine = dict[str, Any]  # as `loop events --json` prints it
 
 
+def alias_key(name: str) -> str:
+    """In the meta: what the config calls the repository that also has, or had, that name."""
+    return f"alias {name}"
+
+
 def rate_key(account: str) -> str:
     """Where the ledger's meta has a rate limit: that of an app's installation for this owner, or else the token's."""
     return f"rate {account}".strip()

@@ -200,6 +200,8 @@ def _normalize_agent(values: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if kind in ("claude", "codex") and values["agent.sandbox"] is not None:
         yield "agent.sandbox", f"{kind} always runs in its own sandbox; this is for the kinds acp and command"
     values["agent.files"] = [name.removeprefix("~/").rstrip("/") for name in listed(values["agent.files"])]
+    if values["agent.files"] and not (kind == "acp" if values["agent.sandbox"] is None else values["agent.sandbox"]):
+        yield "agent.files", "this is for an agent in loop's sandbox; any other has your own home"
     for name in values["agent.files"]:
         if {"", ".", ".."}.intersection(name.split("/")) or name == "~":
             yield "agent.files", f"{name!r} is not a path inside your home; write it like '~/.myagent/settings.json'"

@@ -15,6 +15,7 @@ from loop_machines.adapters.agents.acp_records import Record, Task
 from loop_machines.adapters.agents.confinement import Confinement, cause_in
 from loop_machines.adapters.agents.dialect import FAILED, NO_CREDIT, NOT_LOGGED_IN, Dialect, Ending, receipt_of
 from loop_machines.adapters.agents.files import instructions_in, replace_file
+from loop_machines.adapters.agents.homes import secrets_among
 from loop_machines.adapters.agents.places import Places
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure
@@ -31,6 +32,7 @@ _NEEDS_LOGIN, _QUOTA_EXCEEDED, _OVERLOADED = -32000, -32003, -32004
 _SPENT = re.compile(r"\b402\b|credit balance|insufficient.quota|out of credits|spend(ing)? (cap|limit)", re.I)
 _LIMITED = re.compile(r"\b[45]29\b|rate.?limit|overloaded|usage limit|resource.exhausted|too many requests", re.I)
 _REFUSED = re.compile(r"\b40[13]\b|authenticat|unauthori[sz]ed|api.key", re.I)
+_PLACE_IN_CODE = re.compile(r"\.\w+(:\d+)+|\bline \d+")  # whose number is no HTTP status
 _STOPS = {
     "max_tokens": "its answer passed the model's limit of tokens",
     "max_turn_requests": "it passed its own limit of requests in a turn",
@@ -61,8 +63,13 @@ class Acp(Dialect):
         }
 
     def client(self, places: Places) -> list[str]:
-        agent, plugins = self.config.agent, self.program.plugins(places.checkout.workspace)
-        return [*_CLIENT, *self._confinement(places).around([*agent.command, *agent.args], hiding=plugins)]
+        agent, workspace, confinement = self.config.agent, places.checkout.workspace, self._confinement(places)
+        mounts = [word for path in self.program.plugins(workspace) for word in confinement.emptying(path)]
+        mounts += [word for name in self.program.rewrites for word in confinement.freezing(workspace / name)]
+        return [*_CLIENT, *confinement.around([*agent.command, *agent.args], mounts)]
+
+    def secrets(self) -> Iterator[str]:
+        return secrets_among([*self.program.files, *self.config.agent.files])
 
     def checkup(self, places: Places) -> str:
         """The client's task of only opening a session."""
@@ -132,8 +139,12 @@ def _place_of(file: SettingsFile, places: Places) -> Path:
     return places.thread_folder / f"{file.variable.lower()}.json"
 
 
+def _shows(sign: re.Pattern[str], failed: told.Failed) -> bool:
+    return bool(sign.search(f"{failed.code} {_PLACE_IN_CODE.sub('', failed.message)}"))
+
+
 def is_login_fault(failed: told.Failed) -> bool:
-    return failed.code == _NEEDS_LOGIN or bool(_REFUSED.search(failed.message))
+    return failed.code == _NEEDS_LOGIN or _shows(_REFUSED, failed)
 
 
 def _failure(result: Result, end: Record | None) -> Result:
@@ -142,9 +153,9 @@ def _failure(result: Result, end: Record | None) -> Result:
             return result._replace(outcome="vanished")
         case told.Ended(reason):
             return result._replace(cause=_STOPS.get(reason, FAILED))
-        case told.Failed(message=message) if _SPENT.search(message):
+        case told.Failed() if _shows(_SPENT, end):
             return result._replace(outcome="spent", cause=NO_CREDIT)
-        case told.Failed(code, message) if code in (_QUOTA_EXCEEDED, _OVERLOADED) or _LIMITED.search(message):
+        case told.Failed(code) if code in (_QUOTA_EXCEEDED, _OVERLOADED) or _shows(_LIMITED, end):
             return result._replace(outcome="limited")
         case told.Failed() if is_login_fault(end):
             return result._replace(cause=NOT_LOGGED_IN)

@@ -6,6 +6,7 @@ since it runs outside the agent's sandbox.
 
 import asyncio
 import json
+import logging
 import os
 import sys
 from typing import Any, cast
@@ -20,7 +21,9 @@ from loop_machines.adapters.agents.acp_records import Record, Task
 from loop_machines.lifecycle.results import PlanStep
 
 _LONGEST_LINE = 1 << 26
-_UNKNOWN_SESSION = (-32002, -32602, -32603)  # agents differ in which they answer with
+_NOT_FOUND = -32002
+_MAY_BE_NOT_FOUND = (-32602, -32603)  # some agents answer so for an unknown session, and for a passing fault
+_RELOAD_PAUSES = (1, 3)  # in seconds
 _NO_ANSWER = 0  # in place of an error's code
 
 
@@ -29,8 +32,8 @@ def tell(record: Record) -> None:
 
 
 def _text(value: str) -> str:
-    """JSON can carry half of a surrogate pair, which nothing can encode."""
-    return value.encode(errors="replace").decode()
+    """JSON can carry half of a surrogate pair, whose other half may have come in the next chunk."""
+    return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 class Listener:
@@ -69,6 +72,9 @@ class Listener:
         chosen = schema.AllowedOutcome(outcome="selected", option_id=allowing[0].option_id)
         return schema.RequestPermissionResponse(outcome=chosen)
 
+    async def create_terminal(self, **_: Any) -> None:
+        raise acp.RequestError.method_not_found("terminal/create")
+
     def _note_call(self, call: schema.ToolCallStart | schema.ToolCallUpdate) -> None:
         """An agent may name a call only in a later update."""
         known = self.calls.get(call.tool_call_id)
@@ -100,16 +106,12 @@ class Conversation:
     async def _open(self) -> str | None:
         """None if the task's session is gone."""
         hello = await self.agent.initialize(protocol_version=1)
+        if hello.protocol_version != 1:
+            raise acp.RequestError(_NO_ANSWER, f"the agent speaks version {hello.protocol_version} of ACP, and not 1")
         able, session = hello.agent_capabilities or schema.AgentCapabilities(), self.task.session
-        can_resume = able.session_capabilities and able.session_capabilities.resume
-        if session and (able.load_session or can_resume):
-            reopen = self.agent.load_session if able.load_session else self.agent.resume_session
-            try:
-                await reopen(cwd=self.task.folder, session_id=session, mcp_servers=[])
-            except acp.RequestError as error:
-                if error.code not in _UNKNOWN_SESSION:
-                    raise
-                await self._new_session()  # it fails too if the fault is not the session's
+        more = able.session_capabilities or schema.SessionCapabilities()
+        if session and (able.load_session or more.resume):
+            if not await self._reopen(session, bool(able.load_session), can_list=bool(more.list)):
                 return None
         else:
             self.prompt = self.task.introduction + self.prompt if session else self.prompt
@@ -117,6 +119,26 @@ class Conversation:
         name = f"{hello.agent_info.name} {hello.agent_info.version}" if hello.agent_info else ""
         tell(told.Opened(_text(name), session, bool(able.load_session)))
         return session
+
+    async def _reopen(self, session: str, can_load: bool, can_list: bool) -> bool:
+        """False if it is gone."""
+        reopen = self.agent.load_session if can_load else self.agent.resume_session
+        for pause in (0, *_RELOAD_PAUSES):
+            await asyncio.sleep(pause)
+            try:
+                await reopen(cwd=self.task.folder, session_id=session, mcp_servers=[])
+                return True
+            except acp.RequestError as error:
+                if error.code == _NOT_FOUND:
+                    return False
+                if error.code not in _MAY_BE_NOT_FOUND or (can_list and await self._is_listed(session)):
+                    raise
+        await self._new_session()  # it fails too if the fault is not the session's
+        return False
+
+    async def _is_listed(self, session: str) -> bool:
+        listed = await self.agent.list_sessions(cwd=self.task.folder)
+        return any(each.session_id == session for each in listed.sessions)
 
     async def _new_session(self) -> str:
         return (await self.agent.new_session(cwd=self.task.folder, mcp_servers=[])).session_id
@@ -133,19 +155,34 @@ class Conversation:
         tell(told.Ended(answer.stop_reason))
 
 
-async def perform(task: Task, argv: list[str]) -> None:
+async def perform(task: Task, argv: list[str]) -> int:
+    """Returns the exit code."""
     listener = Listener()
     options = {"limit": _LONGEST_LINE}
     spawning = acp.spawn_agent_process(cast(acp.Client, listener), *argv, env=os.environ, transport_kwargs=options)
-    async with spawning as (agent, _):
-        try:
-            await Conversation(agent, listener, task).hold()
-        except acp.RequestError as error:
-            details = json.dumps(error.data, ensure_ascii=False) if error.data else ""
-            tell(told.Failed(error.code, _text(f"{error} {details}".strip())))
-        except ConnectionError:
-            tell(told.Failed(_NO_ANSWER, "the agent ended without an answer"))
+    try:
+        async with spawning as (agent, process):
+            try:
+                await Conversation(agent, listener, task).hold()
+                return 0
+            except acp.RequestError as error:
+                details = json.dumps(error.data, ensure_ascii=False) if error.data else ""
+                tell(told.Failed(error.code, _text(f"{error} {details}".strip())))
+                return 1
+    except ConnectionError:
+        tell(told.Failed(_NO_ANSWER, f"the agent ended without an answer, with exit code {process.returncode}"))
+        return process.returncode or 1
+
+
+class _WithoutTraceback(logging.Formatter):
+    """The SDK logs one for each message that it does not know, and goes on."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return record.getMessage()
 
 
 if __name__ == "__main__":
-    asyncio.run(perform(msgspec.json.decode(sys.stdin.buffer.read(), type=Task), sys.argv[1:]))
+    handler = logging.StreamHandler()
+    handler.setFormatter(_WithoutTraceback())
+    logging.basicConfig(handlers=[handler])
+    sys.exit(asyncio.run(perform(msgspec.json.decode(sys.stdin.buffer.read(), type=Task), sys.argv[1:])))

@@ -19,6 +19,7 @@ class Program(NamedTuple):
     guides: tuple[str, ...] = ()  # a checkout's instructions, which it does not read in one that it distrusts
     variables: Mapping[str, str] = {}
     settings: tuple[SettingsFile, ...] = ()
+    rewrites: tuple[str, ...] = ()  # folders of a checkout that it would change unasked
     plugins: Callable[[Path], Iterable[Path]] = (
         lambda workspace: ()
     )  # a checkout's, that no setting keeps it from running
@@ -47,6 +48,7 @@ _KNOWN = (
         "qwen",
         files=(".qwen/settings.json", ".qwen/.env", ".qwen/oauth_creds.json", ".qwen/QWEN.md"),
         guides=("QWEN.md", "AGENTS.md"),
+        rewrites=(".qwen",),
         settings=(
             SettingsFile("QWEN_CODE_SYSTEM_SETTINGS_PATH", _QWEN_SETTINGS),
             SettingsFile("QWEN_CODE_TRUSTED_FOLDERS_PATH", {"/": "DO_NOT_TRUST"}),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from loop_machines.adapters.agents.confinement import Confinement, cause_in
 from loop_machines.adapters.agents.dialect import FAILED, MAX_REPLY_BYTES, Dialect, Ending
+from loop_machines.adapters.agents.homes import secrets_among
 from loop_machines.adapters.agents.places import Places
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.results import Result
@@ -16,6 +17,9 @@ class Command(Dialect):
 
     def prepare(self, places: Places) -> None:
         Confinement(self.config, places, "command").prepare()
+
+    def secrets(self) -> Iterable[str]:
+        return secrets_among(self.config.agent.files)
 
     def argv(self, turn: Turn, places: Places) -> list[str]:
         return Confinement(self.config, places, "command").around(list(self.config.agent.command))

@@ -203,6 +203,9 @@ class DetachedAgent:
 
     def _note_secrets(self, turn: Turn) -> None:
         """For `loop logs` and the dashboard. A renewed token or a restart can bring new ones during a turn."""
+        config = self.config.of(turn.ref.repo).with_agent(turn.agent)
+        if unknown := set(dialect_for(config.agent.kind, config).secrets()) - self.secrets.own:
+            self.secrets.add(*unknown)
         path = fingerprints_file(self.root, turn.id)
         recorded = Fingerprints(path)
         new = [secret for secret in self.secrets.known if recorded.redact(secret) != REMOVED]

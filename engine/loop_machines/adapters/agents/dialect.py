@@ -35,6 +35,10 @@ class Dialect(ABC):
         """For its program, beside those that it inherits."""
         return {}
 
+    def secrets(self) -> Iterable[str]:
+        """That its commands can read, beside those in variables."""
+        return ()
+
     @abstractmethod
     def argv(self, turn: Turn, places: Places) -> list[str]: ...
 

@@ -58,7 +58,7 @@ class Answer(NamedTuple):
 
 class Client:
     def __init__(self, dialect: Dialect, url: str, credentials: Credentials, budget: Budget, clock: Clock) -> None:
-        self.dialect, self._unreachable = dialect, f"{dialect.name} could not be reached"
+        self.dialect, self.unreachable = dialect, f"{dialect.name} could not be reached"
         self.url, self.credentials, self.budget, self.clock = url, credentials, budget, clock
         self.session = session = requests.Session()
         # Read the environment once: it is slow, and a .netrc entry would replace the token.
@@ -122,7 +122,7 @@ class Client:
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             how = "timed out" if "Timeout" in type(error).__name__ else f"failed ({type(error).__name__})"
             kind = Unavailable if _never_connected(error) else Unsure
-            raise kind(f"the connection to {urlsplit(url).netloc} {how}", self._unreachable) from None
+            raise kind(f"the connection to {urlsplit(url).netloc} {how}", self.unreachable) from None
         if date := response.headers.get("date"):
             self.budget.note_skew(parsedate_to_datetime(date).timestamp() - self.clock.now())
         return response, b"".join(chunks)
@@ -146,7 +146,7 @@ class Client:
             raise BadToken(name)
         if status >= 500 or (status == 200 and data is None):
             kind = ServerFault if status == 503 else GarbledAnswer
-            raise kind(f"{what} answered {status}", self._unreachable)
+            raise kind(f"{what} answered {status}", self.unreachable)
         if status in (403, 422) and "too quickly" in message:
             raise Throttled(f"{what} answered {status} {message}", f"{name} wants writes to come more slowly")
         if status >= 400:

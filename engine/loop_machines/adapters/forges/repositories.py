@@ -7,7 +7,7 @@ from loop_machines.adapters.forges.dialect import Json
 from loop_machines.adapters.forges.pages import Pages
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Ref
-from loop_machines.ports.store import Store
+from loop_machines.ports.store import Store, alias_key
 
 _HOST = "host"  # in the ledger's meta: the one that its records are of
 
@@ -46,11 +46,13 @@ class Repositories:
                 if former in ledger.get("repositories", []):
                     raise Failure(f"{repo} and {former} are the same repository; list it once")
                 ledger.rename_repository(former, repo)
+                ledger.put(alias_key(former), repo)
             if about != known:
                 ledger.put(f"name {about['id']}", repo)
                 ledger.put(f"repository {repo}", about)
             if about["name"] not in (repo, known.get("name")):
                 detail = f"{repo} is now {about['name']}; loop follows it, and you can put the new name in loop.yaml"
+                ledger.put(alias_key(about["name"]), repo)
                 ledger.history.log(self.client.clock.now(), "poll.renamed", detail=detail)
             if ledger.get(_HOST) != self.host:
                 ledger.put(_HOST, self.host)

@@ -14,6 +14,7 @@ from loop_machines.adapters.gitea.posts import GiteaPosts
 from loop_machines.adapters.gitea.pulls import GiteaPulls
 from loop_machines.adapters.gitea.reader import GiteaReader
 from loop_machines.adapters.gitea.shapes import GITEA
+from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Ref
 from loop_machines.ports.forge import Attachment, Image
 
@@ -29,10 +30,12 @@ class Gitea(RestForge):
 
     def create_label(self, repo: str, label: Json) -> bool:
         with well_formed():
-            if labels.labels_named(self.access, repo, label["name"]):
-                return False
-        self.client.request("POST", f"/repos/{repo}/labels", label)
-        return True
+            exists = labels.exists(self.access, repo, label["name"])
+        if exists is None:
+            raise Failure(f"{labels.UNLISTED}; if it has not, create it at {self.config.gitea.url}/{repo}/labels")
+        if not exists:
+            self.client.request("POST", f"/repos/{repo}/labels", label)
+        return not exists
 
     def attachments(self, text: str) -> list[str]:
         """Its editor writes them with several prefixes. Whatever that is, only Gitea itself is asked."""

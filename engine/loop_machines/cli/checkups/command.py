@@ -29,7 +29,7 @@ def check_command(config: Config) -> Iterator[Finding]:
     if arguments and re.fullmatch(SCRIPT, arguments[0]) and not os.path.exists(arguments[0]):
         detail = f"{arguments[0]} is not beside {config.document.name}"
         yield Finding("agent", "warning", detail, "if it is a script, put it there")
-    fix = "correct agent.command, or chmod +x it"
+    fix = "install it, correct agent.command, or chmod +x it"
     findings = [judge("agent", shutil.which(program), program, f"{program} is not an executable", fix)]
     if config.agent.is_sandboxed:
         findings.append(check_sandbox(config, "sandbox"))
@@ -37,6 +37,10 @@ def check_command(config: Config) -> Iterator[Finding]:
         detail = "the agent has only the sandbox that it makes itself"
         findings.append(Finding("sandbox", "warning", detail, "set agent.sandbox to true; see docs/security.md"))
     yield from findings
+    if unset := [name for name in config.agent.env if name not in os.environ]:
+        yield Finding(
+            "agent", "warning", f"agent.env names {', '.join(unset)}, not set here", "set that for `loop run`"
+        )
     if config.agent.kind == "acp" and all(finding.verdict != "failed" for finding in findings):
         yield _session(config)
 
@@ -63,8 +67,10 @@ def _session(config: Config) -> Finding:
         case [told.Failed() as failed] if is_login_fault(failed):
             fix = "name its key in agent.env, and its settings in agent.files"
             return Finding("login", "failed", failed.message[:300], fix)
-    said = " ".join(output.split())[-300:] or f"it {ended.fault}"
-    return Finding("session", "failed", f"the agent opens none: {said}", "see that agent.command starts it in ACP mode")
+    lines = [text for line in output.splitlines() for text in list(Acp(config).readable(line)) or [line]]
+    said = " ".join(" ".join(lines).split())[-300:] or f"it {ended.fault}"
+    fix = "see that agent.command starts it in ACP mode, and needs nothing in /tmp, which the sandbox hides"
+    return Finding("session", "failed", f"the agent opens none: {said}", fix)
 
 
 def _greet(config: Config, secrets: Secrets) -> processes.Ended:

@@ -71,7 +71,11 @@ class ForgeCheckup(ABC):
         except Limited as limited:
             yield Finding("rate limit", "failed", str(limited), "wait, or find what else uses this account's limit")
         except Failure as error:
-            yield Finding("token", "failed", str(error), _token_fix(self.config))
+            if error.cause == self.client.unreachable:
+                fix = f"check {self.config.site.url_setting}, and that this machine reaches that address"
+                yield Finding("address", "failed", str(error), fix)
+            else:
+                yield Finding("token", "failed", str(error), _token_fix(self.config))
         else:
             left, limit = self.client.budget.hour.remaining, self.client.budget.hour.limit
             detail = f"{left:,} of {limit:,} left" if limit else "this server has none"
@@ -88,6 +92,10 @@ class ForgeCheckup(ABC):
             return self.client.get(f"/repos/{repo}{path}").data
         except Refused:
             return None
+
+    def _label(self, repo: str, about: Json) -> Finding:
+        name, fix = self.config.of(repo).routing.auto_execute_label, f"create it at {about['html_url']}/labels"
+        return judge("label", self._has_label(repo, name), f"{repo} has {name!r}", f"{repo} has no label {name!r}", fix)
 
     def _repository(self, repo: str) -> Iterator[Finding]:
         config, dialect, about = self.config.of(repo), self.client.dialect, self._finds(repo, "")
@@ -107,9 +115,7 @@ class ForgeCheckup(ABC):
             yield _remote(repo, dialect.clone_url(self.client.url, about), self.client.credentials.token())
         yield from self._particulars(repo, about)
         if config.routing.spawn_on_unmatched != "always":
-            name, fix = config.routing.auto_execute_label, f"create it at {about['html_url']}/labels"
-            exists = self._has_label(repo, name)
-            yield judge("label", exists, f"{repo} has {name!r}", f"{repo} has no label {name!r}", fix)
+            yield self._label(repo, about)
         for login in config.routing.authorized_users:
             if not self._can_write(repo, login):
                 fix = "check the spelling: whoever has that login commands the agent"

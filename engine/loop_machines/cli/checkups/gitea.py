@@ -1,11 +1,10 @@
 """What `loop doctor` looks at on Gitea. It shows no token's scopes, so each is tried."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from loop_machines.adapters.forges.client import Refused
 from loop_machines.adapters.forges.dialect import Json
-from loop_machines.adapters.gitea.labels import labels_named
+from loop_machines.adapters.gitea import labels
 from loop_machines.cli.checkups.findings import Finding, judge
 from loop_machines.cli.checkups.forge import ForgeCheckup
 from loop_machines.lifecycle.failures import Failure
@@ -22,7 +21,8 @@ class GiteaCheckup(ForgeCheckup):
             login = self.client.get("/user").data["login"]
         except Refused as refusal:
             if refusal.status != 403:
-                raise Failure(f"{self.config.gitea.url} does not answer as a Gitea does ({refusal})") from None
+                detail = f"{self.config.gitea.url} does not answer as a Gitea does ({refusal})"
+                raise Failure(detail, self.client.unreachable) from None
             yield Finding("token", "failed", "it lacks the scope read:user", self.PERMISSIONS)
             return
         yield Finding("token", "ok", f"it is {login}'s")
@@ -45,14 +45,14 @@ class GiteaCheckup(ForgeCheckup):
         return False
 
     def _has_label(self, repo: str, name: str) -> bool:
-        """One of the repository's organization serves too, though few tokens may list those."""
-        with suppress(Refused):
-            if labels_named(self.forge.access, repo, name):
-                return True
-        labels = [label for item in self._finds(repo, "/issues?state=all") or () for label in item["labels"]]
-        with suppress(Refused):
-            labels += self.client.get(f"/orgs/{repo.partition('/')[0]}/labels").data
-        return name.casefold() in [label["name"].casefold() for label in labels]
+        return bool(labels.exists(self.forge.access, repo, name))
+
+    def _label(self, repo: str, about: Json) -> Finding:
+        finding = super()._label(repo, about)
+        name = self.config.of(repo).routing.auto_execute_label
+        if finding.verdict == "failed" and labels.exists(self.forge.access, repo, name) is None:
+            return finding._replace(verdict="warning", detail=f"{finding.detail} of its own, and {labels.UNLISTED}")
+        return finding
 
     def _can_write(self, repo: str, login: str) -> bool:
         """Only an admin may ask for another's permission, but those who can be assigned are those who can write."""

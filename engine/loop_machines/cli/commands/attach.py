@@ -28,6 +28,8 @@ def attach(context: Context, ref: str) -> None:
     ledger = context.ledger()
     entry = ledger.items.owner(context.entry(ledger, ref))
     config = context.config.of(entry.ref.repo).with_agent(entry.agent)
+    if config.agent.kind == "acp":
+        raise Failure(f"an ACP agent cannot be attached to; follow it with `loop logs {entry.ref.short} --follow`")
     secrets = Secrets.in_environment(config)
     agent = DetachedAgent(config, secrets)
     dialect = dialect_for(config.agent.kind, config)
