@@ -29,7 +29,10 @@ states:
         - {name: told, when: [told], why: One notice is enough.}
         - {do: [{set: told}, {post: braked}], why: People should know why nothing happens.}
       budgetChanged:
-        - {when: [told, not turns.spent], do: [{clear: told}], why: 'The limit was raised, and held comments go on.'}
+        - name: raised
+          when: [told, not turns.spent]
+          do: [{clear: told}]
+          why: The limit was raised, and held comments go on.
       timeout:
         - to: rested
           do: [{reset: turns}, {clear: told}]

@@ -245,7 +245,7 @@ def test_a_bundled_rule_that_an_edit_elsewhere_has_killed_is_named(tmp_path):
     edit(tmp_path, "turn.yaml", "when: [turns.spent], ", "when: [turns.spent, brake.rested], ")
     code, found = report(tmp_path)
     places = sorted(where.rpartition("/")[2].partition(":")[0] for where in found["neverFired"])
-    assert code == 0 and places == ["brake.yaml", "brake.yaml", "turn.yaml"] and found["undecided"] == []
+    assert code == 0 and places == [*["brake.yaml"] * 3, "turn.yaml"] and found["undecided"] == []
 
 
 def test_what_the_search_for_idle_rules_cannot_settle_is_said(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 LIVE_LOOKS_PER_QUIET_LOOK = 6
 _QUICK_SHARE = 0.85  # the rest is for thorough looks, since a comment now and then leaves its item unchanged
+_CHANGES_SHARE = 0.5  # beside the looks' own requests, for following up the changes that they find
 
 
 @dataclass
@@ -13,7 +14,7 @@ class _Turn:
 
     look: float
     thoroughness: float
-    lists: int = 1  # that its last look read, beside those read only to be thorough
+    lists: int = 1  # that its last look read, beside those read only to be thorough. All but one follow up a change
     watches: int = 0  # requests for its pull requests
 
 
@@ -34,6 +35,7 @@ class Pacing:
     def shortest_cycle(self, live: Collection[str], per_second: float) -> float:
         live_cost, quiet_cost = self._costs(live)
         sparing = (live_cost + quiet_cost / LIVE_LOOKS_PER_QUIET_LOOK) / _QUICK_SHARE
+        sparing = max(sparing, (sparing + self._changes_cost(live)) / (1 + _CHANGES_SHARE))
         return min(sparing, self._thorough_cost()) / per_second
 
     def due(self, repositories: Sequence[str], live: Collection[str], requests: float) -> list[str]:
@@ -44,6 +46,7 @@ class Pacing:
             self._quick = set()
             return list(repositories)
         live_cost, quiet_cost = self._costs(live)
+        requests = min(requests, requests * (1 + _CHANGES_SHARE) - self._changes_cost(live))
         quiet_share = min(1.0, (requests * _QUICK_SHARE - live_cost) / (quiet_cost or 1))
         quiet_share = max(quiet_share, 1 / LIVE_LOOKS_PER_QUIET_LOOK)
         looks = sum(1 if repo in live else quiet_share for repo in repositories)
@@ -68,9 +71,14 @@ class Pacing:
 
     def _costs(self, live: Collection[str]) -> tuple[int, int]:
         """Of a quick look at each live repository, and at each other."""
-        costs = {repo: turn.lists + turn.watches for repo, turn in self._turns.items()}
+        costs = {repo: min(turn.lists, 1) + turn.watches for repo, turn in self._turns.items()}
         live_cost = sum(cost for repo, cost in costs.items() if repo in live)
         return live_cost, sum(costs.values()) - live_cost
+
+    def _changes_cost(self, live: Collection[str]) -> float:
+        """In a cycle, if each repository goes on changing as it last did."""
+        further = {repo: max(turn.lists - 1, 0) for repo, turn in self._turns.items()}
+        return sum(cost if repo in live else cost / LIVE_LOOKS_PER_QUIET_LOOK for repo, cost in further.items())
 
     def _thorough_cost(self) -> int:
         return sum((self.lists if turn.lists else 0) + turn.watches for turn in self._turns.values())
