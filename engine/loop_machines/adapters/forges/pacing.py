@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-LIVE_LOOKS_PER_QUIET_LOOK = 6
+LIVE_LOOKS_PER_QUIET_LOOK = 7
 _QUICK_SHARE = 0.85  # the rest is for thorough looks, since a comment now and then leaves its item unchanged
 _CHANGES_SHARE = 0.5  # beside the looks' own requests, for following up the changes that they find
 
