@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import time
 
 import pytest
 
@@ -102,6 +103,7 @@ def test_a_pending_review_stays_private_until_it_is_submitted(forge, coder, pull
     forge.review_comment(pull, "maintainer", "note-2", "a.txt", 1, review)
     coder.work(pull, 'cp "$LOOP_THREAD_FILE" ../thread', "note-0")
     assert notes(coder) == ["note-0"] and "note-2" not in (coder.workspace.parent / "thread").read_text()
+    time.sleep(1)  # so that its comment is older than it
     forge.submit(review)
     cycle(coder)
     assert notes(coder) == ["note-0", "note-1", "note-2"]

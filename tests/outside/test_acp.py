@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -94,6 +95,13 @@ def test_opencode_does_not_see_a_checkouts_plugins(bot, remote, say):
     say(START)
     assert say("$ cat opencode.json* .opencode/plugin/*; touch a.txt") == "{}"
     assert remote.files(BRANCH) == files | {"README.md": "hello", "a.txt": ""}
+
+
+def test_of_the_temporary_folder_it_sees_only_where_its_program_lies(bot, say):
+    with TemporaryDirectory(dir="/tmp") as own, TemporaryDirectory(dir="/tmp") as other:
+        bot.configure(agent={"command": [os.path.realpath(sys.executable), shutil.copy(AGENT, own)]})
+        say(START)
+        assert say(f"$ touch {own}/new; ls -d {own}/new {own} {other}") == own
 
 
 def test_without_a_sandbox_it_refuses_to_run_unless_told_otherwise(github, bot, issue, say):

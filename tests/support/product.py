@@ -64,7 +64,7 @@ class Loop(Driver):
             "agent": {"kind": "command", "command": [str(agent)]},
             "workspace": {"kind": "directory"},
         }
-        if not isinstance(github, GitHub):
+        if getattr(github, "is_gitea", False):
             config["gitea"] = {"url": config.pop("github")["apiUrl"]}
         (self.workdir / "loop.yaml").write_text(json.dumps(config | sections, indent=2))
         token = "GITEA_TOKEN" if "gitea" in config else "GITHUB_TOKEN"

@@ -35,7 +35,7 @@ class Comment:
 class Gitea:
     """The accounts are made once for a server, and REPO anew for each of these."""
 
-    secret = "test-secret"
+    secret, is_gitea = "test-secret", True
 
     def __init__(self, server, folder: Path):
         self.server, self.url, self.path = server, server.url, f"/repos/{REPO}"

@@ -17,7 +17,8 @@ from loop_machines.lifecycle.failures import Failure
 
 _APART = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--new-session", "--die-with-parent")
 _SYSTEM = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
-_EMPTIED = ("/tmp", "/var/tmp", "/run")  # other programs' sockets are there
+_TEMPORARY = ("/tmp", "/var/tmp")
+_EMPTIED = (*_TEMPORARY, "/run")  # other programs' sockets are there
 _RESOLVER = "/etc/resolv.conf"  # often a link into /run
 CANNOT_RUN = "its sandbox cannot run on the operator's machine"
 NO_PROGRAM = "bwrap: execvp "  # begins what it writes when it works, and the command cannot be run
@@ -39,6 +40,7 @@ def sandboxed(
         *_SYSTEM,
         *(word for path in _EMPTIED if os.path.isdir(path) for word in ("--tmpfs", os.path.realpath(path))),
     ]
+    mounts += [word for path in _installations(argv) for word in _bound("--ro-bind", path)]
     mounts += _hiding(config, hidden)
     if has_network:
         mounts += ["--share-net", *_bound("--ro-bind-try", Path(os.path.realpath(_RESOLVER)))]
@@ -56,6 +58,16 @@ def rebuilt(folder: Path, leaves_out: Callable[[Path], bool], option: str) -> It
             yield from ("--symlink", os.readlink(entry), str(entry))
         elif not leaves_out(entry):
             yield from _bound(option, entry)
+
+
+def _installations(argv: list[str]) -> list[Path]:
+    """The entries of temporary folders that hold the program or its script, and so perhaps their libraries."""
+    named = [
+        path for path in (shutil.which(argv[0]), *argv[1:2]) if path and os.path.isabs(path) and os.path.isfile(path)
+    ]
+    paths = [Path(form(path)) for path in named for form in (os.path.normpath, os.path.realpath)]
+    temporary = {Path(os.path.realpath(folder)) for folder in _TEMPORARY}
+    return sorted({entry for path in paths for entry in (path, *path.parents) if entry.parent in temporary})
 
 
 def _obstacle(hidden: list[Path]) -> Obstacle | None:

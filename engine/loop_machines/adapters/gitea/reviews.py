@@ -84,7 +84,7 @@ class Reviews:
 
 def _placed(inline: Comment, review: int, submitted: float) -> Comment:
     """One that was drafted with its review comes with it. A later reply has a place of its own."""
-    if int(inline.id) > review > 0:
+    if (inline.written, int(inline.id)) > (submitted, review):
         return inline
     return inline._replace(review=review, written=submitted)
 

@@ -69,7 +69,7 @@ def _session(config: Config) -> Finding:
             return Finding("login", "failed", failed.message[:300], fix)
     lines = [text for line in output.splitlines() for text in list(Acp(config).readable(line)) or [line]]
     said = " ".join(" ".join(lines).split())[-300:] or f"it {ended.fault}"
-    fix = "see that agent.command starts it in ACP mode, and needs nothing in /tmp, which the sandbox hides"
+    fix = "see that agent.command starts it in ACP mode, and needs nothing else in /tmp, which the sandbox hides"
     return Finding("session", "failed", f"the agent opens none: {said}", fix)
 
 
