@@ -76,15 +76,11 @@ def coder(make_coder):
     return make_coder()
 
 
-@pytest.fixture(scope="session")
-def gitea_server():
-    with running_gitea() as server:
-        yield server
-
-
 @pytest.fixture
-def gitea(gitea_server, tmp_path):
-    return Gitea(gitea_server, tmp_path)
+def gitea(tmp_path):
+    """A server for each test: one that is shared has been seen to stop noticing pushes after a repository's removal."""
+    with running_gitea() as server:
+        yield Gitea(server, tmp_path)
 
 
 @pytest.fixture(scope="session")
