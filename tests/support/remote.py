@@ -41,8 +41,13 @@ class Remote:
         return git(self.bare, "branch", "--format=%(refname:short)").split()
 
     def files(self, branch):
-        names = git(self.bare, "ls-tree", "-r", "--name-only", branch).splitlines()
-        return {name: git(self.bare, "show", f"{branch}:{name}") for name in names}
+        """A submodule stands for its commit, which this repository need not hold."""
+        found = {}
+        for line in git(self.bare, "ls-tree", "-r", branch).splitlines():
+            entry, _, name = line.partition("\t")
+            _, kind, key = entry.split()
+            found[name] = key if kind == "commit" else git(self.bare, "show", f"{branch}:{name}")
+        return found
 
     def merges_cleanly(self, branch):
         argv = ["git", "merge-tree", "--write-tree", "main", branch]
