@@ -78,6 +78,6 @@ def _attach(printer: Printer, service: Service) -> None:
                 unread = bool(left)
 
     service.ledger.history.on_event = on_event
-    service.workers.on_trouble = on_trouble
+    service.background.on_trouble = on_trouble
     service.writer.on_decision = partial(_print_decision, printer)
     service.each_tick.append(show_progress)

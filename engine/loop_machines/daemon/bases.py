@@ -3,8 +3,8 @@
 from contextlib import suppress
 from functools import partial
 
+from loop_machines.daemon.background import Background
 from loop_machines.daemon.runners.tools import Tools, workspace_of
-from loop_machines.daemon.workers import Workers
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.happenings import BaseMoved
 from loop_machines.lifecycle.record import Entry, Record
@@ -13,16 +13,16 @@ LOOK_SECONDS = 20
 
 
 class Bases:
-    def __init__(self, tools: Tools, workers: Workers) -> None:
-        self.tools, self.workers, self.clock = tools, workers, tools.writer.clock
+    def __init__(self, tools: Tools, background: Background) -> None:
+        self.tools, self.background, self.clock = tools, background, tools.writer.clock
         self.next_look: dict[str, float] = {}
 
     def look_if_due(self, repo: str) -> None:
-        """On a worker of its own, so that a hung git host delays no read."""
+        """On a thread of its own, so that a hung git host delays no read."""
         has_git = self.tools.writer.policy.config.of(repo).workspace.kind == "worktree"
         if has_git and self.clock.steady() >= self.next_look.get(repo, float("-inf")):
             self.next_look[repo] = self.clock.steady() + LOOK_SECONDS
-            self.workers.start(f"bases of {repo}", partial(self._look, repo))
+            self.background.start(f"bases of {repo}", partial(self._look, repo))
 
     def _look(self, repo: str) -> None:
         items = self.tools.ledger.items

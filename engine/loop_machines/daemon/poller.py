@@ -7,10 +7,10 @@ from functools import partial
 
 from loop_machines.core.problems import Invalid
 from loop_machines.daemon import housekeeping
+from loop_machines.daemon.background import Background
 from loop_machines.daemon.bases import Bases
 from loop_machines.daemon.presence import HEARTBEAT
 from loop_machines.daemon.runners.tools import Tools
-from loop_machines.daemon.workers import Workers
 from loop_machines.lifecycle.failures import Failure, Unavailable
 from loop_machines.lifecycle.happenings import TimersDue
 from loop_machines.lifecycle.items import Ref
@@ -21,8 +21,8 @@ _COUNTED = {"session.spawned": "spawns", "poll.comment_forwarded": "comments_for
 
 
 class Poller:
-    def __init__(self, tools: Tools, workers: Workers) -> None:
-        self.tools, self.workers, self.bases = tools, workers, Bases(tools, workers)
+    def __init__(self, tools: Tools, background: Background) -> None:
+        self.tools, self.background, self.bases = tools, background, Bases(tools, background)
         self.writer, self.ledger, self.clock = tools.writer, tools.ledger, tools.writer.clock
         self.timers_until: float | None = None  # `--once` fires no timer that it set itself
         self.only: Ref | None = None  # a terminal command with no daemon reads only its own item
@@ -54,24 +54,24 @@ class Poller:
             self._unread.clear()
 
     def is_reading(self) -> bool:
-        return bool(self.owed or self.workers.busy() & set(self.writer.policy.config.repositories))
+        return bool(self.owed or self.background.busy() & set(self.writer.policy.config.repositories))
 
     def tick(self) -> None:
         if self.clock.steady() >= self.next_cycle:
             self._begin_cycle()
         repositories = set(self.writer.policy.config.repositories)
-        reading = self.workers.busy() & repositories
+        reading = self.background.busy() & repositories
         for repo in dict.fromkeys([*self.owed, *(() if self.only else sorted(self.tools.backlog()))]):
             if repo not in repositories:
                 self.owed.pop(repo, None)
-            elif repo not in reading and len(self.workers.busy() & repositories) < MAX_READERS:
-                self.workers.start(repo, partial(self._attend, repo, self.owed.pop(repo, None)))
+            elif repo not in reading and len(self.background.busy() & repositories) < MAX_READERS:
+                self.background.start(repo, partial(self._attend, repo, self.owed.pop(repo, None)))
 
     def _begin_cycle(self) -> None:
         config, now = self.writer.policy.config, self.clock.now()
         self.close_cycle()
         if housekeeping.was_clock_set_back(self.writer):
-            self.workers.start("clock", partial(housekeeping.follow_clock, self.writer))
+            self.background.start("clock", partial(housekeeping.follow_clock, self.writer))
         forges, live = self.tools.forges(), self.ledger.items.repositories_with_sessions()
         self.interval = max(config.polling.interval_seconds, *(forge.pace(live) for forge in forges))
         self.cycle_open, self.next_cycle = True, self.clock.steady() + self.interval
@@ -80,7 +80,7 @@ class Poller:
             [self.only.repo] if self.only else sorted(due, key=lambda repo: repo not in live), now
         )
         if not self.only and housekeeping.has_new_repositories(self.writer):
-            self.workers.start("removing", partial(housekeeping.end_unlisted, self.tools))
+            self.background.start("removing", partial(housekeeping.end_unlisted, self.tools))
 
     def _attend(self, repo: str, cycle_began: float | None) -> None:
         """With no `cycle_began`, it only goes on with what earlier polls have noted."""
@@ -140,7 +140,7 @@ class Poller:
     def close_cycle(self) -> None:
         if self.cycle_open and not self.only:
             self.cycle_open = False
-            self.workers.start("heartbeat", self._beat)
+            self.background.start("heartbeat", self._beat)
 
     def _beat(self) -> None:
         ledger, now = self.ledger, self.clock.now()
@@ -152,4 +152,4 @@ class Poller:
             at = max(now, ledger.get(HEARTBEAT, {}).get("at", now))
             ledger.put(HEARTBEAT, {"at": at, "interval": self.interval, "errors": self.errors()})
         if housekeeping.is_pruning_due(self.writer):
-            self.workers.start("pruning", partial(housekeeping.prune, self.tools))
+            self.background.start("pruning", partial(housekeeping.prune, self.tools))

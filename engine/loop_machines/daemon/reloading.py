@@ -114,6 +114,6 @@ class Reloader:
             ledger.put(REFUSED_EDIT, None)
             ledger.history.log(writer.clock.now(), "machine.loaded")
         except Exception as error:
-            self.service.workers.on_trouble(error)
+            self.service.background.on_trouble(error)
         finally:
             ledger.put(PENDING_EDIT, False)

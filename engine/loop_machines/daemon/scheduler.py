@@ -1,18 +1,18 @@
-"""Says which jobs run next. `tick` only looks, and hands all that is slow to the workers."""
+"""Says which jobs run next. `tick` only looks, and hands all that is slow to the background."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from loop_machines.daemon.background import Background
 from loop_machines.daemon.poller import Poller
 from loop_machines.daemon.runners import Runners
 from loop_machines.daemon.slots import Slots
-from loop_machines.daemon.workers import Workers
 from loop_machines.lifecycle.jobs import REPLY, STALLED, Prepare, RunTurn, SendPost, ShowStatus
 from loop_machines.lifecycle.names import ANNOUNCE_NOTICE
 from loop_machines.ports.store import Queued
 
-WRITING = "writing"  # the one worker that writes on the forge
+WRITING = "writing"  # the one task that writes on the forge
 _WRITING_LANES = ("thread", "reaction", "status")  # a forge wants writes one at a time, so the most urgent go first
 
 
@@ -23,9 +23,9 @@ class Looking(NamedTuple):
 
 
 class Scheduler:
-    def __init__(self, runners: Runners, workers: Workers) -> None:
-        self.runners, self.workers, self.writer = runners, workers, runners.tools.writer
-        self.poller, self.slots = Poller(runners.tools, workers), Slots(self.writer.clock)
+    def __init__(self, runners: Runners, background: Background) -> None:
+        self.runners, self.background, self.writer = runners, background, runners.tools.writer
+        self.poller, self.slots = Poller(runners.tools, background), Slots(self.writer.clock)
         self.holds: Callable[[Queued], bool] = lambda queued: False  # jobs that this run leaves alone
 
     def tick(self, polling: bool = True) -> None:
@@ -51,7 +51,7 @@ class Scheduler:
         return not (could_repeat and self.poller.is_unread(queued.repo, queued.item))
 
     def _dispatch(self) -> None:
-        busy = self.workers.busy()  # read first: a job may finish after the outbox is read
+        busy = self.background.busy()  # read first: a job may finish after the outbox is read
         jobs = self.outstanding()
         config = self.writer.policy.config
         admitted = {each.id for each in self.slots.admit(jobs, busy, self.runners.preparer.is_halfway, config)}
@@ -60,9 +60,9 @@ class Scheduler:
         for queued in others:
             key = Looking(queued.id) if isinstance(queued.job, RunTurn) else queued.id
             if key not in busy and (queued.id in admitted or not isinstance(queued.job, Prepare)):
-                self.workers.start(key, partial(self.runners.run, queued))
+                self.background.start(key, partial(self.runners.run, queued))
         if writes and WRITING not in busy:
-            self.workers.start(WRITING, partial(self.runners.run, min(writes, key=_urgency)))
+            self.background.start(WRITING, partial(self.runners.run, min(writes, key=_urgency)))
 
 
 def _urgency(write: Queued) -> tuple[int, int]:

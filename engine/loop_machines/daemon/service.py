@@ -19,11 +19,11 @@ from loop_machines.adapters.sqlite.database import Database, make_root
 from loop_machines.adapters.workspaces.directory import Directories
 from loop_machines.core.document import Document
 from loop_machines.core.problems import Invalid
+from loop_machines.daemon.background import Background, Task
 from loop_machines.daemon.intake import Intake
 from loop_machines.daemon.runners import Runners
 from loop_machines.daemon.runners.tools import Tools
 from loop_machines.daemon.scheduler import WRITING, Looking, Scheduler
-from loop_machines.daemon.workers import Task, Workers
 from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure
@@ -93,8 +93,8 @@ class Service:
         self.tools = tools = Tools(
             self.intake, self.accounts.of, self.agent, self._workspaces, run_command(writer, self.secrets), self.secrets
         )
-        self.workers = Workers(self.clock, _spawn, self.awake.set)
-        self.scheduler = Scheduler(Runners(tools), self.workers)
+        self.background = Background(self.clock, _spawn, self.awake.set)
+        self.scheduler = Scheduler(Runners(tools), self.background)
         self.poller = self.scheduler.poller
         self.each_tick: list[Task] = []
         self.troubled = False
@@ -150,22 +150,22 @@ class Service:
                 if done():
                     break
             except (OSError, sqlite3.OperationalError) as error:
-                self.workers.on_trouble(error)
+                self.background.on_trouble(error)
                 if self.poller.timers_until is not None:
                     break
                 time.sleep(1)
             wait = self.poller.next_cycle - self.clock.steady() if polling else TICK_SECONDS
             self.awake.wait(max(0.001, min(TICK_SECONDS, wait)))
-        self._let_workers_finish(_LINGER_SECONDS)  # so that a post that is under way is recorded
+        self._let_tasks_finish(_LINGER_SECONDS)  # so that a post that is under way is recorded
 
-    def _let_workers_finish(self, seconds: float) -> None:
+    def _let_tasks_finish(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        while self.workers.busy() and time.monotonic() < deadline:
+        while self.background.busy() and time.monotonic() < deadline:
             time.sleep(0.002)
 
     def run_daemon(self) -> None:
         def close_quiet_cycle() -> None:
-            has_jobs = any(isinstance(key, int) for key in self.workers.busy())
+            has_jobs = any(isinstance(key, int) for key in self.background.busy())
             if self.poller.cycle_open and not self.poller.is_reading() and not has_jobs:
                 self.poller.close_cycle()
 
@@ -180,12 +180,12 @@ class Service:
 
         def done() -> bool:
             nonlocal only_reactions_since
-            busy, jobs = self.workers.busy(), self.scheduler.outstanding()
+            busy, jobs = self.background.busy(), self.scheduler.outstanding()
             has_work = not self.troubled and any(each.job.lane != "reaction" for each in jobs)
             is_unread = polling and not poller.only and bool(self.tools.backlog(urgent=True))
             if not has_work and not is_unread:
                 poller.next_cycle = max(poller.next_cycle, self.clock.steady() + TICK_SECONDS)
-            is_busy = any(not isinstance(key, Looking) for key in busy | self.workers.busy())
+            is_busy = any(not isinstance(key, Looking) for key in busy | self.background.busy())
             if has_work or is_unread or is_busy or poller.owed:
                 if has_work or not busy <= {WRITING}:
                     only_reactions_since = None
@@ -195,4 +195,4 @@ class Service:
 
         self.run(done, polling=polling)
         poller.close_cycle()
-        self._let_workers_finish(_LINGER_SECONDS if self.stopping else float("inf"))
+        self._let_tasks_finish(_LINGER_SECONDS if self.stopping else float("inf"))

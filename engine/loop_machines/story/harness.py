@@ -8,11 +8,11 @@ from loop_machines.adapters.secrets import Secrets
 from loop_machines.check.observer import Observer, Recollection
 from loop_machines.check.promises import Invariant, Promises, promises_of
 from loop_machines.daemon.activation import activate, note_version
+from loop_machines.daemon.background import Background, Task
 from loop_machines.daemon.intake import Intake
 from loop_machines.daemon.runners import Runners
 from loop_machines.daemon.runners.tools import Tools
 from loop_machines.daemon.scheduler import Scheduler
-from loop_machines.daemon.workers import Task, Workers
 from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle.decide import Decision
 from loop_machines.lifecycle.events import Logged, RuleFired, Stepped
@@ -59,10 +59,10 @@ class Harness:
         tools = Tools(
             self.intake, lambda repo: self.forge, self.agent, lambda repo: self.workspaces, self._run, Secrets()
         )
-        self.tools, workers = tools, Workers(self.clock, _call, self._wake)
-        self.scheduler = Scheduler(Runners(tools), workers)
+        self.tools, background = tools, Background(self.clock, _call, self._wake)
+        self.scheduler = Scheduler(Runners(tools), background)
         self.poller = self.scheduler.poller
-        workers.on_trouble, self.ledger.history.on_event = _raise, self.poller.count
+        background.on_trouble, self.ledger.history.on_event = _raise, self.poller.count
         self.scheduler.holds = self._holds
         self.reconfigure(self.policy)
         note_version(writer, self.version)

@@ -9,7 +9,7 @@ REST_SECONDS = 5
 Task = Callable[[], object]
 
 
-class Workers:
+class Background:
     def __init__(self, clock: Clock, spawn: Callable[[Task], None], wake: Task) -> None:
         """`spawn` starts a thread or, in a story, just calls."""
         self.clock, self.spawn, self.wake = clock, spawn, wake
