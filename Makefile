@@ -20,8 +20,8 @@ lint: $(INSTALLED)-dev
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/loop docs --check
 
-# Real agent programs, a real Gitea, GitHub's published schemas, an independent GitHub emulator, a browser and systemd's verifier.
-test-outside: $(INSTALLED)-dev .tools/installed .tools/gitea/installed
+# Real agent programs, a real Gitea and Temporal, GitHub's published schemas, an independent GitHub emulator, a browser and systemd's verifier.
+test-outside: $(INSTALLED)-dev .tools/installed .tools/gitea/installed .tools/temporal/installed
 	$(BIN)/pytest -q -n auto -m outside
 
 pairs: $(INSTALLED)-dev
@@ -33,10 +33,10 @@ mutation: $(INSTALLED)-dev
 simulation: $(INSTALLED)-dev
 	$(BIN)/python -m tests.simulation 10000
 
-soak: $(INSTALLED)-dev
+soak: $(INSTALLED)-dev .tools/temporal/installed
 	$(BIN)/python -m tests.simulation.soak
 
-bench: $(INSTALLED)-dev .tools/peer/installed .tools/gitea/installed
+bench: $(INSTALLED)-dev .tools/peer/installed .tools/gitea/installed .tools/temporal/installed
 	PEER_EXECUTABLE=.tools/peer/bin/the-loop $(BIN)/python -m tests.benchmarks
 
 $(BIN)/python:
@@ -54,9 +54,11 @@ $(INSTALLED)-dev: pyproject.toml | $(BIN)/python
 	sh tests/outside/install.sh .tools
 	@touch $@
 
-.tools/gitea/installed:
-	@command -v micromamba >/dev/null || { echo "Gitea comes from conda-forge, so install micromamba first." >&2; exit 1; }
-	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/gitea" --channel conda-forge gitea=1.25.5
+.tools/gitea/installed: PACKAGE := gitea=1.25.5
+.tools/temporal/installed: PACKAGE := temporalio-cli=1.7.0
+.tools/gitea/installed .tools/temporal/installed:
+	@command -v micromamba >/dev/null || { echo "$(PACKAGE) comes from conda-forge, so install micromamba first." >&2; exit 1; }
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --channel conda-forge $(PACKAGE)
 	@touch $@
 
 .tools/peer/installed: | $(INSTALLED)-dev

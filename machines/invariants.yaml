@@ -121,6 +121,10 @@ invariants:
       - [did runTurn, not on turn.ready]
       - [did consult, not on turn.ready]
 
+  - name: an item stays with its worker
+    means: It leaves the machine that has its workspace and conversation only when that is lost or drained.
+    never: [did leaveWorker, not on item.workerLost, not on item.workerDrained]
+
   # Pull requests
   - name: a draft is marked ready only when the agent is done, and its work passes
     means: That takes the verdict `done`, checks that pass on the item's own pull request, and no failed verification.

@@ -195,6 +195,16 @@ on:
     - {do: [{post: action-failed}], why: Work that was not published or released must not go unnoticed.}
   hampered:
     - {do: [{post: hampered}], why: The agent works without part of the repository.}
+  workerLost:
+    - name: live
+      when: [session.live]
+      do: [leaveWorker, {post: worker-lost}]
+      send: [turn.ask, session.proceed]
+      why: Another worker takes the item, and its agent makes up for what was not saved.
+    - {name: closed, when: [item.closed], do: [leaveWorker], why: Nobody waits for it on a closed thread.}
+    - {do: [leaveWorker, {post: worker-lost}], why: A later session must not wait for that worker.}
+  workerDrained:
+    - {do: [leaveWorker], why: 'Its work moves with it, and the thread hears of the new conversation.'}
   behind:
     - {do: [findPulls], why: The ledger may also have forgotten a pull request that loop opened.}
   edited:

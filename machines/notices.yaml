@@ -106,6 +106,9 @@ notices:
     Once the operator has fixed that, comment `{{ keywords.start }}` again.
   turn-failed: The agent could not take its turn, because {{ cause }}. Comment again to retry.
   vanished: The agent's conversation is gone, so a new one begins. It will read this thread again.
+  worker-lost: >-
+    The machine that worked on this no longer answers, so {{ "another" if states.session == "live" else "the next turn" }}
+    takes over from the work that was saved. Changes of the last turn may have stayed behind there.
   braked: This item has used its agent turns for the hour. Comments are held, and go on when the hour is over.
   overspent: The day's budget for all agents is spent. Comments are held, and go on at midnight UTC.
   verification-failed: >-

@@ -341,6 +341,7 @@ invariants:
       - [on turn.occupied, not did drop session-occupied]
       - [on turn.vanished, not did drop session-vanished]
       - [on turn.vanished, not did post vanished]
+      - [on item.workerLost, session, not did post worker-lost]
       - [on item.actionFailed, not searchFailed, not retractFailed, not did post action-failed]
       - [did emit poll.spawn_failed, not did post opening-failed]
       - [did post turn-failed, not stumbled]

@@ -17,6 +17,7 @@ for name in sys.argv[1:] or [
     "worktrees",
     "gitea",
     "agents",
+    "workers",
 ]:
     print(f"\n{name}", flush=True)
     import_module(f"tests.benchmarks.{'beside_peer' if name == 'peer' else name}").run()

@@ -84,7 +84,7 @@ class Loop(Driver):
     def configure(self, **sections: Any) -> None:
         """Merges into loop.yaml's sections."""
         config = json.loads((self.workdir / "loop.yaml").read_text())
-        config |= {name: config.get(name, {}) | v if isinstance(v, dict) else v for name, v in sections.items()}
+        config |= {name: (config.get(name) or {}) | v if isinstance(v, dict) else v for name, v in sections.items()}
         (self.workdir / "loop.yaml").write_text(json.dumps(config, indent=2))
 
     def as_person(self, folder: Path, script: str) -> None:

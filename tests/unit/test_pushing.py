@@ -5,6 +5,7 @@ import time
 import pytest
 from msgspec.structs import replace
 
+from loop_machines.adapters.layout import Layout
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.adapters.workspaces.branch import Host
 from loop_machines.adapters.workspaces.remote import Remote
@@ -31,7 +32,7 @@ class WorkedItem:
             Secrets(),
             Host(origin, lambda repo: remote.bare.as_uri(), lambda: "dummy", lambda repo, commit: None),
         )
-        self.tree = self.workspaces.path(WORKSPACE.home)
+        self.tree = Layout(self.workspaces.root, WORKSPACE.home).workspace
 
     def prepare(self):
         self.workspaces.check_out(WORKSPACE, False, lambda: False)

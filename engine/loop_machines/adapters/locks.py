@@ -1,12 +1,34 @@
 """Advisory locks. These are bare `flock`s because an agent must inherit the descriptor, and a probe must not wait."""
 
 import fcntl
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
+from loop_machines.lifecycle.failures import Failure
+
 DAEMON_LOCK = "daemon.lock"  # in the state root; it holds the daemon's pid
+
+
+def make_root(root: Path) -> None:
+    """A new state root is private, and keeps itself out of git."""
+    if not root.exists():
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (root / ".gitignore").write_text("*\n")
+
+
+def claim(root: Path) -> IO[str]:
+    """One daemon or worker for each state root, for as long as the file stays open."""
+    make_root(root)
+    for _ in range(10):  # `loop status` holds the lock for an instant to see if it is free
+        if lock := try_lock(root / DAEMON_LOCK):
+            lock.truncate(0)
+            print(os.getpid(), file=lock, flush=True)
+            return lock
+        time.sleep(0.02)
+    raise Failure(f"loop is already running on {root}, as pid {running_pid(root)}")
 
 
 def running_pid(root: Path) -> int | None:

@@ -25,7 +25,8 @@ class Secrets:
     @classmethod
     def in_environment(cls, config: Config) -> "Secrets":
         """For a command that needs no token, and so looks for none elsewhere."""
-        return cls(*(os.environ.get(name, "") for name in (config.site.token_env, config.webhook.secret_env)))
+        names = (config.site.token_env, config.webhook.secret_env, config.workers.api_key_env)
+        return cls(*(os.environ.get(name, "") for name in names))
 
     def add(self, *own: str) -> None:
         """A renewed token joins the old one."""

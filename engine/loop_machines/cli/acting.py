@@ -18,9 +18,9 @@ def acting(context: Context, ref: Ref, runs_turns: bool) -> Iterator["Service"]:
     """A running daemon does the work that follows. Without one, this process does, reading only this item."""
     from loop_machines.adapters.accounts import Keyring
     from loop_machines.adapters.clock import Clock
-    from loop_machines.adapters.locks import running_pid
+    from loop_machines.adapters.locks import claim, running_pid
     from loop_machines.cli.console import console
-    from loop_machines.daemon.service import Service, claim
+    from loop_machines.daemon.service import Service
     from loop_machines.lifecycle.jobs import Prepare, RunTurn
 
     config = context.config

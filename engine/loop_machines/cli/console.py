@@ -13,7 +13,7 @@ from loop_machines.daemon.service import Service
 from loop_machines.lifecycle.decide import Decision
 from loop_machines.ports.store import DISCOVERY, LogLine
 
-_SHOWN_ANYWAY = ("machine.loaded", "machine.note", "thread.posted", "work.published")
+_SHOWN_ANYWAY = ("machine.loaded", "machine.note", "thread.posted", "work.published", "worker.present", "worker.chosen")
 _LONG_FIRST_SIGHT = 50
 _PATIENCE_SECONDS = 1
 

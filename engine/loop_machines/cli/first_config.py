@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import click
 
 from loop_machines.adapters.forges.forge import RestForge
-from loop_machines.adapters.sqlite.database import make_root
+from loop_machines.adapters.locks import make_root
 from loop_machines.cli.checkups.identity import OWN_PULLS, has_person, is_bot, own_pulls_fix
 from loop_machines.cli.context import Context
 from loop_machines.cli.git_origin import origin_url, without_alias

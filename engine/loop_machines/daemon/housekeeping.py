@@ -5,6 +5,7 @@ from loop_machines.daemon.runners.tools import Tools
 from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle.failures import Failure, Unavailable
 from loop_machines.lifecycle.happenings import ClockSetBack, RepositoryRemoved, TextPruned
+from loop_machines.lifecycle.record import LOCAL
 from loop_machines.lifecycle.rules import TOP
 
 PRUNE_SECONDS = 3600
@@ -57,7 +58,7 @@ def prune(tools: Tools) -> None:
     ledger, writer, now = tools.ledger, tools.writer, tools.writer.clock.now()
     stale = ledger.history.stale_turns(now)
     for turn in stale:
-        tools.agent.discard(turn)
+        tools.agents(LOCAL).discard(turn)
     tools.workspaces(TOP).empty_trash(now)
     with ledger.transaction():
         ledger.history.prune(now, writer.policy.config.routing.dedup_cache_size, stale)

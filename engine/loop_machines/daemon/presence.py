@@ -8,3 +8,5 @@ HEARD_SINCE = "heard since"  # by repository and kind of activity
 OWN_LOGIN = "own login"  # as last told, for commands that ask the forge nothing
 PENDING_EDIT = "pendingEdit"  # one is being proved
 DAILY_BUDGET = "dollarsPerDay"
+ROLL = "workers"
+DRAINED = "drained workers"

@@ -28,6 +28,10 @@ _NEED_RESTART = (
     "gitea.url",
     "gitea.tokenEnv",
     "workspace.kind",
+    "workers.temporal",
+    "workers.namespace",
+    "workers.apiKeyEnv",
+    "workers.tls.",
 )
 
 

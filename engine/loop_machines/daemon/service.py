@@ -8,14 +8,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import TYPE_CHECKING
 
 from loop_machines.adapters import processes
 from loop_machines.adapters.accounts import Accounts, Keyring, kind_of
 from loop_machines.adapters.agents.detached import DetachedAgent
-from loop_machines.adapters.locks import DAEMON_LOCK, running_pid, try_lock
+from loop_machines.adapters.locks import running_pid
 from loop_machines.adapters.secrets import Secrets
-from loop_machines.adapters.sqlite.database import Database, make_root
+from loop_machines.adapters.sqlite.database import Database
 from loop_machines.adapters.workspaces.directory import Directories
 from loop_machines.core.document import Document
 from loop_machines.core.problems import Invalid
@@ -30,25 +30,17 @@ from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.rules import TOP
 from loop_machines.ports.workspace import Workspaces
-from loop_machines.rulebook.config_file import make_config, root_in
+from loop_machines.rulebook.config_file import make_config, require_sdk, root_in
 from loop_machines.rulebook.files import read_yaml
+
+if TYPE_CHECKING:
+    from loop_machines.adapters.workspaces.branch import Host
+    from loop_machines.daemon.fleet import Fleet
 
 TICK_SECONDS = 0.25  # how soon another process's command, or an adopted turn's end, is noticed
 RUN_SECONDS = 60
 _LINGER_SECONDS = 2
 REACTIONS_SECONDS = 10  # that `--once` lingers for reactions alone
-
-
-def claim(root: Path) -> IO[str]:
-    """One daemon for each state root, for as long as the file stays open."""
-    make_root(root)
-    for _ in range(10):  # `loop status` holds the lock for an instant to see if it is free
-        if lock := try_lock(root / DAEMON_LOCK):
-            lock.truncate(0)
-            print(os.getpid(), file=lock, flush=True)
-            return lock
-        time.sleep(0.02)
-    raise Failure(f"loop is already running on {root}, as pid {running_pid(root)}")
 
 
 def config_in_force(path: Path) -> Config | None:
@@ -85,30 +77,49 @@ class Service:
     def __init__(self, writer: Writer, keyring: Keyring) -> None:
         self.writer, self.ledger, self.clock = writer, writer.ledger, writer.clock
         config, self.awake, self.stopping = writer.policy.config, threading.Event(), False
-        self.secrets = Secrets(*keyring.secrets, os.environ.get(config.webhook.secret_env, ""))
+        self.secrets = Secrets(*keyring.secrets, *Secrets.in_environment(config).own)
         keyring.on_renewal = self.secrets.add
         self.intake = Intake(writer)
         self.accounts = Accounts(config, keyring, self.ledger, writer.clock, self._digests())
         self.agent = DetachedAgent(config, self.secrets, self.awake.set)
-        self.tools = tools = Tools(
-            self.intake, self.accounts.of, self.agent, self._workspaces, run_command(writer, self.secrets), self.secrets
-        )
         self.background = Background(self.clock, _spawn, self.awake.set)
-        self.scheduler = Scheduler(Runners(tools), self.background)
+        self.fleet = self._fleet(config) if config.workers.temporal else None
+        self.tools = Tools(
+            self.intake,
+            forge=self.accounts.of,
+            agents=self.fleet.agent if self.fleet else lambda worker: self.agent,
+            workspaces=self._workspaces,
+            run=run_command(writer, self.secrets),
+            secrets=self.secrets,
+        )
+        self.scheduler = Scheduler(Runners(self.tools), self.background, self.fleet)
         self.poller = self.scheduler.poller
         self.each_tick: list[Task] = []
         self.troubled = False
 
+    def _fleet(self, config: Config) -> "Fleet":
+        require_sdk(config)
+        from loop_machines.adapters.temporal.calling import Temporal
+        from loop_machines.daemon.fleet import Fleet
+
+        return Fleet(self.writer, Temporal(config), self.agent, self.background)
+
     def _workspaces(self, repo: str) -> Workspaces:
         config = self.writer.policy.config.of(repo)
-        if config.workspace.kind == "worktree" and repo != TOP:
-            from loop_machines.adapters.workspaces.branch import Host
-            from loop_machines.adapters.workspaces.worktrees import Worktrees
+        host = self._host(repo) if config.workspace.kind == "worktree" and repo != TOP else None
+        if self.fleet:
+            return self.fleet.workspaces(config, host)
+        if not host:
+            return Directories(config, self.secrets)
+        from loop_machines.adapters.workspaces.worktrees import Worktrees
 
-            forge = self.accounts.of(repo)
-            host = Host(forge.origin, forge.clone_url, forge.client.credentials.token, forge.note_push)
-            return Worktrees(config, self.secrets, host)
-        return Directories(config, self.secrets)
+        return Worktrees(config, self.secrets, host)
+
+    def _host(self, repo: str) -> "Host":
+        from loop_machines.adapters.workspaces.branch import Host
+
+        forge = self.accounts.of(repo)
+        return Host(forge.origin, forge.clone_url, forge.client.credentials.token, forge.note_push)
 
     def _digests(self) -> dict[str, str]:
         policy = self.writer.policy
@@ -180,7 +191,7 @@ class Service:
 
         def done() -> bool:
             nonlocal only_reactions_since
-            busy, jobs = self.background.busy(), self.scheduler.outstanding()
+            busy, jobs = self.background.busy(), self.scheduler.awaited()
             has_work = not self.troubled and any(each.job.lane != "reaction" for each in jobs)
             is_unread = polling and not poller.only and bool(self.tools.backlog(urgent=True))
             if not has_work and not is_unread:

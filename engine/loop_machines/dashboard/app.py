@@ -44,9 +44,9 @@ def make_app(open_writer: Callable[[], Writer], story: bool = False) -> Flask:
     app.jinja_env.tests["link"] = text.is_link
 
     def show(template: str, writer: Writer, concerning: str = "", **values: Any) -> str:
-        ledger, root, now = writer.ledger, writer.policy.config.root, time.time()
-        problems = status.daemon_problems(ledger, root, now, concerning)
-        return render_template(template, health=status.health(ledger, root, now), daemon_problems=problems, **values)
+        ledger, config, now = writer.ledger, writer.policy.config, time.time()
+        problems = status.daemon_problems(ledger, config, now, concerning)
+        return render_template(template, health=status.health(ledger, config, now), daemon_problems=problems, **values)
 
     @app.after_request
     def protect(response: Response) -> Response:

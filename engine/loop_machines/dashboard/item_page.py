@@ -72,7 +72,13 @@ class ItemPage:
         if isinstance(moment, RuleFired):
             return {"change": moment}
         fault = self._fault_at(moment.ended)
-        return {"turn": moment, "tail": self._tail(moment), "fault": fault, "is_last": self.faults[-1:] == [fault]}
+        return {
+            "turn": moment,
+            "worker": turns.worker_of(self.writer.policy.config, moment),
+            "tail": self._tail(moment),
+            "fault": fault,
+            "is_last": self.faults[-1:] == [fault],
+        }
 
     def _comment(self, said: Said) -> dict[str, Any]:
         stored, comment = said.stored, said.stored.comment

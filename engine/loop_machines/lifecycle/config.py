@@ -1,6 +1,7 @@
 """The settings of `loop.yaml`, typed. Their defaults and descriptions live in schemas/config.json."""
 
 from collections.abc import Mapping
+from math import inf
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
@@ -121,6 +122,26 @@ class WorkspaceSettings(Section, frozen=True):
     sign: bool
 
 
+class TlsSettings(Section, frozen=True):
+    cert_file: str
+    key_file: str
+    ca_file: str
+    server_name: str
+
+
+class WorkersSettings(Section, frozen=True):
+    temporal: str
+    namespace: str
+    tags: list[str]
+    away_seconds: float
+    api_key_env: str
+    tls: TlsSettings
+
+    @property
+    def has_credential(self) -> bool:
+        return bool(self.api_key_env or self.tls.cert_file)
+
+
 class StateSettings(Section, frozen=True):
     root: str
 
@@ -136,6 +157,7 @@ class Config(Section, frozen=True):
     agent: AgentSettings
     agents: dict[str, AgentSettings]
     workspace: WorkspaceSettings
+    workers: WorkersSettings
     state: StateSettings
     values: Mapping[str, Any]  # the same by their dotted names, as a machine or a message has them
     document: Any  # the Document that they came from
@@ -169,12 +191,18 @@ class Config(Section, frozen=True):
         """The logins that are heard in any repository."""
         return {login for each in (self, *self.overrides.values()) for login in each.routing.authorized_users}
 
+    @property
+    def most_turns(self) -> float:
+        """At once, for a daemon. Workers have their own limits, so with them only one that is written counts."""
+        is_written = "maxConcurrentDispatches" in (self.document.data.get("routing") or {})
+        return self.routing.max_concurrent_dispatches if is_written or not self.workers.temporal else inf
+
     def where(self, name: str) -> str:
         return str(self.document.where(*name.split(".")))
 
     @property
     def forge(self) -> str:
-        return "gitea" if self.gitea.url else "github"
+        return self.site.forge
 
     @property
     def site(self) -> Site:

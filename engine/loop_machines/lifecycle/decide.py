@@ -43,6 +43,13 @@ def decide(policy: Policy, record: Record, happening: Happening) -> Decision:
         case happenings.BranchFound():
             pull = draft.record.on_thread(happening.pull)
             pull.separate, pull.first_home = happening.is_separate, pull.home
+            pull.worker = draft.own.worker
+        case happenings.Placed():
+            draft.record.place(happening.worker)
+            if happening.worker:
+                draft.log("worker.chosen", worker=happening.worker)
+        case happenings.WorkerGone():
+            tell(draft, [inputs.WORKER_LOST if happening.is_lost else inputs.WORKER_DRAINED])
         case happenings.Prepared():
             finishing.prepared(draft, happening)
         case happenings.TurnEnded():

@@ -1,5 +1,9 @@
 """The ways in which work on a forge, in git or by an agent fails."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from loop_machines.lifecycle.times import iso
 
 
@@ -44,3 +48,18 @@ class Limited(Unavailable):
     def __init__(self, why: str, until: float) -> None:
         super().__init__(f"{why}; waiting until {iso(until)}", "the rate limit was reached")
         self.until = until
+
+
+def is_full_disk(error: BaseException) -> bool:
+    """That passes, so its job is kept. Any other error would only hold the lane for ever."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+@contextmanager
+def file_errors_as_failures() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if is_full_disk(error):
+            raise
+        raise Failure(str(error)) from error

@@ -99,6 +99,14 @@ class BranchFound(_Happening, frozen=True):
     is_separate: bool
 
 
+class Placed(_Happening, frozen=True):
+    worker: str | None  # None once its workspaces are released
+
+
+class WorkerGone(_Happening, frozen=True):
+    is_lost: bool  # otherwise it is only to get no more of the item's turns
+
+
 class Prepared(_Happening, frozen=True):
     result: Result
     subject: int = 0  # the id of the item whose workspace it is
@@ -180,6 +188,8 @@ Happening = (
     | RepositoryRemoved
     | TextPruned
     | BranchFound
+    | Placed
+    | WorkerGone
     | Prepared
     | TurnEnded
     | WorkSaved

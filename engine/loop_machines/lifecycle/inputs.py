@@ -17,6 +17,8 @@ RUN_OUTCOMES = ("runSucceeded", "runFailed")
 _MAY_GO_UNHANDLED = frozenset(
     {
         *(f"{names.ITEM}.{event}" for event in ("actionFailed", "hampered", "edited", "behind", "merged", "removed")),
+        f"{names.ITEM}.workerLost",
+        f"{names.ITEM}.workerDrained",
         f"{names.LINK}.adopted",
         f"{names.LINK}.placed",
         f"{names.CHECKS}.polled",
@@ -45,6 +47,8 @@ EDITED = raised(f"{names.ITEM}.edited")
 BEHIND = raised(f"{names.ITEM}.behind")
 MERGED = raised(f"{names.ITEM}.merged")
 REMOVED = raised(f"{names.ITEM}.removed")
+WORKER_LOST = raised(f"{names.ITEM}.workerLost")
+WORKER_DRAINED = raised(f"{names.ITEM}.workerDrained")
 BASE_MOVED = raised(f"{names.PUBLISHING}.baseMoved")
 VERIFIED = raised(f"{names.VERIFICATION}.passed")
 WORK_SAVED = raised(f"{names.READINESS}.saved")

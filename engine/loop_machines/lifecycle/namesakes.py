@@ -35,11 +35,12 @@ EVENTS = _names("""
     checks.polled comment.withdrawn delivery.answeredBefore delivery.authorRemoved delivery.elsewhere
     delivery.unaffordable delivery.withdraw item.assigned item.behind item.commentEdited item.edited
     item.hampered item.labeled item.merged item.pullMerged item.pushed item.removed item.reviewed
-    item.unassigned item.unlabeled link.placed turn.lapse turn.outdated turn.overspent turn.spent
+    item.unassigned item.unlabeled item.workerDrained item.workerLost link.placed turn.lapse
+    turn.outdated turn.overspent turn.spent
 """)
 EVENTS_OF_ANY_MACHINE = frozenset({"budgetChanged", "dismissed", "peopleChanged", "runFailed", "runSucceeded"})
 PROMPTS = frozenset({"checkout"})
 NOTICES = _names("""
     barred conflicting hampered overlong overspent pull-body pull-warning push-refused status-comment strayed
-    unpublished verification-failed verification-passed
+    unpublished verification-failed verification-passed worker-lost
 """)

@@ -14,6 +14,9 @@ OPEN: Listing = "open"
 SEEN: Listing = "seen"
 GIVEN_UP: Listing = "givenUp"
 
+Place = str | None  # where an item's turns run: a worker's name, LOCAL, or None once it has left its worker
+LOCAL = ""  # the daemon's own machine
+
 Cells = dict[str, str | int | float | Rank]  # states, flags, counters and timers by name; those at zero are left out
 
 
@@ -136,6 +139,7 @@ class Entry(Struct, rename="camel", omit_defaults=True):
     # Its workspace.
     first_home: str = field(default="", name="home")  # set once it has files, which a rename must not lose
     separate: bool | None = None  # of a linked pull request: it has a workspace of its own. None until that is known
+    worker: Place = LOCAL
     subject: int = 0  # the item whose workspace the last turn had, if not its own
     merge_for: tuple[str, ...] = ()  # the keys of comments whose turn begins with a merge of the base
     work_trouble: str = ""  # why publishing last failed
@@ -199,6 +203,11 @@ class Record(Struct):
     @property
     def entries(self) -> list[Entry]:
         return [self.own, *self.pulls]
+
+    def place(self, worker: Place) -> None:
+        """One conversation has all its workspaces, so they stay together."""
+        for entry in self.entries:
+            entry.worker = worker
 
     def on_thread(self, number: int) -> Entry:
         return next((pull for pull in self.pulls if pull.ref.number == number), self.own)

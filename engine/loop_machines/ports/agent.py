@@ -25,7 +25,7 @@ class Agent(Protocol):
 
     def has_begun(self, turn: Turn) -> bool: ...
 
-    def begin(self, turn: Turn, workspace: Path, prompt: str, thread: str) -> None:
+    def begin(self, turn: Turn, prompt: str, thread: str) -> None:
         """Harmless to repeat."""
 
     def result(self, turn: Turn) -> Result | None:

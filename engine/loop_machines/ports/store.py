@@ -8,7 +8,7 @@ from loop_machines.lifecycle.comments import Comment
 from loop_machines.lifecycle.events import Event, RuleFired
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.lifecycle.jobs import Amendment, Hold, Job
-from loop_machines.lifecycle.record import Cells, Concern, Entry, Listing, Reason, Record
+from loop_machines.lifecycle.record import Cells, Concern, Entry, Listing, Place, Reason, Record
 
 LIVE, DISCOVERY, SWEEP = 0, 1, 2  # the priorities of arrivals
 LogLine = dict[str, Any]  # as `loop events --json` prints it
@@ -62,6 +62,7 @@ class Summary(NamedTuple):
     queue: int
     concerns: tuple[Concern, ...]
     pull: int  # the number of its own, or 0
+    worker: Place
 
 
 class Selection(NamedTuple):
@@ -141,6 +142,9 @@ class Items(Protocol):
         """Their numbers, those with a session first."""
 
     def with_sessions(self, repo: str) -> list[Entry]: ...
+
+    def count_by_worker(self) -> dict[str, int]:
+        """The sessions that each has."""
 
     def repositories_with_sessions(self) -> set[str]: ...
 

@@ -1,10 +1,10 @@
 """What the daemon needs of the places where agents work."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from loop_machines.lifecycle.items import Item
+from loop_machines.lifecycle.record import LOCAL, Place
 from loop_machines.lifecycle.results import CheckedOut
 from loop_machines.ports.forge import Origin
 
@@ -14,6 +14,7 @@ class Workspace(NamedTuple):
 
     item: Item
     home: str
+    worker: Place = LOCAL
 
 
 class Saved(NamedTuple):
@@ -24,8 +25,6 @@ class Saved(NamedTuple):
 
 class Workspaces(Protocol):
     """Each method is harmless to repeat. Those from `push` to `compare` may run during a turn."""
-
-    def path(self, home: str) -> Path: ...
 
     def owns(self, issue: Workspace, branch: str) -> bool: ...
 

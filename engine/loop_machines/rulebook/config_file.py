@@ -1,11 +1,13 @@
 """Reads `loop.yaml`. Its keys, defaults and their descriptions live in schemas/config.json."""
 
 import hashlib
+import ipaddress
 import os
 import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -45,6 +47,11 @@ def load_config(path: Path) -> Config:
     document, folder = read_yaml(path), path.absolute().parent
     mark = root_in(document.data, folder) / _VALIDATED
     return make_config(document, folder, os.path.isfile(mark) and read_bytes(mark) == _fingerprint(document))
+
+
+def require_sdk(config: Config) -> None:
+    if not find_spec("temporalio"):
+        raise Invalid(f"{config.where('workers')}: workers need an extra; install loop with `pip install '.[workers]'`")
 
 
 def note_validated(config: Config) -> None:
@@ -87,6 +94,8 @@ def make_config(document: Document, folder: Path, is_validated: bool = False) ->
             raise Invalid(f"{where}: routing.dedupCacheSize is for the whole ledger; move it to the top level")
         if any("dollarsPerDay" in agent for agent in _agents_in(entries[at])):
             raise Invalid(f"{where}: {_ONE_BUDGET}")
+        if entries[at].get("workers") and not config.workers.temporal:
+            raise Invalid(f"{where}: it asks for workers, so the top level needs workers.temporal")
         own = {key: value for key, value in entries[at].items() if key != "name"}
         overrides[found.name] = _with_agents(laid_over(plain, own, document, ("repositories", at)), folder)
     return msgspec.structs.replace(config, document=document, overrides=overrides)
@@ -183,6 +192,7 @@ def _normalize(values: dict[str, Any], folder: Path) -> Iterator[tuple[str, str]
     if not _is_branch_pattern(values["workspace.branch"]):
         yield "workspace.branch", "write a name that git allows, with {number} and no other field but {title}"
     yield from _normalize_agent(values)
+    yield from _normalize_workers(values, folder)
     if not values["polling.enabled"] and not values["webhook.enabled"]:
         yield "polling.enabled", "polling and the webhook are both off, so nothing would ever be heard"
 
@@ -205,6 +215,25 @@ def _normalize_agent(values: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for name in values["agent.files"]:
         if {"", ".", ".."}.intersection(name.split("/")) or name == "~":
             yield "agent.files", f"{name!r} is not a path inside your home; write it like '~/.myagent/settings.json'"
+
+
+def _normalize_workers(values: dict[str, Any], folder: Path) -> Iterator[tuple[str, str]]:
+    values["workers.tags"] = sorted({tag.lower() for tag in _words(values["workers.tags"])})
+    for name in ("workers.tls.certFile", "workers.tls.keyFile", "workers.tls.caFile"):
+        values[name] = values[name] and str(folder / Path(values[name]).expanduser())
+    address, certificate = values["workers.temporal"], values["workers.tls.certFile"]
+    if bool(certificate) != bool(values["workers.tls.keyFile"]):
+        yield "workers.tls", "a client certificate needs both workers.tls.certFile and workers.tls.keyFile"
+    elif address and not (is_loopback(address.rpartition(":")[0]) or certificate or values["workers.apiKeyEnv"]):
+        remedy = "set workers.tls.certFile and keyFile, or workers.apiKeyEnv"
+        yield "workers.temporal", f"{address} is not on loopback, so it needs TLS and a credential; {remedy}"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def _normalize_forge(values: dict[str, Any]) -> Iterator[tuple[str, str]]:

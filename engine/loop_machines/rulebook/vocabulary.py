@@ -40,6 +40,10 @@ EVENTS = {
         facts=("remoteUnread",),
         before=("turn.ready", "turn.outdated"),
     ),
+    "item.workerLost": Signal("A job waits for the item's worker, which has been silent for `workers.awaySeconds`."),
+    "item.workerDrained": Signal(
+        "A turn waits for the item's worker, which is drained, or no longer has its repository or tags."
+    ),
     "link.adopted": Signal(
         "loop opened this pull request, or an imported record links it.", facts=_OF_A_PULL, before=("item.observed",)
     ),

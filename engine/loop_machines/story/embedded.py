@@ -159,7 +159,7 @@ class EmbeddedAgent:
     def has_begun(self, turn: Turn) -> bool:
         return turn.id in self.heard or turn.id in self.results
 
-    def begin(self, turn: Turn, workspace: Path, prompt: str, thread: str) -> None:
+    def begin(self, turn: Turn, prompt: str, thread: str) -> None:
         self.heard[turn.id] = Heard(turn, prompt, thread)
 
     def result(self, turn: Turn) -> Result | None:
@@ -214,9 +214,6 @@ class EmbeddedWorkspaces(Branchless):
         self.released: list[Ref] = []
         self.broken = False
         self.separate: set[Ref] = set()  # pull requests with branches of their own
-
-    def path(self, home: str) -> Path:
-        return Path(home)
 
     def is_separate(self, issue: Workspace, pull: Item) -> bool:
         return pull.ref in self.separate

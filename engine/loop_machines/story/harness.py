@@ -57,7 +57,12 @@ class Harness:
         writer.on_decision = self._observe
         self.intake, self.forge = Intake(writer), self.make_forge()
         tools = Tools(
-            self.intake, lambda repo: self.forge, self.agent, lambda repo: self.workspaces, self._run, Secrets()
+            self.intake,
+            forge=lambda repo: self.forge,
+            agents=lambda worker: self.agent,
+            workspaces=lambda repo: self.workspaces,
+            run=self._run,
+            secrets=Secrets(),
         )
         self.tools, background = tools, Background(self.clock, _call, self._wake)
         self.scheduler = Scheduler(Runners(tools), background)

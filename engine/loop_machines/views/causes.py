@@ -137,15 +137,20 @@ def _waits_for_slot(writer: Writer, owner: Entry, heads: Sequence[Queued]) -> It
     config = writer.policy.config
     preparing = [each for each in heads if isinstance(each.job, Prepare)]
     own = next((each for each in preparing if each.item == owner.id), None)
+    if config.workers.temporal:
+        from loop_machines.views import workers
+
+        yield from workers.waits(writer.ledger, config, owner, heads)
     if not own or own.trouble:
         return
     in_line = [*(each for each in heads if holds_slot(each, config)), *preparing[: preparing.index(own)]]
-    limit, whose = config.routing.max_concurrent_dispatches, ""
+    limit, whose = config.most_turns, ""
     if len(in_line) < limit and own.repo in config.overrides:
         in_line = [each for each in in_line if each.repo == own.repo]
-        limit, whose = config.of(own.repo).routing.max_concurrent_dispatches, f" of {own.repo}"
+        limit, whose = config.of(own.repo).most_turns, f" of {own.repo}"
     if len(in_line) < limit:
-        yield "it has a slot, and its workspace is being fetched or set up"
+        if not config.workers.temporal:
+            yield "it has a slot, and its workspace is being fetched or set up"
         return
     holders = ", ".join(writer.ledger.items.get(each.item).ref.short for each in in_line[:_MOST_NAMED])
     ahead = f" and {len(in_line) - _MOST_NAMED} more" if len(in_line) > _MOST_NAMED else ""
@@ -170,7 +175,8 @@ def _publishing(writer: Writer, owner: Entry, heads: Sequence[Queued]) -> Iterat
     if owner.work_trouble and _is_publishing(writer, owner):
         yield f"the work is not published: {owner.work_trouble}"
         worked_on = writer.ledger.items.get(owner.subject or owner.id)
-        yield f"its workspace is {Layout(writer.policy.config.root, worked_on.home).workspace}"
+        here = Layout(writer.policy.config.root, worked_on.home).workspace
+        yield f"its workspace is on the worker {worked_on.worker}" if worked_on.worker else f"its workspace is {here}"
 
 
 def _is_publishing(writer: Writer, owner: Entry) -> bool:

@@ -1,7 +1,6 @@
 """The daemon's health, and a line for each item."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -10,6 +9,7 @@ from loop_machines.adapters.locks import running_pid
 from loop_machines.daemon.presence import DAILY_BUDGET, HEARTBEAT, PENDING_EDIT, REFUSED_EDIT
 from loop_machines.daemon.spending import spent_today
 from loop_machines.lifecycle import names
+from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.jobs import KEPT, REPLY, Job, SendPost, SetLabel, is_verification
 from loop_machines.lifecycle.times import iso
@@ -18,9 +18,9 @@ from loop_machines.ports.store import DISCOVERY, Selection, Store, Summary, rate
 _GRACE_SECONDS = 120
 
 
-def health(ledger: Store, root: Path, now: float) -> dict[str, Any]:
-    pid, beat, rate = running_pid(root), ledger.get(HEARTBEAT, {}), _scarcest_rate(ledger)
-    problems = [*daemon_problems(ledger, root, now), *kept(ledger)]
+def health(ledger: Store, config: Config, now: float) -> dict[str, Any]:
+    pid, beat, rate = running_pid(config.root), ledger.get(HEARTBEAT, {}), _scarcest_rate(ledger)
+    problems = [*daemon_problems(ledger, config, now), *kept(ledger)]
     limit = (
         {"remaining": rate["remaining"], "limit": rate["limit"], "reset": iso(rate["reset"])}
         if rate.get("limit")
@@ -38,15 +38,26 @@ def health(ledger: Store, root: Path, now: float) -> dict[str, Any]:
         "pendingEdit": bool(pid and ledger.get(PENDING_EDIT)),
         "problems": problems,
         "itemCount": ledger.items.count(),
+        "workers": _workers(ledger) if config.workers.temporal else None,
     }
 
 
-def daemon_problems(ledger: Store, root: Path, now: float, repo: str = "") -> list[str]:
+def _workers(ledger: Store) -> list[dict[str, Any]]:
+    from loop_machines.views import workers
+
+    return workers.lines(ledger)
+
+
+def daemon_problems(ledger: Store, config: Config, now: float, repo: str = "") -> list[str]:
     """With `repo`, only those that bear on its items."""
-    pid, beat = running_pid(root), ledger.get(HEARTBEAT, {})
+    pid, beat = running_pid(config.root), ledger.get(HEARTBEAT, {})
     problems = [] if pid else ["loop is not running; start it with `loop run`"]
     if pid and beat and now - beat["at"] > 3 * beat["interval"] + _GRACE_SECONDS:
         problems.append(f"no cycle has finished since {iso(beat['at'])}")
+    if pid and config.workers.temporal and not repo:  # an item's own page says what it waits for
+        from loop_machines.views import workers
+
+        problems += workers.problems(ledger, config)
     errors = [error for error in beat.get("errors", []) if not repo or error.startswith(f"{repo}: ")]
     return problems + [f"{error.removesuffix('.')}; each cycle tries again" if pid else error for error in errors]
 
@@ -100,5 +111,6 @@ def _line(summary: Summary, is_verifying: bool) -> dict[str, Any]:
         "turns": summary.turns,
         "cost": summary.cost,
         "pull": summary.pull or None,
+        "worker": summary.worker or None,
         "needsYou": msgspec.to_builtins(summary.concerns) if summary.concerns else [],
     }

@@ -6,11 +6,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from loop_machines.adapters.agents.detached import fingerprints_file, turn_folder
+from loop_machines.adapters.agents.detached import fingerprints_file, turn_folder, worker_file
 from loop_machines.adapters.agents.dialect import Dialect
 from loop_machines.adapters.agents.kinds import dialect_for
 from loop_machines.adapters.fingerprints import Fingerprints
 from loop_machines.adapters.secrets import Secrets
+from loop_machines.adapters.workspaces.files import text_of
 from loop_machines.lifecycle.config import Config
 from loop_machines.ports.store import PastTurn
 
@@ -38,9 +39,18 @@ def output(config: Config, turn: PastTurn, goes_on: Callable[[], bool] = lambda:
 def tail(config: Config, turn: PastTurn, count: int) -> Tail:
     """The end of `output`, at a cost that does not grow with the rest."""
     folder, redact = turn_folder(config.root, turn.uuid), _redactor(config, turn)
-    found = list(islice(_backwards(folder, dialect_for(turn.kind, config)), count + 1))
+    found = list(islice(_backwards(folder, _dialect(config, turn)), count + 1))
     lines = [line._replace(text=redact(line.text)) for line in reversed(found[:count]) if line]
     return Tail(lines, has_earlier=len(lines) < len(found))
+
+
+def worker_of(config: Config, turn: PastTurn) -> str:
+    """Empty if it ran on this machine."""
+    return text_of(worker_file(config.root, turn.uuid))
+
+
+def _dialect(config: Config, turn: PastTurn) -> Dialect:
+    return dialect_for("command" if worker_of(config, turn) else turn.kind, config)
 
 
 def _backwards(folder: Path, dialect: Dialect) -> Iterator[Line | None]:
@@ -70,9 +80,10 @@ def _readable(dialect: Dialect, file: str, row: bytes) -> Iterable[str]:
 
 
 def _lines(config: Config, turn: PastTurn, goes_on: Callable[[], bool]) -> Iterator[str]:
-    folder, dialect = turn_folder(config.root, turn.uuid), dialect_for(turn.kind, config)
+    folder = turn_folder(config.root, turn.uuid)
     while not (folder / "stdout").exists() and goes_on():
         time.sleep(0.1)
+    dialect = _dialect(config, turn)
     for name in [name for name in ("stdout", "stderr") if (folder / name).exists()]:
         with (folder / name).open("rb") as file:
             line, running = b"", name == "stdout"

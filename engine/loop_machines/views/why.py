@@ -58,6 +58,7 @@ def about_item(writer: Writer, entry: Entry) -> Json:
         "url": entry.item.url,
         "watched": watched,
         "linkedTo": str(owner.ref) if owner is not entry else None,
+        "worker": owner.worker or None,
         "states": [state for state in states if state["machine"] != names.LINK] if entry.machines else [],
         "troubles": causes.need_of(writer, owner).lines if owner.id else [],
         "standing": [decision_json(each) for each in standing if each and each.why],

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypedDict
 
-from loop_machines.adapters.agents.dialect import NOT_INSTALLED, Ending
+from loop_machines.adapters.agents.dialect import NOT_INSTALLED, Dialect, Ending
 from loop_machines.adapters.agents.files import LONGEST_TEXT, replace_file, text_within
 from loop_machines.adapters.agents.kinds import dialect_for
 from loop_machines.adapters.agents.places import Places
@@ -41,6 +41,20 @@ _IMAGE = "image-"
 
 def turn_folder(root: Path, turn_id: str) -> Path:
     return root / "turns" / turn_id
+
+
+def thread_file(root: Path, home: str) -> Path:
+    return root / "threads" / home / _THREAD_FILE
+
+
+def report_file(root: Path, home: str) -> Path:
+    """In a folder of its own, so that a sandbox can allow that and no git can see it."""
+    return root / "reports" / home / _REPORT_FILE
+
+
+def worker_file(root: Path, turn_id: str) -> Path:
+    """Of a turn that ran on a worker: its name. The output beside it is readable already."""
+    return turn_folder(root, turn_id) / "worker"
 
 
 def fingerprints_file(root: Path, turn_id: str) -> Path:
@@ -88,11 +102,10 @@ class DetachedAgent:
         return self.root / "locks" / home
 
     def thread_file(self, home: str) -> Path:
-        return self.root / "threads" / home / _THREAD_FILE
+        return thread_file(self.root, home)
 
     def report_file(self, home: str) -> Path:
-        """In a folder of its own, so that a sandbox can allow that and no git can see it."""
-        return self.root / "reports" / home / _REPORT_FILE
+        return report_file(self.root, home)
 
     def places(self, home: str, checkout: str, scratch: Path) -> Places:
         """Makes those that are the item's own."""
@@ -124,8 +137,11 @@ class DetachedAgent:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
 
+    def images(self, home: str) -> dict[str, Path]:
+        return {path.stem.removeprefix(_IMAGE): path for path in self.thread_file(home).parent.glob(f"{_IMAGE}*")}
+
     def keep_images(self, home: str, names: Collection[str]) -> dict[str, Path]:
-        found = {path.stem.removeprefix(_IMAGE): path for path in self.thread_file(home).parent.glob(f"{_IMAGE}*")}
+        found = self.images(home)
         for name in found.keys() - names:
             remove(found.pop(name))
         return found
@@ -140,11 +156,17 @@ class DetachedAgent:
         return arriving.replace(path)
 
     def plan(self, turn: Turn) -> list[PlanStep]:
+        dialect = self.dialect_of(turn)
+        steps = dialect.plan(turn_folder(self.root, turn.id) / "stdout") if dialect else []
+        return [step._replace(text=self._cleaned(step.text)) for step in steps]
+
+    def dialect_of(self, turn: Turn) -> Dialect | None:
+        """For reading its output, whose secrets are known from then on. None if it has no output."""
         folder = turn_folder(self.root, turn.id)
         if not (folder / "spec").exists():
-            return []
-        steps = dialect_for(_spec(folder)["kind"], self.config).plan(folder / "stdout")
-        return [step._replace(text=self._cleaned(step.text)) for step in steps]
+            return None
+        self._note_secrets(turn)
+        return dialect_for(_spec(folder)["kind"], self.config)
 
     def environment(self, config: Config, ref: Ref, places: Places) -> dict[str, str]:
         dialect = dialect_for(config.agent.kind, config)
@@ -164,23 +186,22 @@ class DetachedAgent:
         folder = turn_folder(self.root, turn.id)
         return turn.id in self.runners or is_locked(folder / "alive") or (folder / "started").exists()
 
-    def begin(self, turn: Turn, workspace: Path, prompt: str, thread: str) -> None:
+    def begin(self, turn: Turn, prompt: str, thread: str) -> None:
         config = self.config.of(turn.ref.repo).with_agent(turn.agent)
         folder = turn_folder(self.root, turn.id)
-        thread_file = self.thread_file(turn.home)
         dialect = dialect_for(config.agent.kind, config)
         places = self.places(turn.home, turn.checkout, scratch=folder)
         self._note_secrets(turn)
         # `spec` is written last and once: a runner from before a crash may be about to read these.
         if not (folder / "spec").exists():
-            replace_file(thread_file, thread)
+            replace_file(self.thread_file(turn.home), thread)
             remove(self.report_file(turn.home))
             dialect.prepare(places)
             (folder / "prompt").write_text(prompt, encoding="utf-8")
             spec: _Spec = {
                 "kind": config.agent.kind,
                 "argv": dialect.argv(turn, places),
-                "workspace": str(workspace),
+                "workspace": str(places.checkout.workspace),
                 "lock": str(self.lock_file(turn.home)),
                 "timeout": config.agent.timeout_seconds,
             }

@@ -100,7 +100,7 @@ def hidden_paths(config: Config) -> list[Path]:
     paths = [config.root]
     paths += [config.folder / name for name in _BESIDE_CONFIG]
     paths += [*config.folder.glob(".env.*"), *config.folder.glob("*.env")]
-    paths += map(Path, filter(None, [config.github.app.private_key_file]))
+    paths += map(Path, filter(None, [config.github.app.private_key_file, config.workers.tls.key_file]))
     paths += [home / name for name in _IN_HOME]
     paths += home.glob(".claude.json.*")
     for folder in (home / ".config", home_of("XDG_CONFIG_HOME", ".config")):

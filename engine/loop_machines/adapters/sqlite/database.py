@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from loop_machines.adapters.locks import running_pid
+from loop_machines.adapters.locks import make_root, running_pid
 from loop_machines.adapters.sqlite.migrations import FUNCTIONS, MIGRATIONS
 from loop_machines.lifecycle.failures import Failure
 
@@ -23,13 +23,6 @@ _ENCODER = json.JSONEncoder(separators=(",", ":"), default=msgspec.to_builtins)
 
 def pack(value: Any) -> str:
     return _ENCODER.encode(value)
-
-
-def make_root(root: Path) -> None:
-    """A new state root is private, and keeps itself out of git."""
-    if not root.exists():
-        root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (root / ".gitignore").write_text("*\n")
 
 
 def damaged(path: Path, how: object) -> Failure:

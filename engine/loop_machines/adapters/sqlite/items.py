@@ -87,6 +87,10 @@ class Items:
     def with_sessions(self, repo: str) -> list[Entry]:
         return self._select("WHERE repo = ? AND watched = 1 AND active", repo)
 
+    def count_by_worker(self) -> dict[str, int]:
+        placed = "SELECT json_extract(notes, '$.worker') AS worker FROM items WHERE active = 1"
+        return dict(self.database.rows(f"SELECT worker, count(*) FROM ({placed}) WHERE worker != '' GROUP BY 1"))
+
     def repositories_with_sessions(self) -> set[str]:
         return {repo for (repo,) in self.database.rows("SELECT DISTINCT repo FROM items WHERE active = 1")}
 

@@ -9,7 +9,7 @@ import msgspec
 from loop_machines.adapters.sqlite.database import Database
 from loop_machines.lifecycle.items import Ref
 from loop_machines.lifecycle.names import COMMENT
-from loop_machines.lifecycle.record import OPEN, Cells, Concern
+from loop_machines.lifecycle.record import LOCAL, OPEN, Cells, Concern, Place
 from loop_machines.ports.store import ANY_CONCERN, Selection, Summary
 
 HAS_MEMBERS = "json_array_length(state, '$.members')"
@@ -24,6 +24,7 @@ class _Notes(msgspec.Struct, rename="camel"):
     cost: float = 0
     concerns: tuple[Concern, ...] = ()
     pull: int = 0
+    worker: Place = LOCAL
 
 
 class _Fields(msgspec.Struct):
@@ -86,6 +87,7 @@ def _summary(forge: str, row: Sequence[Any]) -> Summary:
         queue=queue,
         concerns=noted.concerns,
         pull=noted.pull,
+        worker=noted.worker,
     )
 
 

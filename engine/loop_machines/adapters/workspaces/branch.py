@@ -14,7 +14,7 @@ from loop_machines.adapters.workspaces.git import Git
 from loop_machines.adapters.workspaces.locking import writing
 from loop_machines.adapters.workspaces.mirror import Mirror
 from loop_machines.adapters.workspaces.remote import Remote
-from loop_machines.adapters.workspaces.screening import listing, screen
+from loop_machines.adapters.workspaces.screening import listing, screen, secret_refusal
 from loop_machines.adapters.workspaces.standing import Standing, StandingFile
 from loop_machines.lifecycle.branches import beside_a_persons, flattened, named_by, own_name, round_of
 from loop_machines.lifecycle.comments import CONFLICT
@@ -141,7 +141,7 @@ class Branch:
 
     def is_owed(self) -> bool:
         standing = self.standing.read()
-        if standing.saved != standing.settled or standing.sending or standing.owes_pull:
+        if standing.saved != standing.settled or standing.sending or standing.owes_pull or standing.is_withheld:
             return True
         return bool(self._unfinished(standing) or self.conflicts_with_base())
 
@@ -154,6 +154,8 @@ class Branch:
         standing = self.standing.read()
         if standing.unsaved:
             raise Failure(standing.unsaved, "its workspace could not be committed")
+        if standing.is_withheld:
+            raise secret_refusal()
         if self._unfinished(standing):
             cause = "a merge or a rebase in its workspace stopped at a conflict, and is not finished"
             raise Setback(CONFLICT, cause, standing.unfinished)
@@ -210,7 +212,7 @@ class Branch:
             raise
 
     def _note_settled(self, work: str, pushed: str, before: Standing) -> Standing:
-        self.standing.change(lambda now: now.tainted != before.tainted, tainted="")
+        self.standing.change({"tainted": before.tainted}, tainted="")
         if not pushed:
             return self.standing.change(settled=work, sending="")
         owes_pull = not self.item.pull

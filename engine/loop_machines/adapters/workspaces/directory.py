@@ -22,9 +22,6 @@ class Directories(Branchless):
         self.config, self.secrets, self.root = config, secrets, config.root
         self.shelves = Shelves(self.root)
 
-    def path(self, home: str) -> Path:
-        return Layout(self.root, home).workspace
-
     def set_up(self, workspace: Workspace, cancelled: Callable[[], bool]) -> None:
         layout = Layout(self.root, workspace.home)
         if not (ready_mark(layout).exists() and layout.workspace.is_dir()):

@@ -1,5 +1,6 @@
 """Writing where an agent may have left something else."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -18,6 +19,16 @@ def overwrite(path: Path, text: str) -> None:
         remove(path.parent)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8", errors="surrogateescape")
+
+
+def replace_durably(path: Path, text: str) -> None:
+    """Of a file of loop's own. A crash leaves the old text or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.with_suffix(".new").open("w") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    path.with_suffix(".new").rename(path)
 
 
 def text_of(path: Path) -> str:

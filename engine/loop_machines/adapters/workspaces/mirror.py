@@ -62,6 +62,11 @@ class Mirror:
     def branch(self, name: str) -> str:
         return self.git.commit_of(f"refs/heads/{name}")
 
+    def digest(self) -> str:
+        """The same for two mirrors that have the same branches and tags."""
+        refs = self.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags")
+        return hashlib.sha256(refs.encode(errors="replace")).hexdigest()
+
     def offers(self, commit: str) -> bool:
         """Whether anyone who clones the remote gets this commit."""
         return bool(self.git.attempt("for-each-ref", "--count=1", "--contains", commit).output)

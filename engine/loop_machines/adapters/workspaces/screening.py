@@ -26,12 +26,20 @@ def screen(clone: Git, mirror: Mirror, commit: str, known: Sequence[str]) -> lis
     _refuse_markers(clone, commit, known)
     _refuse_unknown_submodule_commits(clone, mirror, commit, known)
     oids = _lfs_content(clone, mirror, commit, known)
-    history = ("log", "--patch", "--text", "--cc", "--unified=0", *_PLAINLY, commit, "--not", *known)
-    with clone.stream(*history) as patches:
-        if clone.secrets.are_in(chain(patches, *(lfs.content(clone.folder, oid) for oid in oids))):
-            detail = "A file or a commit message holds a token or a key from the environment. Remove it."
-            raise Setback(REFUSAL, "its commits hold a secret", detail)
+    if holds_secret(clone, [commit], known, oids):
+        raise secret_refusal()
     return oids
+
+
+def holds_secret(clone: Git, commits: Sequence[str], known: Sequence[str], oids: Iterable[str]) -> bool:
+    history = ("log", "--patch", "--text", "--cc", "--unified=0", *_PLAINLY, *commits, "--not", *known)
+    with clone.stream(*history) as patches:
+        return clone.secrets.are_in(chain(patches, *(lfs.content(clone.folder, oid) for oid in oids)))
+
+
+def secret_refusal() -> Setback:
+    detail = "A file or a commit message holds a token or a key from the environment. Remove it."
+    return Setback(REFUSAL, "its commits hold a secret", detail)
 
 
 def _new_against_all(clone: Git, commit: str, known: Sequence[str], *options: str) -> list[str]:

@@ -1,14 +1,14 @@
 """What loop remembers of one item's branch. It lies in the clone, which no agent can reach."""
 
 import json
-import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
+from loop_machines.adapters.workspaces.files import replace_durably
 from loop_machines.adapters.workspaces.git import Git
+from loop_machines.ports.workspace import Saved
 
 _CHANGING = threading.Lock()  # a push and the next turn's preparation run side by side
 
@@ -45,10 +45,25 @@ class Standing:
     vouched: str = ""  # a person's pull request as it first came, whose submodules may be fetched
     left_out: list[str] = field(default_factory=list)  # work that the last turn left where none is published
     warnings: list[str] = field(default_factory=list)  # that the thread has had
+    holder: str = ""  # the worker that has its worktree
+    tenancy: str = ""  # new whenever that changes, so that no worker goes on from an older worktree
+    heard: int = 0  # the number of that worker's last change
+    is_set_up: bool = False  # there
+    is_withheld: bool = False  # its work holds a secret, and so has not left there
 
     @property
     def is_comparable(self) -> bool:
         return bool(self.pushed and self.base and not self.barred)
+
+    def changed(self, if_still: Mapping[str, str], fields: Mapping[str, Any]) -> "Standing":
+        is_as_expected = all(getattr(self, name) == value for name, value in if_still.items())
+        return replace(self, **fields) if is_as_expected else self
+
+
+def saved_between(before: Standing, after: Standing) -> Saved:
+    has_changed = after.saved != before.saved
+    strays = [place for place in after.left_out if place not in before.left_out]
+    return Saved(has_changed, strays, is_verified=(has_changed or before.is_failing) and not after.is_failing)
 
 
 class StandingFile:
@@ -61,24 +76,19 @@ class StandingFile:
             return Standing(**json.loads(self.path.read_bytes()))
         return self._from_refs() if self.clone.folder.exists() else Standing()
 
-    def change(self, unless: Callable[[Standing], bool] = lambda standing: False, /, **fields: Any) -> Standing:
+    def change(self, if_still: Mapping[str, str] | None = None, /, **fields: Any) -> Standing:
+        """Nothing changes unless the fields of `if_still` have those values."""
+        return self.rewrite(lambda before: before.changed(if_still or {}, fields))
+
+    def rewrite(self, changing: Callable[[Standing], Standing]) -> Standing:
         with _CHANGING:
             before = self.read()
-            after = before if unless(before) else replace(before, **fields)
+            after = changing(before)
             if after != before or not self.path.exists():
-                _write(self.path, json.dumps(asdict(after), indent=1))
+                replace_durably(self.path, json.dumps(asdict(after), indent=1))
             return after
 
     def _from_refs(self) -> Standing:
         """Where 0.1.0 kept it."""
         shared, published = (self.clone.commit_of(f"refs/items/{self.number}/{n}") for n in ("shared", "published"))
         return Standing(saved=published, settled=published, pushed=shared, shared=shared)
-
-
-def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.with_suffix(".new").open("w") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    path.with_suffix(".new").rename(path)

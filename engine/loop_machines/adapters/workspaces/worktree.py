@@ -15,6 +15,7 @@ from loop_machines.adapters.workspaces.handover import Handover
 from loop_machines.adapters.workspaces.locking import writing
 from loop_machines.adapters.workspaces.rewrites import Rewrites
 from loop_machines.adapters.workspaces.screening import listing
+from loop_machines.adapters.workspaces.standing import saved_between
 from loop_machines.adapters.workspaces.unpublished import changed_submodules
 from loop_machines.lifecycle.branches import own_name
 from loop_machines.ports.workspace import Saved
@@ -203,7 +204,7 @@ class Worktree:
             level["saved"] = work
         if level.get("saved", before.saved) != before.saved:
             self.store()
-        self.standing.change(lambda now: now.shared != before.shared, **level)
+        self.standing.change({"shared": before.shared}, **level)
 
     def _begin_merge(self, merged: combining.Merge, theirs: str) -> None:
         git = self.git
@@ -353,9 +354,8 @@ class Worktree:
         news = [place for place in left_out if place not in before.left_out]
         if work != before.saved or news:
             self.store()
-        self.standing.change(saved=work, left_out=left_out, strays=[], unsaved="", is_failing=is_failing)
-        has_changed = work != before.saved
-        return Saved(has_changed, news, is_verified=(has_changed or before.is_failing) and not is_failing)
+        after = self.standing.change(saved=work, left_out=left_out, strays=[], unsaved="", is_failing=is_failing)
+        return saved_between(before, after)
 
     def store(self) -> None:
         """Copies the work into the clone: the item's branch, and every branch and stash beside it."""

@@ -33,6 +33,8 @@ _LFS_FAILED = "some of its Git LFS files are only pointers, since their content 
 
 
 class Worktrees(Directories):
+    worktree_kind = Worktree
+
     def __init__(self, config: Config, secrets: Secrets, host: Host) -> None:
         super().__init__(config, secrets)
         self.host = host
@@ -42,7 +44,7 @@ class Worktrees(Directories):
 
     def _worktree(self, workspace: Workspace) -> Worktree:
         kinds = {agent.kind for agent in (self.config.agent, *self.config.agents.values())}
-        return Worktree(self._branch(workspace), has_placeholders="claude" in kinds)
+        return self.worktree_kind(self._branch(workspace), has_placeholders="claude" in kinds)
 
     def owns(self, issue: Workspace, branch: str) -> bool:
         own = self._branch(issue)

@@ -15,6 +15,7 @@ _NAMES = (
     "dismiss",
     "docs",
     "doctor",
+    "drain",
     "events",
     "export",
     "import",
@@ -28,6 +29,7 @@ _NAMES = (
     "status",
     "ui",
     "why",
+    "worker",
 )
 
 

@@ -28,6 +28,8 @@ def attach(context: Context, ref: str) -> None:
     ledger = context.ledger()
     entry = ledger.items.owner(context.entry(ledger, ref))
     config = context.config.of(entry.ref.repo).with_agent(entry.agent)
+    if entry.worker and config.workers.temporal:
+        raise Failure(f"{entry.ref.short} is on the worker {entry.worker}; follow it with `loop logs --follow`")
     if config.agent.kind == "acp":
         raise Failure(f"an ACP agent cannot be attached to; follow it with `loop logs {entry.ref.short} --follow`")
     secrets = Secrets.in_environment(config)

@@ -17,7 +17,7 @@ from loop_machines.lifecycle.times import iso
 def logs(context: Context, ref: str, number: int | None, follow: bool, as_json: bool) -> None:
     """Show what the agent did in a turn."""
     from loop_machines.adapters.agents.detached import turn_folder
-    from loop_machines.views.turns import output
+    from loop_machines.views.turns import output, worker_of
 
     ledger = context.ledger()
     entry = ledger.items.owner(context.entry(ledger, ref))
@@ -31,10 +31,13 @@ def logs(context: Context, ref: str, number: int | None, follow: bool, as_json: 
         ended = any(each.uuid == turn.uuid and each.ended for each in ledger.history.turns(entry.id))
         return follow and not ended and not (turn_folder(context.config.root, turn.uuid) / "exit").exists()
 
-    lines = output(context.config, turn, goes_on)
+    lines, worker, began = output(context.config, turn, goes_on), worker_of(context.config, turn), iso(turn.began)
     if as_json:
-        say_json({"turn": number, "began": iso(turn.began), "outcome": turn.outcome, "lines": list(lines)})
+        say_json(
+            {"turn": number, "began": began, "worker": worker or None, "outcome": turn.outcome, "lines": list(lines)}
+        )
         return
-    say(Styled(f"Turn {number} of {len(turns)}, begun {iso(turn.began)}: {turn.outcome or 'running'}", "bold"))
+    where = f" on {worker}" if worker else ""
+    say(Styled(f"Turn {number} of {len(turns)}, begun {began}{where}: {turn.outcome or 'running'}", "bold"))
     for line in lines:
         say(line)

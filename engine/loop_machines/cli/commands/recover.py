@@ -13,9 +13,9 @@ from loop_machines.lifecycle.failures import Failure
 @click.pass_obj
 def recover(context: Context) -> None:
     """Set a damaged ledger aside, and begin one in which every existing comment counts as seen."""
+    from loop_machines.adapters.locks import claim
     from loop_machines.adapters.sqlite.database import Database
     from loop_machines.daemon.presence import RECOVERED
-    from loop_machines.daemon.service import claim
 
     root = context.config.root
     with claim(root):

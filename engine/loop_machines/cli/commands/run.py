@@ -53,12 +53,13 @@ def _convert_copies(context: Context) -> None:
 def _serve(context: Context, once: bool) -> None:
     from loop_machines.adapters.accounts import Keyring
     from loop_machines.adapters.clock import Clock
+    from loop_machines.adapters.locks import claim
     from loop_machines.cli.console import console
     from loop_machines.cli.proving import prove_quietly
     from loop_machines.cli.renaming import rename_aloud
     from loop_machines.daemon.presence import PENDING_EDIT, REFUSED_EDIT
     from loop_machines.daemon.reloading import Reloader, stamp
-    from loop_machines.daemon.service import Service, claim, webhook_secret
+    from loop_machines.daemon.service import Service, webhook_secret
     from loop_machines.rulebook.config_file import note_validated
 
     rename_aloud(context.machines)

@@ -2,13 +2,16 @@
 
 import sys
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from loop_machines.cli.context import Context
 from loop_machines.cli.terminal import Styled, json_option, one_line, say, say_json, say_table
 from loop_machines.views.advice import naming
+
+if TYPE_CHECKING:
+    from loop_machines.daemon.writer import Writer
 
 _ITEMS_SHOWN, _CAUSES_SHOWN = 40, 2
 _HEADING = ("ITEM", "STATE", "SESSION", "TURN", "QUEUE", "TURNS", "COST", "TITLE")
@@ -24,23 +27,25 @@ def status(context: Context, everything: bool, as_json: bool) -> None:
     from loop_machines.views import status as view
 
     ledger = context.ledger()
-    health = view.health(ledger, context.config.root, time.time())
+    health = view.health(ledger, context.config, time.time())
     items = view.items(ledger, EVERY_ITEM, -1 if everything or as_json else _ITEMS_SHOWN)
     if as_json:
         say_json(health | {"items": items}, indent=None)
     else:
         if needy := ledger.items.count(Selection(concern=ANY_CONCERN)):
-            _print_needs(context, items, needy)
+            _print_needs(context.writer(ledger), items, needy)
         _print_health(health)
+        if health["workers"] is not None:
+            _print_workers(health["workers"], is_current=bool(health["pid"]))
         _print_items(items, health["itemCount"])
     sys.exit(0 if health["healthy"] else 1)
 
 
-def _print_needs(context: Context, items: list[dict[str, Any]], total: int) -> None:
+def _print_needs(writer: "Writer", items: list[dict[str, Any]], total: int) -> None:
     from loop_machines.views.causes import needs_among
 
     say(Styled(f"Needs you ({total:,})", "bold"))
-    needs = needs_among(context.writer(context.ledger()), items)
+    needs = needs_among(writer, items)
     for name, need in needs.items():
         ref = name.partition(":")[2]
         for concern in need.concerns:
@@ -71,6 +76,24 @@ def _print_health(health: dict[str, Any]) -> None:
         say("Proving     ", Styled("an edit; the former rules go on until it is proved", "yellow"))
     if health["refusedEdit"]:
         say("Refused     ", Styled(health["refusedEdit"], "yellow"))
+
+
+def _print_workers(workers: list[dict[str, Any]], is_current: bool) -> None:
+    say()
+    if not workers:
+        say("No worker has been seen. Start one with `loop worker --name NAME`.")
+        return
+    rows = [
+        [
+            *(worker[name] for name in ("name", "state", "host")),
+            ", ".join(worker["tags"]) or "-",
+            worker["sessions"],
+            f"{len(worker['turns'])} of {worker['slots']}",
+            ", ".join(worker["turns"]) or "-",
+        ]
+        for worker in workers
+    ]
+    say_table(("WORKER", "STATE" if is_current else "LAST SEEN AS", "HOST", "TAGS", "SESSIONS", "SLOTS", "TURNS"), rows)
 
 
 def _print_items(items: list[dict[str, Any]], total: int) -> None:

@@ -46,7 +46,7 @@ def _explanation(context: Context, text: str) -> Json:
     ledger = context.ledger()
     writer = context.writer(ledger)
     entry = ledger.items.find(ref)
-    problems = status.daemon_problems(ledger, config.root, time.time(), ref.repo)
+    problems = status.daemon_problems(ledger, config, time.time(), ref.repo)
     answer: Json = {"ref": str(ref), "watched": False, "summary": "", "next": [], "problems": problems}
     if ref.repo not in config.repositories:
         advice = f"Add it at {config.where('repositories')}."
@@ -79,7 +79,7 @@ def _explanation(context: Context, text: str) -> Json:
         if comment["next"]:
             answer["next"] = [comment["next"]]
     elif key and not answer["summary"]:
-        health = status.health(ledger, config.root, time.time())
+        health = status.health(ledger, config, time.time())
         summary = f"loop has not seen that comment. Its last cycle was {health['lastCycle'] or 'never'}."
         advice = "The next cycle reads it. A pending or empty review, and a deleted comment, are never seen."
         answer |= {"summary": summary, "decisions": [], "states": [], "standing": [], "next": [advice]}
@@ -98,6 +98,8 @@ def _print_explanation(answer: Json) -> None:
         say(answer["summary"])
     if answer.get("linkedTo"):
         say(f"It belongs to the session of {answer['linkedTo']}.")
+    if answer.get("worker"):
+        say(f"Its worker is {answer['worker']}.")
     _print_past(answer)
     _print_present(answer)
     _print_next(answer)

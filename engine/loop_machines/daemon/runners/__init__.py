@@ -11,8 +11,10 @@ from loop_machines.daemon.runners.tools import Tools
 from loop_machines.daemon.runners.turns import Turns
 from loop_machines.lifecycle import jobs
 from loop_machines.ports.store import Queued
+from loop_machines.ports.workers import OutOfReach
 
 _ATTACHED_SECONDS = 5
+_OUT_OF_REACH_SECONDS = 1
 
 
 class Runners:
@@ -24,14 +26,23 @@ class Runners:
 
     def run(self, queued: Queued) -> bool:
         """False if it only looked at a turn that goes on."""
+        try:
+            return self._perform(queued)
+        except OutOfReach as trouble:
+            self._postpone(queued, _OUT_OF_REACH_SECONDS, self.tools.secrets.redact(str(trouble)))
+            return True
+
+    def _postpone(self, queued: Queued, seconds: float, trouble: str) -> None:
+        self.tools.ledger.outbox.postpone(queued, self.tools.writer.clock.now() + seconds, trouble)
+
+    def _perform(self, queued: Queued) -> bool:
         match job := queued.job:
             case jobs.RunTurn():
                 return self.turns.advance(queued, job)
             case jobs.Prepare():
                 self.preparer.advance(queued, job)
             case jobs.Publish() | jobs.Release() if self._is_attached(queued):
-                until = self.tools.writer.clock.now() + _ATTACHED_SECONDS
-                self.tools.ledger.outbox.postpone(queued, until, "the operator is attached to the workspace")
+                self._postpone(queued, _ATTACHED_SECONDS, "the operator is attached to the workspace")
             case jobs.Publish():
                 self.publisher.save(queued, job)
             case jobs.Push() | jobs.OpenPull() | jobs.Compare():
@@ -57,4 +68,5 @@ class Runners:
         return True
 
     def _is_attached(self, queued: Queued) -> bool:
-        return self.tools.agent.is_occupied(self.tools.ledger.items.get(queued.item).home)
+        entry = self.tools.ledger.items.get(queued.item)
+        return self.tools.agent_of(entry).is_occupied(entry.home)

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from loop_machines.daemon.runners.tools import Tools, file_errors_as_failures, workspace_of
-from loop_machines.lifecycle.failures import Failure, Unavailable
-from loop_machines.lifecycle.happenings import ActionFailed, CommandRan
+from loop_machines.daemon.runners.tools import Tools, workspace_of
+from loop_machines.lifecycle.failures import Failure, Unavailable, file_errors_as_failures
+from loop_machines.lifecycle.happenings import ActionFailed, CommandRan, Placed
 from loop_machines.lifecycle.jobs import AwaitChecks, RunCommand
 from loop_machines.lifecycle.results import Result
 from loop_machines.ports.store import Queued
@@ -23,11 +23,13 @@ class Chores:
             try:
                 with file_errors_as_failures():
                     self.tools.workspaces(queued.repo).release(workspace_of(entry))
-                    self.tools.agent.forget(entry.home)
+                    self.tools.agent_of(entry).forget(entry.home)
             except Failure as failure:
                 failures.append(failure)
         if failures:
             self._report(queued, "release", failures[0])
+        elif self.ledger.items.get(queued.item).worker:
+            self.tools.writer.finish(queued, Placed(None))
         else:
             self.ledger.outbox.remove(queued)
 

@@ -36,14 +36,14 @@ def fetch_images(tools: Tools, policy: Policy, entry: Entry, turn: RunTurn) -> l
     by_url = {each.attachment.url: each for each in sorted(_found(tools, policy, entry, turn), key=_importance)}
     found = sorted(by_url.values(), key=_importance)
     wanted = found[-MOST_IMAGES:]
-    kept = tools.agent.keep_images(entry.home, [each.name for each in wanted])
+    kept = tools.agent_of(entry).keep_images(entry.home, [each.name for each in wanted])
     until, files = tools.writer.clock.steady() + _SECONDS, []
     for each in found:
         path = kept.get(each.name)
         if each in wanted and not path:
             with suppress(Failure):
                 image = tools.forge(entry.ref.repo).download(each.attachment, MOST_BYTES, until)
-                path = tools.agent.add_image(entry.home, each.name + image.suffix, image.content)
+                path = tools.agent_of(entry).add_image(entry.home, each.name + image.suffix, image.content)
         if each.is_in_turn or (path and each.name not in kept):
             files.append(ImageFile(each.attachment.url, str(path or "")))
     return files[-2 * MOST_IMAGES :]

@@ -3,10 +3,10 @@
 from functools import partial
 from typing import NamedTuple
 
-from loop_machines.daemon.runners.tools import Tools, file_errors_as_failures, workspace_of
+from loop_machines.daemon.runners.tools import Tools, workspace_of
 from loop_machines.daemon.spending import is_overspent
 from loop_machines.lifecycle import questions
-from loop_machines.lifecycle.failures import Failure, Limited
+from loop_machines.lifecycle.failures import Failure, Limited, file_errors_as_failures
 from loop_machines.lifecycle.happenings import BranchFound, Prepared
 from loop_machines.lifecycle.jobs import Prepare
 from loop_machines.lifecycle.record import Entry
@@ -31,14 +31,14 @@ class Preparer:
         return queued.id in self._halfway
 
     def advance(self, queued: Queued, job: Prepare) -> None:
-        writer = self.tools.writer
+        writer, entry = self.tools.writer, self.ledger.items.get(queued.item)
         try:
             with file_errors_as_failures():
-                if queued.cancelled or self.tools.agent.is_occupied(self.ledger.items.get(queued.item).home):
+                if queued.cancelled or self.tools.agent_of(entry).is_occupied(entry.home):
                     self.finish(queued, Prepared(Result("occupied")))
                 elif is_overspent(self.ledger, writer.policy.config, writer.clock.now()):
                     self.finish(queued, Prepared(Result("overspent")))
-                elif self.is_halfway(queued):
+                elif self.is_halfway(queued) and self._halfway[queued.id].subject.worker == entry.worker:
                     self._set_up(queued)
                 else:
                     self._check_out(queued, job)

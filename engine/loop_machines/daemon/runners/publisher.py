@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from loop_machines.daemon.runners.tools import Tools, file_errors_as_failures, workspace_of
+from loop_machines.daemon.runners.tools import Tools, workspace_of
 from loop_machines.lifecycle.describing import commit_message
-from loop_machines.lifecycle.failures import Barred, Failure, Setback, Unavailable
+from loop_machines.lifecycle.failures import Barred, Failure, Setback, Unavailable, file_errors_as_failures
 from loop_machines.lifecycle.happenings import Happening, PublishingStepEnded, WorkBlocked, WorkSaved
 from loop_machines.lifecycle.jobs import Compare, OpenPull, Publish, PublishingStep, Push
 from loop_machines.lifecycle.record import Entry
@@ -44,7 +44,7 @@ class Publisher:
         record, workspaces = self.tools.record_of(queued), self.tools.workspaces(queued.repo)
         subject = record.with_id(job.subject)
         try:
-            with file_errors_as_failures(), self.tools.agent.occupying(record.own.home):
+            with file_errors_as_failures(), self.tools.agent_of(record.own).occupying(record.own.home):
                 if job.verifies:
                     message = job.message and commit_message(record.own.item, job.message)
                     saved = workspaces.save(workspace_of(subject), message)

@@ -51,7 +51,8 @@ class StatusEditor:
 
     def _edit(self, entry: Entry, comment: StatusComment, working: Sequence[Job]) -> None:
         tools, policy = self.tools, self.tools.writer.policy.of(entry.ref.repo)
-        plan = [step for job in working if isinstance(job, RunTurn) for step in tools.agent.plan(turn_of(entry, job))]
+        turns = [turn_of(entry, job) for job in working if isinstance(job, RunTurn)]
+        plan = [step for turn in turns for step in tools.agent_of(entry).plan(turn)]
         record = Record(entry, self.ledger.items.family(entry)[1:])
         text = status.text_of(policy, record, comment, plan, any(map(is_verification, working)))
         if text and status.checksum(text) != comment.shown:

@@ -1,8 +1,6 @@
 """What every kind of job is performed with."""
 
-import errno
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from loop_machines.adapters.secrets import Secrets
@@ -11,7 +9,7 @@ from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Item, Ref
 from loop_machines.lifecycle.jobs import RunTurn
-from loop_machines.lifecycle.record import Entry, Record
+from loop_machines.lifecycle.record import Entry, Place, Record
 from loop_machines.lifecycle.results import Result
 from loop_machines.ports.agent import Agent, Turn
 from loop_machines.ports.forge import Forge
@@ -23,7 +21,7 @@ from loop_machines.ports.workspace import Workspace, Workspaces
 class Tools:
     intake: Intake
     forge: Callable[[str], Forge]  # of a repository; several may share one
-    agent: Agent
+    agents: Callable[[Place], Agent]
     workspaces: Callable[[str], Workspaces]  # of a repository
     run: Callable[[list[str], Ref], None]
     secrets: Secrets
@@ -35,6 +33,9 @@ class Tools:
     @property
     def ledger(self) -> Store:
         return self.intake.ledger
+
+    def agent_of(self, entry: Entry) -> Agent:
+        return self.agents(entry.worker)
 
     def forges(self) -> set[Forge]:
         return set(map(self.forge, self.writer.policy.config.repositories))
@@ -56,23 +57,8 @@ class Tools:
 
 
 def workspace_of(entry: Entry) -> Workspace:
-    return Workspace(entry.as_pinned, entry.home)
+    return Workspace(entry.as_pinned, entry.home, entry.worker)
 
 
 def turn_of(entry: Entry, job: RunTurn) -> Turn:
     return Turn(job.id, entry.ref, entry.home, job.conversation, job.checkout or entry.home, job.agent)
-
-
-def is_full_disk(error: BaseException) -> bool:
-    """That passes, so its job is kept. Any other error would only hold the lane for ever."""
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-
-
-@contextmanager
-def file_errors_as_failures() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if is_full_disk(error):
-            raise
-        raise Failure(str(error)) from error

@@ -4,9 +4,9 @@ import sqlite3
 
 from loop_machines.daemon.runners import briefing
 from loop_machines.daemon.runners.images import fetch_images
-from loop_machines.daemon.runners.tools import Tools, file_errors_as_failures, is_full_disk, turn_of, workspace_of
+from loop_machines.daemon.runners.tools import Tools, turn_of, workspace_of
 from loop_machines.daemon.spending import note_spent
-from loop_machines.lifecycle.failures import Failure
+from loop_machines.lifecycle.failures import Failure, file_errors_as_failures, is_full_disk
 from loop_machines.lifecycle.happenings import TurnEnded
 from loop_machines.lifecycle.jobs import RunTurn
 from loop_machines.lifecycle.receipts import visible_text
@@ -15,6 +15,7 @@ from loop_machines.lifecycle.replying import reply_key
 from loop_machines.lifecycle.results import Result
 from loop_machines.ports.agent import Turn
 from loop_machines.ports.store import Queued
+from loop_machines.ports.workers import OutOfReach
 
 
 class Turns:
@@ -23,8 +24,8 @@ class Turns:
 
     def advance(self, queued: Queued, job: RunTurn) -> bool:
         """It does not wait for the agent. True once the turn is over."""
-        entry, agent = self.ledger.items.get(queued.item), self.tools.agent
-        turn = turn_of(entry, job)
+        entry = self.ledger.items.get(queued.item)
+        agent, turn = self.tools.agent_of(entry), turn_of(entry, job)
         result = None
         if queued.cancelled:
             agent.end(turn)
@@ -57,18 +58,18 @@ class Turns:
 
     def _begin(self, job: RunTurn, entry: Entry, turn: Turn) -> Result | None:
         """Whatever goes wrong fails the turn, which would otherwise hold its slot for ever."""
-        tools = self.tools
+        tools, agent = self.tools, self.tools.agent_of(entry)
         try:
             policy = tools.writer.policy.of(entry.ref.repo)
             thread = briefing.thread(self.ledger, policy, entry)
             images = fetch_images(tools, policy, entry, job) if tools.forge(entry.ref.repo).attachments(thread) else []
-            files = briefing.Files(tools.agent.thread_file(turn.home), tools.agent.report_file(turn.home), images)
+            files = briefing.Files(agent.thread_file(turn.home), agent.report_file(turn.home), images)
             prompt = briefing.prompt(self.ledger, policy, entry, job, files)
-            tools.agent.begin(turn, tools.workspaces(entry.ref.repo).path(turn.checkout), prompt, thread)
+            agent.begin(turn, prompt, thread)
         except Failure as failure:
             return tools.result_of("failed", failure)
         except Exception as error:
-            if is_full_disk(error) or isinstance(error, sqlite3.Error):
+            if is_full_disk(error) or isinstance(error, sqlite3.Error | OutOfReach):
                 raise
             return tools.result_of("failed", Failure(f"the turn could not begin: {error!r}"))
         return None

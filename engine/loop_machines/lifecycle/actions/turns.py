@@ -6,7 +6,7 @@ from loop_machines.lifecycle.actions.declaring import Act, action
 from loop_machines.lifecycle.comments import TERMINAL, Comment
 from loop_machines.lifecycle.events import TurnBegan
 from loop_machines.lifecycle.jobs import CancelTurns, Prepare, RunTurn
-from loop_machines.lifecycle.record import ControlRecord, PinnedText
+from loop_machines.lifecycle.record import LOCAL, ControlRecord, PinnedText
 from loop_machines.lifecycle.times import iso
 
 INCLUDE = "include"
@@ -66,6 +66,8 @@ def pin(act: Act) -> None:
 @action("prepare", Verb("Gets a slot and the workspace.", answers=_PREPARED, lane=Prepare.lane))
 def prepare(act: Act) -> None:
     act.draft.own.first_home = act.draft.own.home
+    if not act.draft.policy.config.workers.temporal:
+        act.draft.record.place(LOCAL)
     act.draft.jobs.append(Prepare(stays=bool(act.beside("stay"))))
 
 
@@ -132,6 +134,16 @@ def instruct(act: Act) -> None:
 )
 def end_turn(act: Act) -> None:
     act.draft.jobs.append(CancelTurns())
+
+
+@action(
+    "leaveWorker",
+    Verb("The item's next turn goes to any worker. One that is under way ends as `turn.vanished`, and is not heard."),
+)
+def leave_worker(act: Act) -> None:
+    if act.draft.own.worker:
+        act.draft.log("worker.left", worker=act.draft.own.worker)
+        act.draft.record.place(None)
 
 
 def _comments(act: Act, name: str) -> list[Comment]:

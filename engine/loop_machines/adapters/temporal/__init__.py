@@ -1,0 +1,1 @@
+"""Temporal, between the daemon and its workers. Only this package imports its SDK."""

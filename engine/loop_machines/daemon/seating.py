@@ -1,0 +1,60 @@
+"""Which worker has room for a preparation, in one tick. An item stays with the worker that it has."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from loop_machines.daemon.roll import Roll
+from loop_machines.daemon.writer import Writer
+from loop_machines.lifecycle.happenings import Placed
+from loop_machines.lifecycle.jobs import Prepare, Publish, RunTurn
+from loop_machines.lifecycle.record import Place
+from loop_machines.ports.store import Queued, Store
+from loop_machines.ports.workers import Presence
+
+
+def placed_jobs(ledger: Store, jobs: Sequence[Queued]) -> dict[int, Place]:
+    """By job, the worker of each that needs the item's workspace."""
+    return {each.id: ledger.items.get(each.item).worker for each in jobs if each.job.lane == "work"}
+
+
+class Seating:
+    def __init__(self, writer: Writer, roll: Roll, jobs: Sequence[Queued]) -> None:
+        self.writer, self.roll, self.config = writer, roll, writer.policy.config
+        self.workers = placed_jobs(writer.ledger, jobs)
+        self.taken = Counter[Place]()
+
+    @cached_property
+    def _sessions(self) -> Counter[str]:
+        return Counter(self.writer.ledger.items.count_by_worker())
+
+    def can_run(self, queued: Queued) -> bool:
+        """A job waits while its worker is away. A stop does not."""
+        worker = self.workers.get(queued.id)
+        is_stop = queued.cancelled and isinstance(queued.job, Prepare | RunTurn)
+        return not worker or is_stop or bool(self.roll.reachable(worker))
+
+    def verifies(self, queued: Queued) -> bool:
+        presence = self.roll.reachable(self.workers.get(queued.id))
+        return isinstance(queued.job, Publish) and bool(presence and queued.repo in presence.verified)
+
+    def occupy(self, queued: Queued) -> None:
+        self.taken[self.workers.get(queued.id)] += 1
+
+    def seat(self, queued: Queued) -> bool:
+        """Takes a slot for it, if there is one."""
+        own = self.workers[queued.id]
+        candidates = self.roll.candidates(self.config, queued.repo)
+        free = [each for each in candidates if self.taken[each.name] < each.slots and own in (each.name, None, "")]
+        if not free:
+            return False
+        if not own:
+            self.workers[queued.id] = chosen = min(free, key=self._load).name
+            self._sessions[chosen] += 1
+            self.writer.tell(queued.item, Placed(chosen))
+        self.occupy(queued)
+        return True
+
+    def _load(self, worker: Presence) -> tuple[float, float]:
+        """Its sessions count too, since their later turns can go nowhere else."""
+        return self.taken[worker.name] / worker.slots, self._sessions[worker.name] / worker.slots
