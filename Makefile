@@ -31,10 +31,13 @@ mutation: $(INSTALLED)-dev
 	$(BIN)/python -m tests.mutation
 
 simulation: $(INSTALLED)-dev
-	$(BIN)/python -m tests.simulation 10000
+	$(BIN)/python -m tests.simulation delivery 10000
+	$(BIN)/python -m tests.simulation publishing 200
 
 soak: $(INSTALLED)-dev .tools/temporal/installed
 	$(BIN)/python -m tests.simulation.soak
+	$(BIN)/python -m tests.simulation.soak_publishing here
+	$(BIN)/python -m tests.simulation.soak_publishing workers
 
 bench: $(INSTALLED)-dev .tools/peer/installed .tools/gitea/installed .tools/temporal/installed
 	PEER_EXECUTABLE=.tools/peer/bin/the-loop $(BIN)/python -m tests.benchmarks

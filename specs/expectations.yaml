@@ -4,6 +4,9 @@
 memory:
   item:
     rebooted: {from: [on restarted], until: [on item.caughtUp]}
+    uprooted:
+      from: [on item.workerLost, session, not suspended]
+      until: [[did runTurn], [did openConversation], [not session]]
     letGo: {from: [on dismissed], until: [on item.caughtUp]}
     tidy:
       means: Its workspace was released for a merge.
@@ -161,9 +164,11 @@ invariants:
   - name: an unfinished turn is continued
     never: [[did runTurn, midway, not told unfinished], [did runTurn, not midway, told unfinished]]
   - name: no turn runs without a reason
-    never: [did runTurn, not did include, not did mention, was opened, not was asked, not was unprompted]
+    never: [did runTurn, not did include, not did mention, was opened, not was asked, not was unprompted, not was uprooted]
   - name: the agent is told to re-read the thread only after a gap, and after every one
-    never: [[did runTurn, told reread, not was behind, not was repeating], [did runTurn, was repeating, not told reread]]
+    never:
+      - [did runTurn, told reread, not was behind, not was repeating, not was uprooted]
+      - [did runTurn, was repeating, not told reread]
   - name: a retry or a detach ends the wait
     never:
       - [on item.caughtUp, was retried, some waiting, session, not suspended, not working, not preparing,
@@ -341,7 +346,7 @@ invariants:
       - [on turn.occupied, not did drop session-occupied]
       - [on turn.vanished, not did drop session-vanished]
       - [on turn.vanished, not did post vanished]
-      - [on item.workerLost, session, not did post worker-lost]
+      - [on item.workerLost, did leaveWorker, session, not did post worker-lost]
       - [on item.actionFailed, not searchFailed, not retractFailed, not did post action-failed]
       - [did emit poll.spawn_failed, not did post opening-failed]
       - [did post turn-failed, not stumbled]

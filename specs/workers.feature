@@ -46,7 +46,7 @@ Feature: A worker that is lost or drained
       """
       extend:
         item.workerLost:
-          - {name: wait, before: live, when: [session.live], why: Its disk has what matters.}
+          - {replace: live, when: [session.live], why: Its disk has what matters.}
       """
     When its worker is lost
     Then its worker is still first

@@ -7,6 +7,7 @@ from loop_machines.adapters.clock import VirtualClock
 from loop_machines.adapters.sqlite.database import Database
 from loop_machines.story.embedded import result_of
 from tests.simulation.history import COMMANDS, History
+from tests.simulation.publishing import PublishingHistory
 from tests.support.driver import LABEL, REPO
 from tests.support.rehearsal import START, Rehearsal
 from tests.support.standin import GitHub
@@ -97,3 +98,13 @@ def test_a_year_stays_bounded_and_pruning_replays_nothing(tmp_path):
     github.comment(items[0], "maintainer", "the-loop start")
     loop.cycle()
     assert "note-1." in loop.turns(items[0])[-1].thread
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_a_history_on_real_git_publishes_all_its_work(seed):
+    assert PublishingHistory(seed).play() == []
+
+
+def test_that_simulation_notices_a_worker_whose_changes_are_not_heard(monkeypatch):
+    monkeypatch.setattr("loop_machines.adapters.remote.workspaces._after", lambda standing, answer: standing)
+    assert any("is not on the branch" in fault for fault in PublishingHistory(1).play())
