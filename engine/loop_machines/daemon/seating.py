@@ -7,7 +7,7 @@ from functools import cached_property
 from loop_machines.daemon.roll import Roll
 from loop_machines.daemon.writer import Writer
 from loop_machines.lifecycle.happenings import Placed
-from loop_machines.lifecycle.jobs import Prepare, Publish, RunTurn
+from loop_machines.lifecycle.jobs import Prepare, RunTurn
 from loop_machines.lifecycle.record import Place
 from loop_machines.ports.store import Queued, Store
 from loop_machines.ports.workers import Presence
@@ -34,10 +34,6 @@ class Seating:
         is_stop = queued.cancelled and isinstance(queued.job, Prepare | RunTurn)
         return not worker or is_stop or bool(self.roll.reachable(worker))
 
-    def verifies(self, queued: Queued) -> bool:
-        presence = self.roll.reachable(self.workers.get(queued.id))
-        return isinstance(queued.job, Publish) and bool(presence and queued.repo in presence.verified)
-
     def occupy(self, queued: Queued) -> None:
         self.taken[self.workers.get(queued.id)] += 1
 
@@ -48,10 +44,13 @@ class Seating:
         free = [each for each in candidates if self.taken[each.name] < each.slots and own in (each.name, None, "")]
         if not free:
             return False
+        chosen = min(free, key=self._load) if not own else free[0]
+        verifies = queued.repo in chosen.verified
         if not own:
-            self.workers[queued.id] = chosen = min(free, key=self._load).name
-            self._sessions[chosen] += 1
-            self.writer.tell(queued.item, Placed(chosen))
+            self._sessions[chosen.name] += 1
+        if not own or verifies != self.writer.ledger.items.get(queued.item).worker_verifies:
+            self.writer.tell(queued.item, Placed(chosen.name, verifies))
+        self.workers[queued.id] = chosen.name
         self.occupy(queued)
         return True
 

@@ -82,6 +82,7 @@ class Service:
         self.intake = Intake(writer)
         self.accounts = Accounts(config, keyring, self.ledger, writer.clock, self._digests())
         self.agent = DetachedAgent(config, self.secrets, self.awake.set)
+        self.agent.learn_secrets()
         self.background = Background(self.clock, _spawn, self.awake.set)
         self.fleet = self._fleet(config) if config.workers.temporal else None
         self.tools = Tools(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from loop_machines.adapters.clock import Clock
 from loop_machines.lifecycle.config import Config
-from loop_machines.lifecycle.jobs import Prepare, Publish, RunTurn
+from loop_machines.lifecycle.jobs import Prepare, RunTurn, is_verification
 from loop_machines.ports.store import Queued
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Slots:
         slow, taken = Counter(slow_jobs.values()), Counter[str]()
         for queued in jobs:
             is_preparing = queued.id in self.began and queued.id not in slow_jobs
-            if is_preparing or holds_slot(queued, config, seating):
+            if is_preparing or holds_slot(queued):
                 taken[queued.repo] += 1
                 if seating:
                     seating.occupy(queued)
@@ -60,8 +60,6 @@ class Slots:
         return admitted
 
 
-def holds_slot(queued: Queued, config: Config, seating: "Seating | None" = None) -> bool:
+def holds_slot(queued: Queued) -> bool:
     """A verification is as heavy as a turn."""
-    if isinstance(queued.job, Publish):
-        return seating.verifies(queued) if seating else bool(config.of(queued.repo).workspace.verify)
-    return isinstance(queued.job, RunTurn)
+    return is_verification(queued.job) or isinstance(queued.job, RunTurn)

@@ -45,9 +45,7 @@ def decide(policy: Policy, record: Record, happening: Happening) -> Decision:
             pull.separate, pull.first_home = happening.is_separate, pull.home
             pull.worker = draft.own.worker
         case happenings.Placed():
-            draft.record.place(happening.worker)
-            if happening.worker:
-                draft.log("worker.chosen", worker=happening.worker)
+            _placed(draft, happening)
         case happenings.WorkerGone():
             tell(draft, [inputs.WORKER_LOST if happening.is_lost else inputs.WORKER_DRAINED])
         case happenings.Prepared():
@@ -96,6 +94,13 @@ def _terminal_command(draft: Draft, command: happenings.TerminalCommand) -> None
     # Never older than what is recorded, and in whole seconds, so that a comment just after it is newer.
     rank = max((int(command.written), 0), inputs.recorded_rank(draft.snapshot) or (0, 0))
     tell(draft, [draft.arrival(comment, rank=rank), inputs.CAUGHT_UP])
+
+
+def _placed(draft: Draft, placed: happenings.Placed) -> None:
+    if placed.worker and placed.worker != draft.own.worker:
+        draft.log("worker.chosen", worker=placed.worker)
+    draft.record.place(placed.worker)
+    draft.own.worker_verifies = placed.verifies
 
 
 def _imported(draft: Draft, imported: happenings.Imported) -> None:

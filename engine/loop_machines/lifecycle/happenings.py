@@ -101,6 +101,7 @@ class BranchFound(_Happening, frozen=True):
 
 class Placed(_Happening, frozen=True):
     worker: str | None  # None once its workspaces are released
+    verifies: bool = False
 
 
 class WorkerGone(_Happening, frozen=True):

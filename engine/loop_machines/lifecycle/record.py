@@ -140,6 +140,7 @@ class Entry(Struct, rename="camel", omit_defaults=True):
     first_home: str = field(default="", name="home")  # set once it has files, which a rename must not lose
     separate: bool | None = None  # of a linked pull request: it has a workspace of its own. None until that is known
     worker: Place = LOCAL
+    worker_verifies: bool = False  # it has a `workspace.verify` for this repository
     subject: int = 0  # the item whose workspace the last turn had, if not its own
     merge_for: tuple[str, ...] = ()  # the keys of comments whose turn begins with a merge of the base
     work_trouble: str = ""  # why publishing last failed

@@ -21,6 +21,7 @@ class Presence(Struct, frozen=True):
 
     name: str
     protocol: int
+    id: str = ""  # of its state root, which is new if that was deleted
     host: str = ""
     root: str = ""  # its state root, since a prompt names files in it
     slots: int = 0

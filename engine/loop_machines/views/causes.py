@@ -143,7 +143,7 @@ def _waits_for_slot(writer: Writer, owner: Entry, heads: Sequence[Queued]) -> It
         yield from workers.waits(writer.ledger, config, owner, heads)
     if not own or own.trouble:
         return
-    in_line = [*(each for each in heads if holds_slot(each, config)), *preparing[: preparing.index(own)]]
+    in_line = [*(each for each in heads if holds_slot(each)), *preparing[: preparing.index(own)]]
     limit, whose = config.most_turns, ""
     if len(in_line) < limit and own.repo in config.overrides:
         in_line = [each for each in in_line if each.repo == own.repo]

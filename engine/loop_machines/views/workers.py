@@ -70,7 +70,7 @@ def waits(ledger: Store, config: Config, owner: Entry, heads: Sequence[Queued]) 
     job = next((each.job for each in heads if each.item == owner.id and each.job.lane == "work"), None)
     if not job:
         return
-    roll, repo = Roll.stored(ledger), owner.ref.repo
+    roll = Roll.stored(ledger)
     member = roll.members.get(owner.worker or "")
     if roll.trouble:
         yield f"it waits, since {roll.trouble}"
@@ -81,8 +81,6 @@ def waits(ledger: Store, config: Config, owner: Entry, heads: Sequence[Queued]) 
         yield f"its worker {member.name} has not answered since {iso(member.since)}; {patience}"
     elif isinstance(job, Prepare):
         yield from _waits_for_seat(ledger, roll, config, owner)
-    elif isinstance(job, Publish) and member and repo in member.presence.verified:
-        yield f"its worker {member.name} is saving and verifying the work"
 
 
 def _waits_for_seat(ledger: Store, roll: Roll, config: Config, owner: Entry) -> Iterator[str]:

@@ -1,11 +1,12 @@
 """Answers an errand about a workspace."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import assert_never
 
 from loop_machines.adapters.remote import bundles, messages
-from loop_machines.adapters.remote.messages import Fault, WorkspaceAnswer, WorkspaceErrand
+from loop_machines.adapters.remote.messages import Fault, Tenancy, WorkspaceAnswer, WorkspaceErrand
 from loop_machines.adapters.remote.parcels import Files
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.adapters.workspaces.directory import Directories
@@ -13,7 +14,7 @@ from loop_machines.adapters.workspaces.screening import holds_secret
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure, file_errors_as_failures
 from loop_machines.ports.workspace import Workspace
-from loop_machines.worker.worktrees import GuestBranch, GuestWorktrees
+from loop_machines.worker.worktrees import GuestBranch, GuestWorktrees, require_repository
 
 
 class CheckoutErrand:
@@ -24,25 +25,32 @@ class CheckoutErrand:
 
     def run(self, cancelled: Callable[[], bool]) -> None:
         """Leaves `answer` and its `files`."""
-        errand = self.errand
-        if not errand.tenancy:
-            self._attempt(Directories(self.config, self.secrets), cancelled)
-            return
-        branch = GuestBranch(self.config, self.secrets, errand, errand.tenancy, self.desk)
+        with self._noting_faults():
+            if isinstance(self.errand, messages.CheckOut | messages.SetUp):
+                require_repository(self.config, self.errand.item.ref.repo)
+            if self.errand.tenancy:
+                self._in_worktree(self.errand.tenancy, cancelled)
+            else:
+                self._perform(Directories(self.config, self.secrets), cancelled)
+
+    def _in_worktree(self, tenancy: Tenancy, cancelled: Callable[[], bool]) -> None:
+        branch = GuestBranch(self.config, self.secrets, self.errand, tenancy, self.desk)
         worktrees = GuestWorktrees(branch)
         if branch.journal.is_stranger:
-            if errand.tenancy.standing.heard or not isinstance(errand, messages.CheckOut):
+            if tenancy.standing.heard or not isinstance(self.errand, messages.CheckOut):
                 self.answer.is_stranger = True
                 return
             worktrees.adopt(self.workspace)
-        self._attempt(worktrees, cancelled)
+        with self._noting_faults():  # work that fails its verification is sent too
+            self._perform(worktrees, cancelled)
         self.answer.is_set_up = worktrees.is_set_up(self.workspace)
         self._add_work(branch)
 
-    def _attempt(self, workspaces: Directories, cancelled: Callable[[], bool]) -> None:
+    @contextmanager
+    def _noting_faults(self) -> Iterator[None]:
         try:
             with file_errors_as_failures():
-                self._perform(workspaces, cancelled)
+                yield
         except Failure as failure:
             self.answer.fault = Fault.of(failure, self.secrets.redact)
 
@@ -72,7 +80,7 @@ class CheckoutErrand:
         new = [commit for commit in dict.fromkeys([work, standing.saved]) if commit and commit not in known]
         if new:
             known = bundles.present_among(clone, known)
-            public = [*known, *filter(None, [branch.mirrored.commit_of(f"refs/heads/{standing.base}")])]
+            public = [*known, *filter(None, [branch.mirrored_base()])]
             if holds_secret(clone, new, public, bundles.own_content(clone, new, public)):
                 self.answer.is_withheld = True
                 return

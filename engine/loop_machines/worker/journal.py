@@ -17,6 +17,7 @@ from loop_machines.adapters.workspaces.standing import Standing, StandingFile
 
 class _Kept(msgspec.Struct, frozen=True):
     tenancy: str = ""
+    count: int = 0  # of all its changes, heard or not
     changes: list[Change] = []
 
 
@@ -27,7 +28,7 @@ class Journal(StandingFile):
         super().__init__(clone, number)
         self.told, self.file = told, self.path.with_suffix(".journal")
         kept: _Kept = from_json(self.file.read_bytes(), _Kept) if self.file.exists() else _Kept()
-        self.is_stranger = kept.tenancy != told.tenancy
+        self.is_stranger = kept.tenancy != told.tenancy or kept.count < told.heard  # as on a restored disk
         self.unheard = [] if self.is_stranger else [each for each in kept.changes if each.number > told.heard]
 
     def adopt(self) -> None:
@@ -52,4 +53,4 @@ class Journal(StandingFile):
         return self.read()
 
     def _write(self) -> None:
-        replace_durably(self.file, as_json(_Kept(self.told.tenancy, self.unheard)))
+        replace_durably(self.file, as_json(_Kept(self.told.tenancy, self.told.heard + len(self.unheard), self.unheard)))

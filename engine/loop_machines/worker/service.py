@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from loop_machines.adapters.remote import messages, parcels
 from loop_machines.adapters.remote.messages import Done, Errand, Follow, TurnAnswer, WorkspaceErrand
 from loop_machines.adapters.secrets import Secrets
-from loop_machines.adapters.workspaces.files import remove
+from loop_machines.adapters.workspaces.files import remove, replace_durably
 from loop_machines.adapters.workspaces.shelves import TRASH_SECONDS, Shelves
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure
@@ -35,6 +35,9 @@ class WorkerService:
         self.turns = Turns(config, self.secrets)
         self.spool = config.root / "spool"
         self.spool.mkdir(exist_ok=True)
+        if not (config.root / "id").exists():
+            replace_durably(config.root / "id", uuid.uuid4().hex)
+        self.id = (config.root / "id").read_text()
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)  # these three by home
         self._newest: dict[str, float] = {}  # when its last errand was asked
         self._called_off: dict[str, float] = {}
@@ -44,6 +47,7 @@ class WorkerService:
         return Presence(
             self.name,
             PROTOCOL,
+            id=self.id,
             host=socket.gethostname(),
             root=str(config.root),
             slots=config.routing.max_concurrent_dispatches,
@@ -74,7 +78,6 @@ class WorkerService:
         turn = errand.turn
         self._check_turn(turn)
         if errand.task:
-            self._check_repository(turn.ref)
             with self._in_order(turn.checkout, asked):
                 if not self.turns.agent.has_begun(turn):
                     self.on_news(turn.ref, "a turn begins")
@@ -90,8 +93,6 @@ class WorkerService:
     def _in_workspace(self, errand: WorkspaceErrand, desk: Path, asked: float) -> CheckoutErrand:
         ref, home = errand.item.ref, errand.home
         _check_home(home)
-        if isinstance(errand, messages.CheckOut | messages.SetUp):
-            self._check_repository(ref)
         work = CheckoutErrand(self.config.of(ref.repo), self.secrets, errand, desk)
         with self._in_order(home, asked):
             self.turns.end_others(home)
@@ -116,10 +117,6 @@ class WorkerService:
             raise Failure(f"{turn.id!r} is not a turn's id")
         _check_home(turn.home)
         _check_home(turn.checkout)
-
-    def _check_repository(self, ref: Ref) -> None:
-        if ref.repo not in self.config.repositories:
-            raise Failure(f"{ref.repo} is not among the repositories of the worker {self.name}")
 
     def prune(self) -> None:
         now, root = time.time(), self.config.root

@@ -12,10 +12,11 @@ from loop_machines.adapters.remote.parcels import as_json, from_json
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.adapters.workspaces.files import remove, replace_durably
 from loop_machines.lifecycle.config import Config
-from loop_machines.lifecycle.failures import Failure, file_errors_as_failures
+from loop_machines.lifecycle.failures import Failure, file_errors_as_failures, is_full_disk
 from loop_machines.lifecycle.results import Result
 from loop_machines.ports.agent import Turn
 from loop_machines.worker import output
+from loop_machines.worker.worktrees import require_repository
 
 _LOOK_SECONDS = 0.1  # for a turn that was adopted, whose runner is not this process's to wait for
 _OUTPUT_SECONDS = 2  # for which new output is gathered
@@ -26,6 +27,7 @@ class Turns:
     def __init__(self, config: Config, secrets: Secrets) -> None:
         self.root, self.secrets = config.root, secrets
         self.agent = DetachedAgent(config, secrets, self._wake)
+        self.agent.learn_secrets()
         self._changed = threading.Condition()  # held for each use of the agent, which is made for one thread a turn
         self._folder = self.root / "running"
         kept = [from_json(path.read_bytes(), Turn) for path in self._folder.glob("*.json")]
@@ -44,13 +46,17 @@ class Turns:
         self.end_others(turn.home, but=turn.id)
         try:
             with file_errors_as_failures(), self._changed:
+                require_repository(self.agent.config, turn.ref.repo)
                 replace_durably(self._folder / f"{turn.id}.json", as_json(turn))
                 self.unanswered[turn.id] = turn
                 self.agent.keep_images(turn.home, task.images)
                 for image in (desk / IMAGES).glob("*"):
                     self.agent.add_image(turn.home, image.name, image.read_bytes())
                 self.agent.begin(turn, task.prompt, task.thread)
-        except Failure as failure:
+        except Exception as error:  # as on the daemon, since the turn would otherwise hold its slot for ever
+            if is_full_disk(error):
+                raise
+            failure = error if isinstance(error, Failure) else Failure(f"the turn could not begin: {error!r}")
             self._close(turn)
             return Result("failed", cause=self.secrets.redact(failure.cause), detail=self.secrets.redact(str(failure)))
         return None

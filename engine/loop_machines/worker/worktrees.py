@@ -32,14 +32,19 @@ def _only_the_daemon(*_: object) -> NoReturn:
 _NO_FORGE = Host(_only_the_daemon, _only_the_daemon, _only_the_daemon, _only_the_daemon)
 
 
-def remote_at(url: str, config: Config) -> Remote:
-    """The address comes in a message, so it must be on the forge that the worker's own config names."""
-    address, forge = urlsplit(url), urlsplit(config.site.api_url)
-    own_host = urlsplit(f"//{config.host}").hostname or ""
-    is_there = address.hostname == own_host and address.scheme in ("https", forge.scheme)
-    if not (is_there or (address.scheme == "file" and is_loopback(own_host))):
-        message = f"{url} is not on {config.host}, which is the forge in this worker's config"
-        raise Failure(message, "its worker is set up for another forge")
+def require_repository(config: Config, repo: str) -> None:
+    if repo not in config.repositories:
+        raise Failure(f"{repo} is not among its worker's repositories", "its worker no longer takes this repository")
+
+
+def remote_of(config: Config, repo: str, named: str = "") -> Remote:
+    """The worker's own config says where that is. Only a GitHub on loopback may have `named` another place there."""
+    address, forge = urlsplit(named), urlsplit(config.site.api_url)
+    is_beside = address.scheme == "file" or (address.scheme == "http" and is_loopback(address.hostname or ""))
+    if is_beside and config.forge == "github" and is_loopback(forge.hostname or ""):
+        url = named
+    else:
+        url = f"{config.gitea.url or f'{forge.scheme}://{config.host}'}/{repo}.git"
     token = os.environ.get(config.site.token_env, "").strip()
     return Remote(url, (lambda: token) if token else None)
 
@@ -63,7 +68,9 @@ class GuestBranch(Branch):
         if not sighting:
             raise fault.failure() if fault else Failure("the errand has no sighting")
         origin, commits = sighting.origin, {sighting.tip, sighting.base} - {""}
-        mirror = Mirror(replace(self.mirrored, cancelled=cancelled), remote_at(origin.url, self.config))
+        mirror = Mirror(
+            replace(self.mirrored, cancelled=cancelled), remote_of(self.config, self.item.ref.repo, origin.url)
+        )
         is_current = mirror.digest() == sighting.refs
         if not is_current:
             mirror.refresh()
@@ -108,6 +115,9 @@ class GuestWorktrees(Worktrees):
 
     def _branch(self, workspace: Workspace) -> Branch:
         return self.branch
+
+    def _take_back(self, branch: Branch) -> None:
+        """It is this worker's own."""
 
     def is_set_up(self, workspace: Workspace) -> bool:
         return self._worktree(workspace).is_ready

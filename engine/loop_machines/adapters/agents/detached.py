@@ -222,6 +222,13 @@ class DetachedAgent:
         )
         threading.Thread(target=self._reap, args=(turn.id, runner), daemon=True).start()
 
+    def learn_secrets(self) -> None:
+        """Those in the files that sandboxed agents get. Work from before a restart may hold them."""
+        for each in (self.config, *self.config.overrides.values()):
+            for config in map(each.with_agent, ("", *each.agents)):
+                if config.agent.is_sandboxed:
+                    self.secrets.add(*dialect_for(config.agent.kind, config).secrets())
+
     def _note_secrets(self, turn: Turn) -> None:
         """For `loop logs` and the dashboard. A renewed token or a restart can bring new ones during a turn."""
         config = self.config.of(turn.ref.repo).with_agent(turn.agent)

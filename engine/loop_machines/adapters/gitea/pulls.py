@@ -1,6 +1,5 @@
 """Pull requests on Gitea, where a draft is a title's prefix, and no list is by branch."""
 
-from contextlib import suppress
 from itertools import takewhile
 from urllib.parse import quote
 
@@ -74,8 +73,7 @@ class GiteaPulls(Pulls):
     def _first_search(self, pages: Pages, branch: str) -> _Search:
         """None can be older than its issue, and none is open if the branch does not exist."""
         path = self.access.path(pages.ref.repo)
-        with suppress(Refused):
-            self.client.get(f"{path}/branches/{quote(branch)}")
+        if self._if_there(f"{path}/branches/{quote(branch)}"):
             return _Search(upto=pages.ref.number)
         newest = next(pages.rows(f"{path}/pulls?state=all", 1), None)
         return _Search(upto=newest["number"] if newest else pages.ref.number)
@@ -83,11 +81,20 @@ class GiteaPulls(Pulls):
     def _read_until_open(self, issue: Ref, numbers: list[int]) -> list[Json]:
         rows: list[Json] = []
         for number in numbers:
-            with suppress(Refused):  # it was deleted
-                rows.append(self.client.get(self.access.pull(issue.beside(number))).data)
+            if row := self._if_there(self.access.pull(issue.beside(number))):  # else it was deleted
+                rows.append(row)
             if rows and rows[-1]["state"] == "open":
                 break
         return rows
+
+    def _if_there(self, path: str) -> Json | None:
+        try:
+            row: Json = self.client.get(path).data
+        except Refused as refused:
+            if refused.status != 404:
+                raise
+            return None
+        return row
 
     def _search_on(self, pages: Pages, branch: str, search: _Search) -> list[Json]:
         repo = pages.ref.repo

@@ -1,6 +1,7 @@
 """An agent on a worker. Its turn has a folder here too, with its output as that comes, and at last its result."""
 
 import threading
+import time
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
@@ -19,6 +20,8 @@ from loop_machines.ports.agent import Turn
 from loop_machines.ports.workers import OutOfReach
 
 _TASK, _PROGRESS = "task", "progress"
+_REST_SECONDS = 0.5
+_NOTING = threading.Lock()  # a stop and a late answer may come together
 
 
 class _Progress(msgspec.Struct, frozen=True):
@@ -106,16 +109,14 @@ class RemoteAgent:
             while not (progress := self._progress(turn)).result:
                 task = None if progress.has_begun else from_json((self._folder(turn) / _TASK).read_bytes(), Task)
                 images = self.local.images(turn.home) if task else {}
-                files = {
-                    f"{IMAGES}/{name}{path.suffix}": path
-                    for name, path in images.items()
-                    if task and path.name in task.prompt
-                }
+                named = {name: path for name, path in images.items() if task and path.name in task.prompt}
+                files = {f"{IMAGES}/{name}{path.suffix}": path for name, path in named.items()}
                 with self.line.desk() as desk:
                     errand = Follow(turn, task, progress.offset)
                     answer = self.line.ask(f"{turn.home}/turn", errand, TurnAnswer, desk, files, has_result)
                 self._note(turn, answer)
             return True
+        time.sleep(_REST_SECONDS)
         return False
 
     def _note(self, turn: Turn, answer: TurnAnswer) -> None:
@@ -135,9 +136,6 @@ class RemoteAgent:
             replace_durably(folder / _PROGRESS, as_json(_Progress(True, answer.offset, size, answer.plan, result)))
             if result:
                 (folder / "exit").touch()
-
-
-_NOTING = threading.Lock()  # a stop and a late answer may come together
 
 
 class LeftBehind(RemoteAgent):

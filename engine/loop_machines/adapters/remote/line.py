@@ -46,10 +46,14 @@ class Line:
         """The answer's files are left on the desk."""
         request, answer = desk / "request.zip", desk / "answer.zip"
         parcels.pack(request, errand, files or {})
+        called = self.present()
+
+        def goes_on() -> bool:
+            presence = self.presence()
+            return bool(presence and presence.id == called.id) and not cancelled()
+
         try:
-            self.exchange.call(
-                self.present(), subject, request, answer, lambda: bool(self.presence()) and not cancelled()
-            )
+            self.exchange.call(called, subject, request, answer, goes_on)
         except OutOfReach:
             self.present()  # which says more
             raise

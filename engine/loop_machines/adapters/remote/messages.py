@@ -1,12 +1,12 @@
 """All that a daemon can ask of a worker, and the answers. None has a command or a credential."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from loop_machines.adapters.workspaces.authorship import Author
-from loop_machines.adapters.workspaces.standing import Standing
+from loop_machines.adapters.workspaces.standing import Commit, Standing
 from loop_machines.lifecycle.comments import UNVERIFIED
 from loop_machines.lifecycle.failures import Failure, Setback, Unavailable
 from loop_machines.lifecycle.items import Item
@@ -14,7 +14,6 @@ from loop_machines.lifecycle.results import CheckedOut, PlanStep, Result
 from loop_machines.ports.agent import Turn
 from loop_machines.ports.forge import Origin
 
-Commit = Annotated[str, Meta(pattern=r"^([0-9a-f]{40})?\Z")]  # or empty
 IMAGES = "images"  # the folder of a parcel that has them
 
 

@@ -1,6 +1,5 @@
 """Workspaces on workers. The daemon keeps each branch's standing and saved work, and alone pushes."""
 
-import re
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,11 +11,13 @@ import msgspec
 
 from loop_machines.adapters.remote import bundles, messages
 from loop_machines.adapters.remote.line import Line
-from loop_machines.adapters.remote.messages import Change, Fault, Sighting, Tenancy, WorkspaceAnswer, WorkspaceErrand
+from loop_machines.adapters.remote.messages import Fault, Sighting, Tenancy, WorkspaceAnswer, WorkspaceErrand
 from loop_machines.adapters.remote.parcels import Files
 from loop_machines.adapters.secrets import Secrets
 from loop_machines.adapters.workspaces.branch import Branch, Host, Survey
 from loop_machines.adapters.workspaces.directory import Directories
+from loop_machines.adapters.workspaces.locking import writing
+from loop_machines.adapters.workspaces.screening import holds_secret
 from loop_machines.adapters.workspaces.standing import Standing, saved_between
 from loop_machines.adapters.workspaces.worktrees import Worktrees
 from loop_machines.lifecycle.config import Config
@@ -24,17 +25,17 @@ from loop_machines.lifecycle.failures import Failure
 from loop_machines.lifecycle.items import Item
 from loop_machines.lifecycle.record import LOCAL, Place
 from loop_machines.lifecycle.results import CheckedOut
-from loop_machines.ports.workers import OutOfReach
+from loop_machines.ports.workers import OutOfReach, Presence
 from loop_machines.ports.workspace import Saved, Workspace
 
 Lines = Callable[[Place], Line]
-_LEFT_BEHIND = "whatever was not saved when its machine was lost. Redo what this workspace lacks"
+_LEFT_BEHIND = "whatever had to stay on the machine that you worked on before. Redo what this workspace lacks"
 # What a worktree changes. The rest, such as the branch that is pushed to, is not a worker's to say.
-_COMMITS = frozenset(
-    {"saved", "settled", "pushed", "shared", "landed", "squashed", "tainted", "vouched"}
-    | {"merging", "merging_from", "merging_drops"}
+_WORKTREES_OWN = frozenset(
+    {"saved", "settled", "pushed", "shared", "landed", "squashed", "tainted", "vouched", "local"}
+    | {"merging", "merging_from", "merging_drops", "unfinished", "unsaved", "is_verifying", "is_failing"}
+    | {"strays", "left_out", "warnings"}
 )
-_NOTES = frozenset({"local", "unfinished", "unsaved", "is_verifying", "is_failing", "strays", "left_out", "warnings"})
 
 
 def _ask(
@@ -94,28 +95,62 @@ class RemoteWorktrees(Worktrees):
 
     def check_out(self, workspace: Workspace, merge_base: bool, cancelled: Callable[[], bool]) -> CheckedOut:
         branch, line = self._branch(workspace), self.lines(workspace.worker)
-        line.present()
+        worker = line.present()
         branch.provide()
-        if not self._is_held(workspace) or self._worktree(workspace).was_used:
-            self._begin_tenancy(workspace, line.name)
+        if not self._is_held(workspace):
+            self._begin_tenancy(workspace, worker, is_whole=self._hand_over(workspace))
+        elif not branch.standing.read().tenancy.startswith(worker.id):  # another machine has taken its name
+            self._begin_tenancy(workspace, worker, is_whole=False)
         answer = self._check_out_there(workspace, merge_base, cancelled)
-        if answer.is_stranger:  # its folder was deleted
-            self._begin_tenancy(workspace, line.name, is_lost=True)
+        if answer.is_stranger:  # its files were deleted, or are older than what it has sent
+            self._begin_tenancy(workspace, worker, is_whole=False)
             answer = self._check_out_there(workspace, merge_base, cancelled)
         branch.standing.change(is_set_up=answer.is_set_up)
         return answer.checked_out
 
-    def _begin_tenancy(self, workspace: Workspace, worker: str, is_lost: bool = False) -> None:
-        """Whoever has the workspace hands over all its work first, if they can."""
-        standing = self._branch(workspace).standing
+    def _hand_over(self, workspace: Workspace) -> bool:
+        """Whoever has the workspace gives up all its work. False if they cannot."""
+        standing = self._branch(workspace).standing.read()
         if self._worktree(workspace).was_used:
             super().release(workspace)
-        elif (holder := standing.read().holder) and not is_lost:
-            with suppress(OutOfReach, Failure):
-                self.release(workspace._replace(worker=holder))
-            is_lost = bool(standing.read().holder)
-        left_out = [_LEFT_BEHIND] if is_lost and standing.read().heard else standing.read().left_out
-        standing.change(holder=worker, tenancy=uuid.uuid4().hex, heard=0, is_withheld=False, left_out=left_out)
+        elif standing.holder:
+            try:
+                self.release(workspace._replace(worker=standing.holder))
+            except OutOfReach:
+                if self.lines(standing.holder).presence() or not self.lines(workspace.worker).presence():
+                    raise  # that worker is not gone, or the server is
+                return False
+            except Failure:
+                return False
+        return True
+
+    def _begin_tenancy(self, workspace: Workspace, worker: Presence, is_whole: bool) -> None:
+        branch = self._branch(workspace)
+        before = branch.standing.read()
+        is_whole = self._keep_back_secrets(branch) and (is_whole or not before.heard)
+        branch.standing.change(
+            holder=worker.name,
+            tenancy=f"{worker.id} {uuid.uuid4().hex}",
+            heard=0,
+            is_withheld=False,
+            left_out=before.left_out if is_whole else [_LEFT_BEHIND],
+        )
+
+    def _keep_back_secrets(self, branch: Branch) -> bool:
+        """False if the work holds one of the daemon's. It then stays in the clone, and the worker begins without it."""
+        clone, standing = branch.clone, branch.standing.read()
+        commits = _work_of(branch)
+        if not commits:
+            return True
+        public = bundles.present_among(clone, [standing.pushed, branch.mirrored_base()])
+        if not holds_secret(clone, commits, public, bundles.own_content(clone, commits, public)):
+            return True
+        with writing(clone) as locked:
+            locked("update-ref", f"refs/items/{branch.item.ref.number}/kept/{commits[0][:12]}/withheld", commits[0])
+            locked("update-ref", "-d", branch.saved_ref)
+        pushed = standing.pushed
+        branch.standing.change(saved=pushed, settled=pushed, shared=pushed, tainted="")
+        return False
 
     def _check_out_there(self, workspace: Workspace, merges: bool, cancelled: Callable[[], bool]) -> WorkspaceAnswer:
         branch = self._branch(workspace)
@@ -170,8 +205,11 @@ class RemoteWorktrees(Worktrees):
         if workspace.worker == LOCAL:
             super().release(workspace)
         elif self._is_held(workspace):
-            _checked(self._exchange(workspace, messages.Release(**self._about(workspace))))
+            answer = _checked(self._exchange(workspace, messages.Release(**self._about(workspace))))
             self._branch(workspace).standing.change(holder="", is_withheld=False)
+            if answer.is_withheld:
+                message = f"its last work holds a secret, and stays in the clone on the worker {workspace.worker}"
+                raise Failure(message, "its last work holds a secret, and so stays on the machine that made it")
 
     def _is_held(self, workspace: Workspace) -> bool:
         return bool(workspace.worker) and self._branch(workspace).standing.read().holder == workspace.worker
@@ -199,27 +237,22 @@ class RemoteWorktrees(Worktrees):
             answer = _ask(line, errand, desk, files, cancelled)
             if answer.work:
                 bundles.unbundle(branch, answer.work, desk)
-        for change in answer.changes:
-            _check(change)
+        if foreign := {name for change in answer.changes for name in change.fields} - _WORKTREES_OWN:
+            raise Failure(f"its worker tried to change {min(foreign)!r}, which is not a worker's to say")
         branch.standing.rewrite(lambda standing: _after(standing, answer))
         return answer
 
 
+def _work_of(branch: Branch) -> list[str]:
+    """The item's branch, and then the commits that its standing needs. None if it has no branch here."""
+    work, standing = branch.clone.commit_of(branch.saved_ref), branch.standing.read()
+    return bundles.present_among(branch.clone, [work, standing.saved, standing.shared, standing.landed]) if work else []
+
+
 def _for_newcomer(branch: Branch, survey: Survey, desk: Path) -> Files:
     """A worker that is new to the item gets the work that the remote lacks."""
-    standing = branch.standing.read()
-    work = "" if standing.heard else branch.clone.commit_of(branch.saved_ref)
-    if not work:
-        return {}
-    commits = bundles.present_among(branch.clone, [work, standing.saved, standing.shared, standing.landed])
-    return bundles.bundle(branch, commits, list(filter(None, [survey.tip, survey.base])), desk)
-
-
-def _check(change: Change) -> None:
-    for name, value in change.fields.items():
-        is_commit = name in _COMMITS and re.fullmatch(r"([0-9a-f]{40})?", str(value))
-        if not (is_commit or name in _NOTES):
-            raise Failure(f"its worker tried to change {name!r}, which is not a worker's to say")
+    commits = [] if branch.standing.read().heard else _work_of(branch)
+    return bundles.bundle(branch, commits, list(filter(None, [survey.tip, survey.base])), desk) if commits else {}
 
 
 def _after(standing: Standing, answer: WorkspaceAnswer) -> Standing:

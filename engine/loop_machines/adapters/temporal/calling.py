@@ -78,14 +78,14 @@ class Temporal:
         return [beat for beat in beats if beat]
 
     async def _run_errand(self, worker: Presence, subject: str, sent: Slice) -> bytes:
-        client = await self._connected()
+        client, is_short = await self._connected(), 0 < len(sent.content) <= workflows.SHORT_BYTES
         handle: WorkflowHandle[Any, bytes] = await client.start_workflow(
             workflows.ERRAND,
             workflows.encode(sent),
             id=f"loop/{subject}",
             task_queue=workflows.queue_of(worker),
             id_conflict_policy=WorkflowIDConflictPolicy.TERMINATE_EXISTING,
-            task_timeout=workflows.TASK_TIMEOUT,
+            task_timeout=workflows.TASK_TIMEOUT if is_short else workflows.SLICE_TIMEOUT,
         )
         try:
             return await handle.result()

@@ -67,9 +67,10 @@ class Server:
         )
 
     async def _refuse_namesake(self, client: Client) -> None:
-        name = self.presence().name
+        own = self.presence()
+        name = own.name
         first = await workflows.last_beat(client, name)
-        if first and workflows.queue_of(first.presence) != self.queue:
+        if first and (first.presence.host, first.presence.root) != (own.host, own.root):
             await asyncio.sleep(3 * BEAT_SECONDS)
             second = await workflows.last_beat(client, name)
             if second and second.at != first.at:

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable
 from pathlib import Path
 
-from loop_machines.adapters.temporal.workflows import SLICE_BYTES, Slice, decode_slice, encode
+from loop_machines.adapters.temporal.workflows import SHORT_BYTES, SLICE_BYTES, Slice, decode_slice, encode
 
 Answerer = Callable[[Path, Path, float], None]  # the request, where to write the answer, and when it was asked
 
@@ -37,7 +37,7 @@ class Spool:
     def _slice_of(self, path: Path, offset: int) -> bytes:
         with path.open("rb") as file:
             file.seek(offset)
-            part = Slice(path.name, offset, path.stat().st_size, file.read(SLICE_BYTES))
+            part = Slice(path.name, offset, path.stat().st_size, file.read(SLICE_BYTES if offset else SHORT_BYTES))
         if part.end == part.size:
             path.unlink()
         return encode(part)

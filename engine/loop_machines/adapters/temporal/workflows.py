@@ -1,6 +1,5 @@
 """The two workflows, and what they carry. Each runs one activity on its worker's own queue."""
 
-import hashlib
 from datetime import timedelta
 
 import msgspec
@@ -14,9 +13,11 @@ from loop_machines.ports.workers import Beat, Presence
 PRESENCE, ERRAND = "loop.presence", "loop.errand"
 PRESENCE_ID = "loop/worker/"  # and the worker's name
 SLICE_BYTES = 1_500_000  # Temporal refuses a payload of 2 MiB
+SHORT_BYTES = 64_000  # the first slice of an answer, so that a slow link can bring it within TASK_TIMEOUT
 BEAT_SECONDS = 1
 RPC_TIMEOUT = timedelta(seconds=3)
 TASK_TIMEOUT = timedelta(seconds=5)  # after which what a killed worker held is handed out again
+SLICE_TIMEOUT = timedelta(seconds=60)  # in its place, for a longer slice
 _UNBOUNDED = timedelta(days=3650)
 _FORGOTTEN_AFTER = timedelta(days=1)
 _AT_ONCE = RetryPolicy(initial_interval=timedelta(seconds=0.2), backoff_coefficient=1)
@@ -40,9 +41,8 @@ decode_slice = msgspec.msgpack.Decoder(Slice).decode
 
 
 def queue_of(worker: Presence) -> str:
-    """Two machines that are given one name never get each other's errands."""
-    place = hashlib.sha256(f"{worker.host}:{worker.root}".encode()).hexdigest()[:12]
-    return f"{PRESENCE_ID}{worker.name}/{place}"
+    """One that takes another's name gets none of its errands."""
+    return f"{PRESENCE_ID}{worker.name}/{worker.id}"
 
 
 async def last_beat(client: Client, name: str) -> Beat | None:
@@ -83,7 +83,7 @@ class ErrandWorkflow:
             sent,
             start_to_close_timeout=_UNBOUNDED,
             schedule_to_start_timeout=_FORGOTTEN_AFTER,
-            heartbeat_timeout=TASK_TIMEOUT,
+            heartbeat_timeout=workflow.info().task_timeout,
             retry_policy=_AT_ONCE,
         )
         return answer

@@ -75,6 +75,11 @@ class Branch:
             with writing(self.clone):
                 overwrite(alternates, lender)
 
+    def mirrored_base(self) -> str:
+        """As of the last fetch. Until a survey has named the base, the default branch."""
+        base = self.standing.read().base
+        return self.mirrored.commit_of(f"refs/heads/{base}" if base else "HEAD")
+
     def survey(self, cancelled: Callable[[], bool] = lambda: False) -> Survey:
         standing = self.standing.read()
         stem = self.stem(standing)

@@ -4,12 +4,15 @@ import json
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from loop_machines.adapters.workspaces.files import replace_durably
 from loop_machines.adapters.workspaces.git import Git
 from loop_machines.ports.workspace import Saved
 
+Commit = Annotated[str, Meta(pattern=r"^([0-9a-f]{40})?\Z")]  # or empty; checked where it comes in a message
 _CHANGING = threading.Lock()  # a push and the next turn's preparation run side by side
 
 
@@ -21,32 +24,34 @@ class Standing:
     local: str = ""  # its name in the checkout
     base: str = ""  # the branch that it is to merge into
     default: str = ""  # the repository's default branch
-    saved: str = ""  # the commit that is to be published
-    settled: str = ""  # the last such commit that needs no more pushing
-    pushed: str = ""  # the remote's branch, as loop last saw or left it
-    shared: str = ""  # this and the next three are as in combining.Lines
-    landed: str = ""
-    squashed: str = ""
-    tainted: str = ""
-    sending: str = ""  # a commit whose push may or may not have arrived
-    sending_work: str = ""  # the saved commit that it was made from
+    saved: Commit = ""  # the commit that is to be published
+    settled: Commit = ""  # the last such commit that needs no more pushing
+    pushed: Commit = ""  # the remote's branch, as loop last saw or left it
+    shared: Commit = ""  # this and the next three are as in combining.Lines
+    landed: Commit = ""
+    squashed: Commit = ""
+    tainted: Commit = ""
+    sending: Commit = ""  # a commit whose push may or may not have arrived
+    sending_work: Commit = ""  # the saved commit that it was made from
     merged_pull: int = 0  # the last pull request that was seen merged
     owes_pull: bool = False
     unfinished: str = ""  # what keeps the checkout from being committed
-    merging: str = ""  # the remote's commit in a merge that loop began
-    merging_from: str = ""  # the branch before that merge
-    merging_drops: str = ""  # becomes `tainted` when that merge is concluded
+    merging: Commit = ""  # the remote's commit in a merge that loop began
+    merging_from: Commit = ""  # the branch before that merge
+    merging_drops: Commit = ""  # becomes `tainted` when that merge is concluded
     barred: bool = False  # it can never be pushed
     unsaved: str = ""  # why the last turn's work could not be committed
-    compared: str = ""  # the base's commit when the two were last compared
+    compared: Commit = ""  # the base's commit when the two were last compared
     is_verifying: bool = False  # so what the checkout has beyond HEAD is the verification's
     is_failing: bool = False  # the last one has not passed
     strays: list[str] = field(default_factory=list)  # like `left_out`, of work that is committed and not yet saved
-    vouched: str = ""  # a person's pull request as it first came, whose submodules may be fetched
+    vouched: Commit = ""  # a person's pull request as it first came, whose submodules may be fetched
     left_out: list[str] = field(default_factory=list)  # work that the last turn left where none is published
     warnings: list[str] = field(default_factory=list)  # that the thread has had
     holder: str = ""  # the worker that has its worktree
-    tenancy: str = ""  # new whenever that changes, so that no worker goes on from an older worktree
+    tenancy: str = (
+        ""  # its state root's id and a new one for each arrival, so that no worker goes on from an older worktree
+    )
     heard: int = 0  # the number of that worker's last change
     is_set_up: bool = False  # there
     is_withheld: bool = False  # its work holds a secret, and so has not left there

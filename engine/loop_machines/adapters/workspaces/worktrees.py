@@ -58,6 +58,7 @@ class Worktrees(Directories):
     def check_out(self, workspace: Workspace, merge_base: bool, cancelled: Callable[[], bool]) -> CheckedOut:
         worktree = self._worktree(workspace)
         worktree.branch.provide()
+        self._take_back(worktree.branch)
         try:
             survey = worktree.branch.survey(cancelled)
         except Failure as failure:
@@ -88,6 +89,11 @@ class Worktrees(Directories):
         if is_new and (survey.origin.fork or not self.config.workspace.setup):
             overwrite(worktree.mark, READY)
         return checked_out
+
+    def _take_back(self, branch: Branch) -> None:
+        """From a worker, whose worktree is out of date from now on."""
+        if branch.standing.read().tenancy:
+            branch.standing.change(holder="", tenancy="", is_withheld=False)
 
     def _clear_away(self, worktree: Worktree, cancelled: Callable[[], bool]) -> None:
         """The repository stays, so that its commits outlive a worktree that was deleted."""

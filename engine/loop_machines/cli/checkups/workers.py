@@ -18,7 +18,7 @@ from loop_machines.lifecycle.failures import Failure
 from loop_machines.ports.workers import OutOfReach
 from loop_machines.rulebook.config_file import require_sdk
 from loop_machines.views.workers import lack_of, state_of
-from loop_machines.worker.worktrees import remote_at
+from loop_machines.worker.worktrees import remote_of
 
 _BETWEEN_BEATS = 1.5
 
@@ -61,7 +61,6 @@ def _call_roll(config: Config, drained: frozenset[str]) -> Roll:
 
 def check_reading(config: Config) -> Iterator[Finding]:
     name = config.site.token_env
-    site = config.gitea.url or f"{config.site.api_url.partition(':')[0]}://{config.host}"
     fix = f"{'renew' if os.environ.get(name) else 'set'} {name}: a token that can read the repository, and no more"
     with TemporaryDirectory() as folder:
         git = Git(Secrets.in_environment(config), Path(folder))
@@ -70,7 +69,7 @@ def check_reading(config: Config) -> Iterator[Finding]:
             if config.of(repo).workspace.kind != "worktree":
                 continue
             try:
-                remote_at(f"{site}/{repo}.git", config).run(git, "ls-remote", "origin", "HEAD")
+                remote_of(config, repo).run(git, "ls-remote", "origin", "HEAD")
                 yield Finding("repository", "ok", f"git can read {repo}")
             except Failure as failure:
                 yield Finding("repository", "failed", f"{repo}: {' '.join(str(failure).split())}", fix)

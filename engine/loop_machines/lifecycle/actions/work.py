@@ -24,7 +24,8 @@ def publishing_step(name: str, lane: str, means: str) -> Verb:
     ),
 )
 def publish(act: Act) -> None:
-    own, has_command = act.draft.own, bool(act.draft.policy.config.workspace.verify)
+    own = act.draft.own
+    has_command = own.worker_verifies if own.worker else bool(act.draft.policy.config.workspace.verify)
     act.draft.jobs.append(Publish(own.subject, own.commit_message, has_command=has_command))
 
 
