@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo demo-gitea test lint test-outside pairs mutation simulation soak bench
+.PHONY: demo demo-gitea test lint test-slow test-proofs test-outside pairs mutation simulation soak bench
 
 demo: $(INSTALLED)
 	@$(BIN)/loop run --demo
@@ -12,6 +12,12 @@ demo-gitea: $(INSTALLED) .tools/gitea/installed
 
 test: $(INSTALLED)-dev
 	$(BIN)/pytest -q -n auto
+
+test-slow: $(INSTALLED)-dev
+	$(BIN)/pytest -q -n auto -m 'slow and not outside'
+
+test-proofs: $(INSTALLED)-dev
+	$(BIN)/pytest -q -n auto -m proof
 
 lint: $(INSTALLED)-dev
 	$(BIN)/ruff check .

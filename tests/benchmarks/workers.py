@@ -101,20 +101,19 @@ def _large(fleet):
 
 
 def _throughput(count):
-    """In turns a second, from the comments to the last turn's end. Each is a new item's, and changes a file."""
+    """In turns a second, from the first turn's start to the last one's end. Each is a new item's, with a commit."""
     with _fleet() as fleet:
         ends = fleet.folder / "ends"
         ends.mkdir()
-        script = f"sleep {TURN_SECONDS}; echo $$ > a.txt; touch {ends}/$$"
+        script = f"date +%s.%N >> {fleet.folder}/begins; sleep {TURN_SECONDS}; echo $$ > a.txt; touch {ends}/$$"
         names = [fleet.add(f"w{n}", script, routing={"maxConcurrentDispatches": 1}).name for n in range(count)]
         issues = [fleet.github.issue(REPO, "maintainer", [LABEL]) for _ in range(count * TURNS_EACH)]
-        fleet.daemon.configure(polling={"intervalSeconds": 0.5})
+        fleet.daemon.configure(polling={"intervalSeconds": 5})
         fleet.daemon.start()
         fleet.until_present(*names)
-        asked = time.time()
         for issue in issues:
             fleet.github.comment(issue, "maintainer", START)
         fleet.until(lambda: len(os.listdir(ends)) == len(issues), "the turns", 300)
-        seconds = time.time() - asked
+        seconds = time.time() - min(map(float, (fleet.folder / "begins").read_text().split()))
         fleet.until_shown(_PUBLISHED, len(issues), seconds=300)
         return len(issues) / seconds

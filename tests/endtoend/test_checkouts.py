@@ -11,6 +11,8 @@ from tests.support.coder import BRANCH, START, pulls, said
 from tests.support.driver import LABEL, REPO, wait
 from tests.support.remote import git
 
+pytestmark = pytest.mark.slow
+
 
 def test_each_turn_has_the_remotes_branches_and_tags_and_can_fetch_without_a_token(github, remote, coder, issue):
     with remote.served(github.token) as github.clone_url:

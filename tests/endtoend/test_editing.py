@@ -4,12 +4,16 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from loop_machines.daemon.activation import proven_rulebooks
 from loop_machines.lifecycle.rules import TOP
 from loop_machines.rulebook.bundled import MACHINES
 from loop_machines.rulebook.sources import read_sources
 from tests.support.driver import wait
 from tests.support.editing import edit
+
+pytestmark = pytest.mark.slow
 
 
 def test_each_content_is_proved_once_and_the_bundled_one_never(rehearsal, tmp_path):

@@ -72,6 +72,7 @@ def test_a_bad_definition_is_refused_with_its_place(tmp_path, definitions, messa
     assert code == 2 and "mine.yaml:1" in output and message in output, output
 
 
+@pytest.mark.slow
 def test_a_stored_machine_or_flag_goes_only_when_the_machines_say_where(bot, issue, start):
     mine = bot.workdir / "machines/tally.yaml"
     edit(bot.workdir, "tally.yaml", "", TALLY)

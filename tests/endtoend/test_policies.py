@@ -9,6 +9,8 @@ from tests.support.driver import LABEL, REPO, wait
 from tests.support.editing import edit
 from tests.support.remote import git
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def say(github, bot):

@@ -6,6 +6,7 @@ from tests.support.coder import BRANCH, REF, START, problems, pulls, said
 from tests.support.driver import LABEL, REPO, wait
 from tests.support.remote import git
 
+pytestmark = pytest.mark.slow
 RESOLVE = "if grep -q '<<<<<<<' {0}; then echo both > {0}; fi"  # no git: a sandbox may forbid it
 
 

@@ -11,6 +11,7 @@ from tests.support.coder import BRANCH, START, problems, pulls, said, within
 from tests.support.driver import LABEL, REPO, wait
 from tests.support.remote import git
 
+pytestmark = pytest.mark.slow
 NEEDS_GOOD = "grep -q good a.txt || { echo NOT-YET; exit 1; }"
 needs_sandbox = pytest.mark.skipif(not shutil.which("bwrap"), reason="`make test-outside` installs bubblewrap")
 

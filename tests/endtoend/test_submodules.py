@@ -8,6 +8,7 @@ from tests.support.coder import BRANCH, START, pulls, said
 from tests.support.driver import LABEL, REPO
 from tests.support.remote import Remote, git
 
+pytestmark = pytest.mark.slow
 needs_lfs = pytest.mark.skipif(not shutil.which("git-lfs"), reason="`make test-outside` installs git-lfs")
 
 

@@ -5,10 +5,14 @@ import sqlite3
 import sys
 from contextlib import closing
 
+import pytest
+
 from tests.support import namesakes
 from tests.support.coder import BRANCH, START, problems, pulls, said
 from tests.support.driver import wait
 from tests.support.remote import git
+
+pytestmark = pytest.mark.slow
 
 
 def as_released(coder, released):

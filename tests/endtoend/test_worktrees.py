@@ -7,6 +7,8 @@ from tests.support.driver import LABEL, REPO
 from tests.support.editing import edit
 from tests.support.remote import git
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def bot(coder):

@@ -10,6 +10,7 @@ import pytest
 from tests.support.coder import BRANCH, START, problems, said
 from tests.support.driver import LABEL, REPO, wait
 
+pytestmark = pytest.mark.slow
 PNG = b"\x89PNG\r\n\x1a\n" + b"pixels" * 10
 IMPATIENT = """
 extend:

@@ -4,7 +4,7 @@ set -eu
 
 missing=""
 for pair in bwrap:bubblewrap socat:socat git-lfs:git-lfs chromium:chromium ssh-keygen:openssh-client \
-    systemd-analyze:systemd npm:npm; do
+    systemd-analyze:systemd npm:npm ip:iproute2; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 if [ -n "$missing" ]; then

@@ -127,6 +127,7 @@ def test_a_name_that_cannot_safely_move_aside_is_refused_and_nothing_is_written(
     assert originals.rename_namesakes(tmp_path).files == {}
 
 
+@pytest.mark.proof
 def test_a_text_that_no_rule_uses_moves_aside_too_and_check_says_so(tmp_path):
     edit(tmp_path, "mine.yaml", "", "notices: {overspent: Out of money.}\nprompts: {checkout: Look around.}")
     code, output = loop(tmp_path, "check")

@@ -20,12 +20,14 @@ def test_a_policys_story_holds_with_it_and_not_without(tmp_path, name):
     assert loop(tmp_path, "run", "--story", tmp_path / "without.yaml")[0] in (1, 2)
 
 
+@pytest.mark.proof
 @pytest.mark.parametrize("name", POLICIES)
 def test_a_policy_is_proved_and_nothing_in_it_is_idle(tmp_path, name):
     code, output = loop(tmp_path, "check", "--use", name, "--json")
     assert code == 0 and not any(json.loads(output[output.index("{") :]).values()), output
 
 
+@pytest.mark.proof
 @pytest.mark.parametrize(
     ("name", "change", "promise"),
     [

@@ -29,6 +29,7 @@ def test_every_story_has_a_recipe_or_a_policy():
     assert STORIES.keys() == RECIPES.keys() | NOW_POLICIES.keys()
 
 
+@pytest.mark.proof
 @pytest.mark.parametrize("title", RECIPES)
 def test_a_recipe_is_proved_and_does_what_it_says(tmp_path, title):
     assert play(tmp_path, STORIES[title])[0] == 1, "the story holds without the recipe"

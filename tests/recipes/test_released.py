@@ -52,6 +52,7 @@ def test_the_bases_are_the_released_files(released):
     assert all(path.read_bytes() == (released / "machines" / path.name).read_bytes() for path in FORMAT_1.iterdir())
 
 
+@pytest.mark.proof
 @pytest.mark.parametrize("title", RELEASED_STORIES)
 def test_a_released_recipe_works_as_a_copy_and_as_the_edit_that_it_becomes(released, copied, tmp_path, title):
     for diff in recipes_in(released)[title]:
@@ -132,6 +133,7 @@ def test_an_edit_and_a_bundled_change_of_one_rule_both_hold_and_each_rule_says_w
     assert "publish" not in [action.name for rule in rules if rule.machine == "turn" for action in rule.do]
 
 
+@pytest.mark.proof
 def test_an_unless_keeps_its_meaning_when_its_promise_or_the_memory_that_it_names_is_gone(copied, tmp_path):
     def amend(promise, unless):
         edit(tmp_path, "invariants.yaml", f"  - name: {promise}\n", f"  - name: {promise}\n    unless: [{unless}]\n")
@@ -150,9 +152,10 @@ def test_an_unless_keeps_its_meaning_when_its_promise_or_the_memory_that_it_name
     promises = contents(copied)["invariants.yaml"]
     assert "abandoned" in promises["memory"]["item"] and "hourSpent" not in promises["memory"]["item"]
     code, output = loop(tmp_path, "check")
-    assert code == 0 and "All 24 promises hold" in output, output
+    assert code == 0 and "All 25 promises hold" in output, output
 
 
+@pytest.mark.proof
 def test_an_unless_follows_its_case_into_the_promise_that_took_it_over(copied, tmp_path):
     promise = "  - name: a workspace is never released under a session\n"
     edit(tmp_path, "session.yaml", "do: [{emit: session.paused}]", "do: [{emit: session.paused}, release]")

@@ -67,9 +67,9 @@ class PublishingHistory(History):
             self.roots[name].mkdir()
             own = replace(config_with({"github.apiUrl": "http://127.0.0.1"}), root=self.roots[name])
             self.workers[name] = WorkerService(own, name, lambda ref, news: None)
-        harness.workspaces = (
-            RemoteWorktrees(config, Secrets(), host, self.line) if self.workers else Worktrees(config, Secrets(), host)
-        )
+        harness.workspaces = self.local_workspaces = Worktrees(config, Secrets(), host)
+        if self.workers:
+            harness.workspaces = RemoteWorktrees(config, Secrets(), host, self.line)
         self.github.comment(self.item, "maintainer", START)
 
     def line(self, name):

@@ -18,6 +18,7 @@ def test_a_history_of_faults_keeps_every_promise(seed):
     assert History(seed).play() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", range(4))
 def test_a_crash_at_each_boundary_in_turn_keeps_every_promise(part):
     whole = History(21, crash_at=0)
@@ -71,6 +72,7 @@ def test_polling_webhooks_and_both_together_agree(seed):
     assert len(polled[1]) == len(set(polled[1]))
 
 
+@pytest.mark.slow
 def test_a_year_stays_bounded_and_pruning_replays_nothing(tmp_path):
     database = Database.open(tmp_path / "state")
     database.connection.execute("PRAGMA synchronous=OFF")
@@ -105,6 +107,7 @@ def test_a_history_on_real_git_publishes_all_its_work(seed):
     assert PublishingHistory(seed).play() == []
 
 
+@pytest.mark.slow
 def test_that_simulation_notices_a_worker_whose_changes_are_not_heard(monkeypatch):
     monkeypatch.setattr("loop_machines.adapters.remote.workspaces._after", lambda standing, answer: standing)
     assert any("is not on the branch" in fault for fault in PublishingHistory(1).play())

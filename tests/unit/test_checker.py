@@ -149,6 +149,7 @@ def test_the_bundled_machines_keep_their_promises_and_nothing_in_them_is_idle(tm
     assert report(tmp_path) == (0, {"violations": [], "neverFired": [], "neverArises": [], "undecided": []})
 
 
+@pytest.mark.proof
 @pytest.mark.parametrize("bug", KNOWN_BUGS)
 def test_a_known_bug_is_caught_and_its_story_reproduces_it(tmp_path, bug):
     edits, promise = KNOWN_BUGS[bug]
@@ -162,6 +163,7 @@ def test_a_known_bug_is_caught_and_its_story_reproduces_it(tmp_path, bug):
     assert code == 1 and promise in output, output
 
 
+@pytest.mark.proof
 @pytest.mark.parametrize(
     "name",
     [
@@ -189,6 +191,7 @@ def test_a_history_that_the_daemon_does_not_break_a_promise_on_is_not_called_a_c
         replayed(rulebook(), Violation("order holds", "invariants.yaml:1", story))
 
 
+@pytest.mark.proof
 def test_a_users_own_promise_is_proved(tmp_path):
     edit(tmp_path, "invariants.yaml", "invariants:\n", "invariants:\n  - {name: no cleanup, never: [did release]}\n")
     code, found = report(tmp_path)
@@ -196,6 +199,7 @@ def test_a_users_own_promise_is_proved(tmp_path):
     assert code == 1 and violation["promise"] == "no cleanup" and "the-loop cleanup" in violation["counterexample"][1]
 
 
+@pytest.mark.proof
 def test_harmless_edits_are_proved_and_what_can_never_happen_in_them_is_named(tmp_path):
     for change in leak("isInline", "isReview")[0]:
         edit(tmp_path, *change)
@@ -216,7 +220,7 @@ def test_harmless_edits_are_proved_and_what_can_never_happen_in_them_is_named(tm
     ]
     edit(tmp_path, "invariants.yaml", "invariants:\n", "invariants:\n" + "".join(f"  - {each}\n" for each in own))
     code, output = loop(tmp_path, "check")
-    assert code == 0 and "All 28 promises hold" in output, output
+    assert code == 0 and "All 29 promises hold" in output, output
     assert sorted(re.findall(r"can never fire within those bounds \((.*)\)", output)) == [
         "comment.seen",
         "link.adopted",
@@ -224,6 +228,7 @@ def test_harmless_edits_are_proved_and_what_can_never_happen_in_them_is_named(tm
     assert re.findall(r"never arises \((.*)\)", output) == ["unannounced", "two kinds", "excused"]
 
 
+@pytest.mark.proof
 def test_a_rule_that_two_machines_rule_out_together_is_named(tmp_path):
     rules = "[{when: [brake.counting, item.waiting], do: [{note: never}]}, {when: [brake.counting, item.armed]}]"
     edit(
@@ -233,6 +238,7 @@ def test_a_rule_that_two_machines_rule_out_together_is_named(tmp_path):
     assert code == 0 and re.findall(r"can never fire within those bounds \((.*)\)", output) == ["watch.retry"]
 
 
+@pytest.mark.proof
 def test_a_rule_that_a_machine_which_it_does_not_name_rules_out_is_named(tmp_path):
     rules = "{calm: {on: {retry: [{when: [publishing.comparing, publishing.kept], to: alarmed}]}}, alarmed: {}}"
     edit(tmp_path, "alarm.yaml", "", f"machine: alarm\ninitial: calm\nstates: {rules}\n")
@@ -241,6 +247,7 @@ def test_a_rule_that_a_machine_which_it_does_not_name_rules_out_is_named(tmp_pat
     assert code == 0 and set(re.findall(r"can never fire .* \((.*)\)", output)) == {"alarm.retry", "checks.dismissed"}
 
 
+@pytest.mark.proof
 def test_a_bundled_rule_that_an_edit_elsewhere_has_killed_is_named(tmp_path):
     edit(tmp_path, "turn.yaml", "when: [turns.spent], ", "when: [turns.spent, brake.rested], ")
     code, found = report(tmp_path)
@@ -248,17 +255,20 @@ def test_a_bundled_rule_that_an_edit_elsewhere_has_killed_is_named(tmp_path):
     assert code == 0 and places == [*["brake.yaml"] * 3, "turn.yaml"] and found["undecided"] == []
 
 
+@pytest.mark.proof
 def test_what_the_search_for_idle_rules_cannot_settle_is_said(tmp_path, monkeypatch):
     monkeypatch.setattr(vacuity, "WORK_FOR_EACH", 1000)
     code, output = loop(tmp_path, "check")
     assert code == 0 and "the search for one passed its limit" in output and "can never fire" not in output
 
 
+@pytest.mark.proof
 def test_a_history_of_no_progress_shows_the_timer_that_goes_round(tmp_path):
     edit(tmp_path, *KNOWN_BUGS["an outage is never got over"][0][0])
     assert "publishing waiting -> waiting" in loop(tmp_path, "check")[1]
 
 
+@pytest.mark.proof
 def test_a_thing_that_must_happen_and_never_does_is_a_broken_promise(tmp_path):
     wonder = "invariants:\n  - {name: a wonder, sometimes: [closed, spawnAllowed]}\n"
     edit(tmp_path, "invariants.yaml", "invariants:\n", wonder)

@@ -171,6 +171,7 @@ def test_each_machine_file_names_its_schema():
         assert named.resolve().parent == SCHEMAS and named.exists()
 
 
+@pytest.mark.proof
 def test_the_manuals_examples_work(tmp_path):
     first, machine, sections, activity, _, story, _, _ = re.findall(
         r"```yaml\n(.*?)```", (MACHINES.parent / "docs/machines.md").read_text(), re.S

@@ -12,7 +12,7 @@ from oxidd.util import BooleanOperator
 
 MAX_NODES = 12_000_000  # at once; two such spaces stay within 1 GB
 _CACHE_ENTRIES = 1 << 21
-_NODES_BETWEEN_COLLECTIONS = 3_000_000
+_NODES_BETWEEN_COLLECTIONS = 6_000_000  # at most; each collection also empties the cache
 
 Truth = BCDDFunction  # the situations, and the choices of the world, in which something holds
 Value = Hashable
@@ -126,7 +126,7 @@ class Space:
         made = self.manager.approx_num_inner_nodes() - self._live_nodes
         if self._work + made > self._budget.nodes:
             raise TooLarge(f"the search passed its limit of {self._budget.nodes:,} decision-diagram nodes")
-        if made > _NODES_BETWEEN_COLLECTIONS:
+        if made > min(_NODES_BETWEEN_COLLECTIONS, (MAX_NODES - self._live_nodes) // 2):
             self.manager.gc()
             self._work += made
             self._live_nodes = self.manager.num_inner_nodes()

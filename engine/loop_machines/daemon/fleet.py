@@ -41,6 +41,7 @@ class Fleet:
         self._stored: Roll | None = None
         self._first_call: float | None = None
         self._next_call = 0.0
+        self._unwanted: set[str] = set()  # turns, at the last call
         self._told: set[tuple[int, str]] = set()  # jobs whose item has heard that this worker is gone
 
     def line(self, worker: Place) -> Line:
@@ -130,8 +131,10 @@ class Fleet:
         begun = [(beat.presence.name, turn) for beat in beats for turn in beat.presence.turns]
         heads = self.ledger.outbox.heads() if begun else []
         wanted = {each.job.id for each in heads if isinstance(each.job, RunTurn)}
+        unwanted_before, self._unwanted = self._unwanted, {turn.id for _, turn in begun} - wanted
         for worker, turn in begun:
-            if turn.id not in wanted and self.roll.reachable(worker):
+            is_left_over = turn.id in unwanted_before & self._unwanted  # one beat may be older than its end
+            if is_left_over and self.roll.reachable(worker):
                 self.background.start(f"end of {turn.id}", partial(self._end, worker, turn))
 
     def _end(self, worker: str, turn: Turn) -> bool:

@@ -23,6 +23,7 @@ class Seating:
         self.writer, self.roll, self.config = writer, roll, writer.policy.config
         self.workers = placed_jobs(writer.ledger, jobs)
         self.taken = Counter[Place]()
+        self.lent = Counter[tuple[Place, str]]()  # by repository, the slots of its slow checkouts
 
     @cached_property
     def _sessions(self) -> Counter[str]:
@@ -37,14 +38,19 @@ class Seating:
     def occupy(self, queued: Queued) -> None:
         self.taken[self.workers.get(queued.id)] += 1
 
+    def lend(self, queued: Queued) -> None:
+        """Its git host may hang, so other repositories can have its slot. Its own would only queue behind it."""
+        self.lent[self.workers.get(queued.id), queued.repo] += 1
+
     def seat(self, queued: Queued) -> bool:
         """Takes a slot for it, if there is one."""
         own = self.workers[queued.id]
         candidates = self.roll.candidates(self.config, queued.repo)
-        free = [each for each in candidates if self.taken[each.name] < each.slots and own in (each.name, None, "")]
+        candidates = [each for each in candidates if not own or each.name == own]
+        free = [each for each in candidates if self.taken[each.name] + self.lent[each.name, queued.repo] < each.slots]
         if not free:
             return False
-        chosen = min(free, key=self._load) if not own else free[0]
+        chosen = min(free, key=self._load) if free[1:] else free[0]
         verifies = queued.repo in chosen.verified
         if not own:
             self._sessions[chosen.name] += 1

@@ -44,13 +44,15 @@ class Slots:
                 taken[queued.repo] += 1
                 if seating:
                     seating.occupy(queued)
+            elif seating and queued.id in slow_jobs:
+                seating.lend(queued)
         free, admitted = config.most_turns - taken.total(), []
         for queued in preparing:
             if queued.id in busy:
                 continue
             own = config.overrides.get(queued.repo)
             has_room = free > 0 and not (own and taken[queued.repo] >= own.most_turns)
-            is_hung = slow[queued.repo] >= MAX_SLOW_CHECKOUTS and not is_halfway(queued)
+            is_hung = slow[queued.repo] >= MAX_SLOW_CHECKOUTS and not (seating or is_halfway(queued))
             if queued.cancelled:
                 admitted.append(queued)
             elif has_room and not is_hung and (not seating or seating.seat(queued)):

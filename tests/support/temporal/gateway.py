@@ -4,6 +4,7 @@ import asyncio
 import datetime
 import itertools
 import os
+import shutil
 import ssl
 import subprocess
 import threading
@@ -95,7 +96,7 @@ class Network(NamedTuple):
     outside: str  # the only address that can be reached from it
 
     def around(self, argv):
-        return ["/usr/sbin/ip", "netns", "exec", self.name, *argv]
+        return [shutil.which("ip"), "netns", "exec", self.name, *argv]
 
     def drop_everything(self, is_cut):
         """Packets vanish without a word, as in a real partition."""
