@@ -122,8 +122,8 @@ invariants:
       - [did consult, not on turn.ready]
 
   - name: an item stays with its worker
-    means: It leaves the machine that has its workspace and conversation only when that is lost or drained.
-    never: [did leaveWorker, not on item.workerLost, not on item.workerDrained]
+    means: It leaves the machine that has its conversation only when that is lost or drained.
+    never: [did leaveWorker, not on item.workerLost, not on item.workerDrained, not newToWorker]
 
   # Pull requests
   - name: a draft is marked ready only when the agent is done, and its work passes

@@ -204,7 +204,9 @@ on:
     - {name: closed, when: [item.closed], do: [leaveWorker], why: Nobody waits for it on a closed thread.}
     - {do: [leaveWorker, {post: worker-lost}], why: A later session must not wait for that worker.}
   workerDrained:
-    - {do: [leaveWorker], why: 'Its work moves with it, and the thread hears of the new conversation.'}
+    - {do: [leaveWorker, {post: worker-drained}], why: Its work moves with it.}
+  entered turn.failed:
+    - {name: broken-worker, when: [newToWorker], do: [leaveWorker], why: Another worker may do better.}
   behind:
     - {do: [findPulls], why: The ledger may also have forgotten a pull request that loop opened.}
   edited:

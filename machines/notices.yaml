@@ -109,6 +109,7 @@ notices:
   worker-lost: >-
     The machine that worked on this no longer answers, so {{ "another" if states.session == "live" else "the next turn" }}
     takes over from the work that was saved. Changes of the last turn may have stayed behind there.
+  worker-drained: The machine that worked on this is being taken out of use, so another takes over.
   braked: This item has used its agent turns for the hour. Comments are held, and go on when the hour is over.
   overspent: The day's budget for all agents is spent. Comments are held, and go on at midnight UTC.
   verification-failed: >-

@@ -31,7 +31,7 @@ states:
 
   preparing:
     means: Waits for a free slot and its workspace.
-    next: Slots are set by routing.maxConcurrentDispatches.
+    next: Slots are set by routing.maxConcurrentDispatches. With workers, `loop status` shows theirs.
     on:
       ready:
         - name: opening

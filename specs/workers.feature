@@ -38,8 +38,20 @@ Feature: A worker that is lost or drained
   Scenario: A drained worker's item leaves without a turn of its own
     When its worker is drained
     Then it has no worker
+    And loop posted "taken out of use" once
     And the log has one worker.left with {"worker": "first"}
     And the agent has had 1 turn
+
+  Scenario: An item does not stay with a worker on which it cannot begin
+    Given the workspace cannot be made
+    When maintainer says "task"
+    Then it has no worker
+
+  Scenario: A failure does not take an item from the worker that has its conversation
+    Given maintainer says "task"
+    And the agent fails
+    When maintainer says "more"
+    Then its worker is still first
 
   Scenario: An edit can wait for a worker however long it takes
     Given this edit:

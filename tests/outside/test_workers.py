@@ -2,10 +2,14 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 
 import pytest
+from playwright.sync_api import expect
 
+from tests.outside.browsing import browser_page, dashboard
 from tests.support.coder import BRANCH, REF, START, pulls, said
 from tests.support.driver import LABEL, REPO
 from tests.support.remote import git
@@ -50,11 +54,20 @@ def hold(tmp_path):
     return Hold()
 
 
-def work(fleet, worker, item, script, text="go on", repair=""):
-    before = fleet.daemon.log().count(PUBLISHED)
+def work(fleet, worker, item, script, wanted, text="go on", repair=""):
+    """Until the branch has the `wanted` files."""
+
+    def is_published():
+        shown = {name: ["git", "show", f"{BRANCH}:{name}"] for name in wanted}
+        bare = fleet.folder / "remote.git"
+        return wanted == {
+            name: subprocess.run(argv, cwd=bare, capture_output=True, text=True).stdout.strip()
+            for name, argv in shown.items()
+        }
+
     worker.task(script, repair)
     fleet.github.comment(item, "maintainer", text)
-    fleet.until_shown(PUBLISHED, before + 1)
+    fleet.until(is_published, f"the branch to have {wanted}", 120)
 
 
 def patient(fleet, seconds):
@@ -66,27 +79,27 @@ def test_work_of_any_size_reaches_a_pull_request_and_no_secret_reaches_the_serve
     remote.track_with_lfs(fleet.daemon)
     commands = {"setup": ["sh", "-c", "echo made > .setup"], "verify": "test ! -e broken"}
     worker = fleet.add("one", workspace=commands)
-    github.comment(issue, "outsider", os.urandom(30_000).hex())
     script = """test -e .setup; echo "my key is $MODEL_KEY"; echo "$MODEL_KEY" >&2
     head -c 4000000 /dev/urandom > large.dat; head -c 3000000 /dev/urandom | base64 > large.bin; echo one > a.txt"""
-    work(fleet, worker, issue, script, f"{START} with {github.token}")
+    work(fleet, worker, issue, script, {"a.txt": "one"}, f"{START} with {github.token}")
     assert git(remote.bare, "cat-file", "-s", f"{BRANCH}:large.dat") == "4000000"
     assert remote.lfs_contents() == [(worker.workspace / "large.bin").read_text()]
     assert ".setup" not in git(remote.bare, "ls-tree", "--name-only", BRANCH)
-    assert len(pulls(github)) == 1 and not fleet.daemon.workspace.exists()
+    assert not fleet.daemon.workspace.exists()
+    fleet.until(lambda: len(pulls(github)) == 1, "the pull request")
     fleet.until(lambda: "my key is [secret removed]" in said(github, issue), "the reply")
 
     mend = 'case $prompt in *"fails its verification"*) rm broken;; *) touch broken; echo two > a.txt;; esac'
-    work(fleet, worker, issue, mend)
-    assert git(remote.bare, "show", f"{BRANCH}:a.txt") == "two" and "test ! -e broken" in worker.told()[-1]
+    work(fleet, worker, issue, mend, {"a.txt": "two"})
+    assert "test ! -e broken" in worker.told()[-1]
 
     remote.commit("main", {"a.txt": "theirs\n"})
-    work(fleet, worker, issue, "echo three > b.txt", repair="echo both > a.txt")
-    assert remote.merges_cleanly(BRANCH) and git(remote.bare, "show", f"{BRANCH}:a.txt") == "both"
+    work(fleet, worker, issue, "echo three > b.txt", {"a.txt": "both", "b.txt": "three"}, repair="echo both > a.txt")
+    assert remote.merges_cleanly(BRANCH)
 
     leak = 'echo "$MODEL_KEY" > key.txt; echo four > c.txt; commit'
-    work(fleet, worker, issue, leak, repair="rm key.txt")
-    assert "holds a token or a key" in worker.told()[-1] and git(remote.bare, "show", f"{BRANCH}:c.txt") == "four"
+    work(fleet, worker, issue, leak, {"c.txt": "four"}, repair="rm key.txt")
+    assert "holds a token or a key" in worker.told()[-1]
     assert remote.merges_cleanly(BRANCH)
     everything = subprocess.run(
         ["git", "cat-file", "--batch-all-objects", "--batch"],
@@ -121,6 +134,10 @@ def test_tags_and_slots_decide_who_takes_an_item_and_why_tells_of_each_wait(flee
     shown = {each["name"]: (each["state"], each["turns"]) for each in fleet.status()["workers"]}
     assert shown == {"big": ("present", [REF]), "plain": ("present", [])}
     assert "is on the worker big" in daemon.cli("attach", "1").stderr
+    with dashboard(daemon) as address, browser_page() as page:
+        page.goto(address)
+        page.locator("#workers tr", has_text="1 of 1").get_by_role("link", name=REF).click()
+        expect(page.locator(".turn")).to_contain_text(re.compile("on big.*early", re.S), timeout=30_000)
 
     argv = [daemon.executable, "logs", "1", "--follow"]
     with subprocess.Popen(argv, cwd=daemon.workdir, env=daemon.env, stdout=subprocess.PIPE, text=True) as logs:
@@ -193,7 +210,7 @@ def test_a_partition_moves_the_item_with_its_work_and_the_late_result_is_dropped
 
     patient(fleet, 8)
     first, link = apart("first")
-    work(fleet, first, issue, "echo published > a.txt", START)
+    work(fleet, first, issue, "echo published > a.txt", {"a.txt": "published"}, START)
     second, _ = apart("second")
     second.task("cat a.txt; echo second > b.txt")
     fleet.until_present("second")
@@ -202,17 +219,19 @@ def test_a_partition_moves_the_item_with_its_work_and_the_late_result_is_dropped
     fleet.until(hold.is_running, "the turn")
     link.drop_everything(True)
     hold.release()
-    fleet.until(lambda: len(second.told()) == 2, "the other worker's turns")
+    fleet.until(
+        lambda: said(github, issue).count("published") == 2 and "b.txt" in remote.files(BRANCH), "the other's turns"
+    )
     link.drop_everything(False)
     fleet.until_shown('worker.present  worker="first"', 2, seconds=120)
     fleet.until(lambda: not list(first.root.glob("running/*")), "the old turn to be closed")
-    assert "was not saved when its machine was lost" in second.told()[0] and "the task" in second.told()[1]
+    assert "had to stay on the machine" in second.told()[0] and "the task" in second.told()[1]
     assert remote.files(BRANCH) == {"README.md": "hello", "a.txt": "published", "b.txt": "second"}
     posts = said(github, issue)
     assert sum("no longer answers" in post for post in posts) == 1 and "too late" not in posts
 
     assert "second is drained" in fleet.daemon.cli("drain", "second").stdout
-    work(fleet, first, issue, "test ! -e late.txt; echo back > c.txt")
+    work(fleet, first, issue, "test ! -e late.txt; echo back > c.txt", {"c.txt": "back"})
     assert remote.files(BRANCH) == {"README.md": "hello", "a.txt": "published", "b.txt": "second", "c.txt": "back"}
     assert [path.read_text() for path in first.root.glob(f"kept/{REPO}/1/*/late.txt")] == ["late\n"]
 
@@ -240,9 +259,9 @@ def test_unpublished_work_follows_the_item_to_workers_past_a_drain_and_home_agai
         restart({"temporal": server.address})
         stop_halfway(fleet.add("one"), "one")
         assert "one is drained" in daemon.cli("drain", "one").stdout and fleet.states() == {"one": "drained"}
-        work(fleet, fleet.add("two"), issue, "echo two > two.txt", START)
+        work(fleet, fleet.add("two"), issue, "echo two > two.txt", {"two.txt": "two"}, START)
         restart(None)
-        work(fleet, daemon, issue, "echo again > again.txt")
+        work(fleet, daemon, issue, "echo again > again.txt", {"again.txt": "again"})
         assert remote.files(BRANCH).keys() == {"README.md", "home.txt", "one.txt", "two.txt", "again.txt"}
 
 
@@ -280,3 +299,43 @@ def test_once_ends_whether_or_not_there_is_a_worker_or_a_server(github, issue, s
         github.comment(issue, "maintainer", "more")
         run = fleet.daemon.once(60)
         assert run.returncode == 1 and f"Temporal at {server.address} cannot be used" in run.output
+
+
+def test_an_item_that_cannot_begin_on_one_worker_goes_to_another(fleet, github, issue):
+    broken = fleet.add("broken", workspace={"setup": ["false"]})
+    fleet.add("keyless", "exit 1")
+    fleet.add("sound", "echo done")
+    fleet.until_present(*fleet.workers)
+    github.comment(issue, "maintainer", START)
+    fleet.until(lambda: said(github, issue) == ["done"], "the reply")
+    details = [event["detail"].partition(":")[0] for event in fleet.daemon.named("dispatch.failed")]
+    assert details == ["on the worker broken", "on the worker keyless"]
+
+    assert "is a worker's" in broken.cli("status").stderr
+    shutil.rmtree(broken.root)
+    fleet.until(lambda: "was deleted. Start the worker again" in broken.log(), "it to notice")
+
+
+def test_images_and_a_long_thread_reach_a_worker_at_the_paths_that_the_prompt_names(fleet, github, issue):
+    image = b"\x89PNG\r\n\x1a\n" + os.urandom(3_000_000)
+    script = r"""wc -c < "$(printf '%s\n' "$prompt" | sed -n 's/.* is in the file \(.*\)\.$/\1/p')"
+    grep -c chatter "$(printf '%s\n' "$prompt" | sed -n 's/^Thread file: //p')" """
+    fleet.add("one", script)
+    for _ in range(80):
+        github.comment(issue, "outsider", f"chatter {os.urandom(30_000).hex()}")
+    github.comment(issue, "maintainer", f"{START}\n![]({github.attach(image)})")
+    fleet.until(lambda: said(github, issue) == [f"{len(image)}\n80"], "the reply")
+
+
+def test_a_real_agent_works_on_a_worker_and_resumes_its_conversation(fleet, github, issue, remote, agent_bot, model):
+    agent_bot.configure(workers={"temporal": fleet.server.address})
+    agent_bot.command = [agent_bot.executable, "worker", "--name", "real"]
+    agent_bot.start()
+    github.comment(issue, "maintainer", START)
+    fleet.until(lambda: said(github, issue), "the opening turn", 120)
+    model.turn("echo made > made.txt")
+    github.comment(issue, "maintainer", "note-1")
+    fleet.until_shown(PUBLISHED, seconds=120)
+    assert remote.files(BRANCH)["made.txt"] == "made" and "echo made" in fleet.daemon.cli("logs", "1").stdout
+    assert model.notes() == ["note-1"] and "Read the whole thread" in model.conversations[-1]
+    assert [event["reason"] for event in fleet.daemon.named("dispatch.dropped")] == []

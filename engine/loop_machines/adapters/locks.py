@@ -10,6 +10,11 @@ from typing import IO
 from loop_machines.lifecycle.failures import Failure
 
 DAEMON_LOCK = "daemon.lock"  # in the state root; it holds the daemon's pid
+WORKER_ID = "worker.id"  # in a worker's state root
+
+
+def is_workers_root(root: Path) -> bool:
+    return (root / WORKER_ID).exists()
 
 
 def make_root(root: Path) -> None:

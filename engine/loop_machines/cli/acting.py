@@ -34,6 +34,7 @@ def acting(context: Context, ref: Ref, runs_turns: bool) -> Iterator["Service"]:
         service = Service(
             context.activated_writer() if alone else context.writer(context.ledger(create=True), is_reading=True),
             keyring,
+            runs_jobs=alone,
         )
         yield service
         entry = service.ledger.items.find(ref) if alone else None

@@ -110,9 +110,13 @@ class Context:
         return checked_story(story, rulebook), rulebook
 
     def ledger(self, create: bool = False, verify: bool = False) -> "Ledger":
+        from loop_machines.adapters.locks import is_workers_root
         from loop_machines.adapters.sqlite import Ledger
         from loop_machines.adapters.sqlite.database import Database
 
+        if is_workers_root(self.config.root):
+            advice = "run this beside the daemon, or here `loop worker` and `loop doctor`"
+            raise Invalid(f"{self.config.root} is a worker's, and has no ledger; {advice}")
         database = Database.open(self.config.root, create, verify)
         database.serve(self.config.forge)
         return Ledger(database)

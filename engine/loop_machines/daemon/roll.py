@@ -6,6 +6,7 @@ import msgspec
 
 from loop_machines.daemon.presence import DRAINED, ROLL
 from loop_machines.lifecycle.config import Config
+from loop_machines.lifecycle.record import Entry
 from loop_machines.ports.store import Store
 from loop_machines.ports.workers import PROTOCOL, Presence
 
@@ -54,3 +55,10 @@ class Roll(msgspec.Struct, frozen=True):
     def candidates(self, config: Config, repo: str) -> list[Presence]:
         usable = [name for name in self.members if self.reachable(name) and not self.has_retired(name, config, repo)]
         return [self.members[name].presence for name in usable]
+
+    def open_to(self, config: Config, entry: Entry) -> list[Presence]:
+        """Those that may take its next turn. One on which it could not begin comes after all others."""
+        candidates = self.candidates(config, entry.ref.repo)
+        if entry.worker:
+            return [each for each in candidates if each.name == entry.worker]
+        return [each for each in candidates if each.name not in entry.tried_workers] or candidates

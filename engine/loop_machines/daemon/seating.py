@@ -21,7 +21,8 @@ def placed_jobs(ledger: Store, jobs: Sequence[Queued]) -> dict[int, Place]:
 class Seating:
     def __init__(self, writer: Writer, roll: Roll, jobs: Sequence[Queued]) -> None:
         self.writer, self.roll, self.config = writer, roll, writer.policy.config
-        self.workers = placed_jobs(writer.ledger, jobs)
+        self.entries = {each.id: writer.ledger.items.get(each.item) for each in jobs if each.job.lane == "work"}
+        self.workers = {job: entry.worker for job, entry in self.entries.items()}
         self.taken = Counter[Place]()
         self.lent = Counter[tuple[Place, str]]()  # by repository, the slots of its slow checkouts
 
@@ -44,9 +45,8 @@ class Seating:
 
     def seat(self, queued: Queued) -> bool:
         """Takes a slot for it, if there is one."""
-        own = self.workers[queued.id]
-        candidates = self.roll.candidates(self.config, queued.repo)
-        candidates = [each for each in candidates if not own or each.name == own]
+        own, entry = self.workers[queued.id], self.entries[queued.id]
+        candidates = self.roll.open_to(self.config, entry)
         free = [each for each in candidates if self.taken[each.name] + self.lent[each.name, queued.repo] < each.slots]
         if not free:
             return False
@@ -54,7 +54,7 @@ class Seating:
         verifies = queued.repo in chosen.verified
         if not own:
             self._sessions[chosen.name] += 1
-        if not own or verifies != self.writer.ledger.items.get(queued.item).worker_verifies:
+        if not own or verifies != entry.worker_verifies:
             self.writer.tell(queued.item, Placed(chosen.name, verifies))
         self.workers[queued.id] = chosen.name
         self.occupy(queued)

@@ -74,7 +74,7 @@ def _spawn(task: Task) -> None:
 
 
 class Service:
-    def __init__(self, writer: Writer, keyring: Keyring) -> None:
+    def __init__(self, writer: Writer, keyring: Keyring, runs_jobs: bool = True) -> None:
         self.writer, self.ledger, self.clock = writer, writer.ledger, writer.clock
         config, self.awake, self.stopping = writer.policy.config, threading.Event(), False
         self.secrets = Secrets(*keyring.secrets, *Secrets.in_environment(config).own)
@@ -84,7 +84,7 @@ class Service:
         self.agent = DetachedAgent(config, self.secrets, self.awake.set)
         self.agent.learn_secrets()
         self.background = Background(self.clock, _spawn, self.awake.set)
-        self.fleet = self._fleet(config) if config.workers.temporal else None
+        self.fleet = self._fleet(config) if config.workers.temporal and runs_jobs else None
         self.tools = Tools(
             self.intake,
             forge=self.accounts.of,

@@ -70,7 +70,9 @@ EVENTS = {
     "worker.present": Kind("info", "A worker has come, or come back.", ("worker",)),
     "worker.away": Kind("warning", "A worker has fallen silent.", ("worker",)),
     "worker.chosen": Kind("info", "The item's turns go to this worker.", ("worker",)),
-    "worker.left": Kind("warning", "The item has left a worker that is lost or drained.", ("worker",)),
+    "worker.left": Kind(
+        "warning", "The item has left a worker that is lost or drained, or on which it could not begin.", ("worker",)
+    ),
     "action.failed": Kind("error", "A commit, a release, a `run` or a notice's template failed.", ("detail",)),
     "machine.note": Kind("info", "A rule's `note`.", ("detail",)),
     "machine.unhandled": Kind("error", "No rule took an event, which was dropped.", ("detail",)),

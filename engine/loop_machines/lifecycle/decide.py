@@ -99,6 +99,7 @@ def _terminal_command(draft: Draft, command: happenings.TerminalCommand) -> None
 def _placed(draft: Draft, placed: happenings.Placed) -> None:
     if placed.worker and placed.worker != draft.own.worker:
         draft.log("worker.chosen", worker=placed.worker)
+        draft.own.tried_workers = tuple(dict.fromkeys([*draft.own.tried_workers, placed.worker]))
     draft.record.place(placed.worker)
     draft.own.worker_verifies = placed.verifies
 

@@ -35,7 +35,9 @@ def prepared(draft: Draft, ended: Prepared) -> None:
         if checked_out.news:
             said.insert(0, inputs.HAMPERED)
             result = result._replace(cause=", and ".join(checked_out.news))
-    facts = holding(remoteUnread=checked_out.is_stale)
+    facts = holding(
+        remoteUnread=checked_out.is_stale, newToWorker=result.outcome == "unready" and draft.own.is_new_to_worker
+    )
     tell(draft, said, Occasion(facts, result, subject=subject, checked_out=checked_out))
 
 
@@ -52,7 +54,9 @@ def turn_ended(draft: Draft, ended: TurnEnded) -> None:
         _note_words(draft, ended)
         said = result.report.verdict or verdict_of(result.reply)
         facts = {f"verdict.{name}" for name in draft.policy.rulebook.verdicts if name.lower() == said}
-        facts |= holding(workChanged=ended.has_changed_work)
+        facts |= holding(
+            workChanged=ended.has_changed_work, newToWorker=result.outcome == "failed" and own.is_new_to_worker
+        )
         tell(draft, inputs.outcome(result.outcome, result.received), Occasion(facts, result, ended_turn=ended.turn))
 
 
@@ -78,7 +82,7 @@ def _note_conversation(own: Entry, ended: TurnEnded) -> None:
     own.conversation_cost = result.total_cost or cost_before
     own.cost += max(0, own.conversation_cost - cost_before)
     if result.received or result.outcome == "answered":
-        own.conversation = result.conversation
+        own.conversation, own.tried_workers = result.conversation, ()
 
 
 def work_saved(draft: Draft, ended: WorkSaved) -> None:

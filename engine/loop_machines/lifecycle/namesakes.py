@@ -21,8 +21,8 @@ _COUNTERS = {"faults", "looks", "mends", "outages", "repairs"}
 _DEFINITIONS = {"forLoop", "oneWordStarts", "vouches"}
 _FACTS = _names("""
     activity afterClose answeredBefore assignedToBot assigneeIsBot beforeRecovery firstRead furtherChecks
-    givenUpByImport importPlaced labelled laterPull listBehind listedByImport mentioned onLinkedPull onOwnPull
-    overlong ownCommand pullRejected pullsOpen pushRefused recordedBefore remoteUnread repeatedPost
+    givenUpByImport importPlaced labelled laterPull listBehind listedByImport mentioned newToWorker onLinkedPull
+    onOwnPull overlong ownCommand pullRejected pullsOpen pushRefused recordedBefore remoteUnread repeatedPost
     retractFailed searchFailed setback spawnAlways spawnNever toFork undeliveredByImport undone verdict
     verifyFailed workChanged linkedWorkFails ownWorkFails
 """)
@@ -42,5 +42,5 @@ EVENTS_OF_ANY_MACHINE = frozenset({"budgetChanged", "dismissed", "peopleChanged"
 PROMPTS = frozenset({"checkout"})
 NOTICES = _names("""
     barred conflicting hampered overlong overspent pull-body pull-warning push-refused status-comment strayed
-    unpublished verification-failed verification-passed worker-lost
+    unpublished verification-failed verification-passed worker-drained worker-lost
 """)

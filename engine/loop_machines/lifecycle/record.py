@@ -140,6 +140,7 @@ class Entry(Struct, rename="camel", omit_defaults=True):
     first_home: str = field(default="", name="home")  # set once it has files, which a rename must not lose
     separate: bool | None = None  # of a linked pull request: it has a workspace of its own. None until that is known
     worker: Place = LOCAL
+    tried_workers: tuple[str, ...] = ()  # that it has been given to since a turn was last taken
     worker_verifies: bool = False  # it has a `workspace.verify` for this repository
     subject: int = 0  # the item whose workspace the last turn had, if not its own
     merge_for: tuple[str, ...] = ()  # the keys of comments whose turn begins with a merge of the base
@@ -159,6 +160,10 @@ class Entry(Struct, rename="camel", omit_defaults=True):
     def home(self) -> str:
         """Its own relative folder."""
         return self.first_home or f"{self.ref.repo}/{self.ref.number}"
+
+    @property
+    def is_new_to_worker(self) -> bool:
+        return self.worker in self.tried_workers
 
     @property
     def is_current(self) -> bool:

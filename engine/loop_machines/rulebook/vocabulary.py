@@ -67,7 +67,7 @@ EVENTS = {
         "A question, which changes nothing: are this watched pull request's checks to be read?", is_question=True
     ),
     "turn.ready": Signal("A slot is free and the workspace exists.", facts=("remoteUnread",)),
-    "turn.unready": Signal("The workspace could not be made."),
+    "turn.unready": Signal("The workspace could not be made.", facts=("newToWorker",)),
     "turn.outdated": Signal(
         "The workspace is ready, but the queue now needs another one, or a merge in it.", facts=("remoteUnread",)
     ),
@@ -75,7 +75,7 @@ EVENTS = {
         "The turn did not succeed, but the agent's history holds its prompt. Its outcome follows.", before=_UNANSWERED
     ),
     "turn.answered": Signal("The turn succeeded.", facts=("workChanged",)),
-    "turn.failed": Signal("The turn failed or timed out."),
+    "turn.failed": Signal("The turn failed or timed out.", facts=("newToWorker",)),
     "turn.interrupted": Signal("The turn died with its runner, as in a reboot."),
     "turn.limited": Signal("The model refused for a usage limit, a rate limit or an overload."),
     "turn.spent": Signal("The model's credit or quota is spent, or the turn's own budget."),
@@ -139,6 +139,9 @@ FACTS = {
     "remoteUnread": Term("In `turn.ready`: the git host could not be read, so the workspace has what it had before."),
     "pullRejected": Term(
         "In `publishing.pushed`: the item's newest linked pull request was closed unmerged.", lasts=True
+    ),
+    "newToWorker": Term(
+        "In `turn.unready` and `turn.failed`: the item is on a worker that has no conversation of its."
     ),
     "workChanged": Term("In `turn.answered`: the workspace has changes that `publish` has not saved."),
     "ownWorkFails": Term("After `publish`: the last verification of the item's own branch failed."),

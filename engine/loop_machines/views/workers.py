@@ -61,9 +61,9 @@ def problems(ledger: Store, config: Config) -> Iterator[str]:
 def lack_of(roll: Roll, config: Config, repo: str) -> str:
     tags = config.of(repo).workers.tags
     if not any(roll.reachable(name) and name not in roll.drained for name in roll.members):
-        return "no worker is present and in use; start one with `loop worker --name NAME`"
+        return "every worker is away or drained, if there is any; start one with `loop worker --name NAME`"
     with_tags = f" and the tag{'s' if tags[1:] else ''} {', '.join(tags)}" if tags else ""
-    return f"no worker that is present has {repo} among its repositories{with_tags}"
+    return f"no worker that is present has {repo} among its repositories{with_tags}; start one that has"
 
 
 def waits(ledger: Store, config: Config, owner: Entry, heads: Sequence[Queued]) -> Iterator[str]:
@@ -84,7 +84,7 @@ def waits(ledger: Store, config: Config, owner: Entry, heads: Sequence[Queued]) 
 
 
 def _waits_for_seat(ledger: Store, roll: Roll, config: Config, owner: Entry) -> Iterator[str]:
-    candidates = [each for each in roll.candidates(config, owner.ref.repo) if owner.worker in (each.name, None, "")]
+    candidates = roll.open_to(config, owner)
     if not candidates:
         yield f"no worker is free: {lack_of(roll, config, owner.ref.repo)}"
         return

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from loop_machines.adapters.locks import WORKER_ID
 from loop_machines.adapters.remote import messages, parcels
 from loop_machines.adapters.remote.messages import Done, Errand, Follow, TurnAnswer, WorkspaceErrand
 from loop_machines.adapters.secrets import Secrets
@@ -35,9 +36,9 @@ class WorkerService:
         self.turns = Turns(config, self.secrets)
         self.spool = config.root / "spool"
         self.spool.mkdir(exist_ok=True)
-        if not (config.root / "id").exists():
-            replace_durably(config.root / "id", uuid.uuid4().hex)
-        self.id = (config.root / "id").read_text()
+        if not (config.root / WORKER_ID).exists():
+            replace_durably(config.root / WORKER_ID, uuid.uuid4().hex)
+        self.id = (config.root / WORKER_ID).read_text()
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)  # these three by home
         self._newest: dict[str, float] = {}  # when its last errand was asked
         self._called_off: dict[str, float] = {}
@@ -65,6 +66,7 @@ class WorkerService:
                     parcels.pack(answer, self._follow(errand, desk, asked), {})
                 case messages.End():
                     self._check_turn(errand.turn)
+                    self.on_news(errand.turn.ref, "the daemon no longer wants the turn")
                     self.turns.end(errand.turn)
                     parcels.pack(answer, Done(), {})
                 case messages.CallOff():
@@ -85,8 +87,8 @@ class WorkerService:
             if refusal:
                 self.on_news(turn.ref, f"the turn could not begin: {refusal.detail or 'its conversation is not here'}")
                 return TurnAnswer(result=refusal)
-        answer = self.turns.follow(errand)
-        if answer.result:
+        was_running, answer = turn.id in self.turns.unanswered, self.turns.follow(errand)
+        if answer.result and was_running:
             self.on_news(turn.ref, f"the turn ended as {answer.result.outcome}")
         return answer
 

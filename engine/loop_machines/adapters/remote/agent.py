@@ -123,6 +123,8 @@ class RemoteAgent:
         folder, result = self._folder(turn), answer.result
         if result and result.outcome not in TURN_OUTCOMES:
             result = Result("failed", cause="its worker gave an answer that loop does not know")
+        if result and result.detail:
+            result = result._replace(detail=f"on the worker {self.line.name}: {result.detail}")
         with _NOTING:
             before = self._progress(turn)
             if before.result:

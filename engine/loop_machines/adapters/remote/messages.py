@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from loop_machines.adapters.workspaces.authorship import Author
 from loop_machines.adapters.workspaces.standing import Commit, Standing
@@ -33,6 +34,10 @@ class Fault(Struct, frozen=True):
     def of(cls, failure: Failure, redact: Callable[[str], str]) -> "Fault":
         is_unverified = isinstance(failure, Setback) and failure.kind == UNVERIFIED
         return cls(redact(str(failure)), redact(failure.cause), isinstance(failure, Unavailable), is_unverified)
+
+    def met_on(self, worker: str) -> "Fault":
+        """A verification's message is the agent's to read."""
+        return self if self.is_unverified else replace(self, message=f"on the worker {worker}: {self.message}")
 
     def failure(self) -> Failure:
         if self.is_unverified:

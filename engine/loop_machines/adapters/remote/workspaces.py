@@ -46,7 +46,9 @@ def _ask(
     cancelled: Callable[[], bool] = lambda: False,
 ) -> WorkspaceAnswer:
     try:
-        return line.ask(f"{errand.home}/workspace", errand, WorkspaceAnswer, desk, files, cancelled)
+        answer = line.ask(f"{errand.home}/workspace", errand, WorkspaceAnswer, desk, files, cancelled)
+        answer.fault = answer.fault and answer.fault.met_on(line.name)
+        return answer
     except OutOfReach:
         if not cancelled():
             raise

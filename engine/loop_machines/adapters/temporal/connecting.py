@@ -48,7 +48,7 @@ class Connector:
         """The SDK's own text is a dump of nested structures, of which the innermost says most."""
         found = [text or code.replace("(", ": ") for text, code in _TELLING.findall(str(trouble))]
         reason = found[-1] if found else str(trouble) or "it gives no answer"
-        return f"Temporal at {self.settings.temporal} cannot be used: {reason[:300]}"
+        return f"Temporal at {self.settings.temporal} cannot be used: {reason[:300].rstrip('.')}"
 
 
 def _pem(config: Config, setting: str) -> bytes | None:

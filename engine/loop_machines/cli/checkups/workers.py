@@ -28,17 +28,17 @@ def check_fleet(config: Config, drained: frozenset[str] | None) -> Iterator[Find
     try:
         roll = _call_roll(config, drained or frozenset())
     except Invalid as invalid:
-        yield Finding("temporal", "failed", str(invalid))
+        yield Finding("temporal", "failed", str(invalid), "correct that, or the settings under `workers`")
         return
     except OutOfReach as trouble:
-        yield Finding("temporal", "failed", str(trouble), "start it, or correct the settings under `workers`")
+        yield Finding("temporal", "failed", str(trouble), "see that it runs, and the settings under `workers`")
         return
     yield Finding("temporal", "ok", f"{config.workers.temporal} answers, with the namespace {config.workers.namespace}")
     if drained is None:
         return
     for name, member in roll.members.items():
         state, presence = state_of(roll, member), member.presence
-        detail = f"{name}, on {presence.host}: {state}, {presence.slots} at once"
+        detail = f"{name}, on {presence.host}: {'silent' if state == 'away' else state}, {presence.slots} at once"
         detail += f", with {', '.join(presence.tags)}" if presence.tags else ""
         fix = "give it the daemon's version of loop" if state == "other version" else "see `loop worker` there"
         yield judge("worker", state in ("present", "drained"), detail, detail, fix, "warning")

@@ -19,12 +19,20 @@ _MARKS = {"ok": Styled("ok  ", "green"), "warning": Styled("warn", "yellow"), "f
 
 
 @click.command()
-@click.option("--worker", "is_worker", is_flag=True, help="Check what `loop worker` needs instead.")
+@click.option(
+    "--worker",
+    "is_worker",
+    is_flag=True,
+    help="Check what `loop worker` needs instead, as in a folder where one has run.",
+)
 @json_option
 @click.pass_obj
 def doctor(context: Context, is_worker: bool, as_json: bool) -> None:
     """Check everything that `loop run` needs, and say how to fix what is wrong."""
+    from loop_machines.adapters.locks import is_workers_root
+
     findings = []
+    is_worker = is_worker or is_workers_root(load_config(context.config_path).root)
     for finding in _of_worker(context) if is_worker else _findings(context):
         findings.append(finding)
         if not as_json:

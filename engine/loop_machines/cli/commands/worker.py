@@ -5,13 +5,16 @@ import re
 import signal
 import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
 import click
 
+from loop_machines.adapters.locks import claim, is_workers_root
 from loop_machines.cli.context import Context
-from loop_machines.cli.terminal import Styled
+from loop_machines.cli.terminal import Styled, explain
 from loop_machines.core.problems import Invalid
 from loop_machines.lifecycle.config import Config
 from loop_machines.lifecycle.failures import Failure
@@ -29,7 +32,6 @@ _PRUNE_SECONDS = 3600
 @click.pass_obj
 def worker(context: Context, name: str) -> None:
     """Run turns for a daemon on another machine, with this machine's own config, agent and keys."""
-    from loop_machines.adapters.locks import claim
     from loop_machines.ports.workers import NAME
 
     if not re.fullmatch(NAME, name):
@@ -63,21 +65,28 @@ def _serve(config: Config, name: str) -> None:
             printer.say_timed(f"The worker {name} takes turns of {repositories}, {slots} at once.")
         last_trouble = text
 
-    def leave(code: int, words: Styled) -> NoReturn:
-        printer.say(words, err=bool(code))
-        printer.drain(1)
-        os._exit(code)  # an ordinary exit would wait for each errand, which the next run answers instead
-
     service = WorkerService(config, name, on_news)
     server = Server(config, service.presence, service.answer, service.spool, on_trouble)
-    stopped = Styled("Stopped. Turns that are running go on, and the next run picks them up.", "")
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: leave(0, stopped))
     threading.Thread(target=_prune, args=(service,), daemon=True).start()
-    try:
-        server.run()
-    except Failure as failure:
-        leave(1, Styled(str(failure), "red"))
+    fault = _run_until_stopped(server.run, config)
+    stopped = "Stopped. Turns that are running go on, and the next run picks them up."
+    printer.say(Styled(service.secrets.redact(fault), "red") if fault else stopped, err=bool(fault))
+    printer.drain(1)
+    os._exit(1 if fault else 0)  # an ordinary exit would wait for each errand, which the next run answers instead
+
+
+def _run_until_stopped(serve: Callable[[], None], config: Config) -> str:
+    """Returns what went wrong, unless a signal ended it."""
+    signals: list[int] = []  # a handler must take no lock, since a second signal can interrupt it
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda received, _: signals.append(received))
+    serving = ThreadPoolExecutor(1).submit(serve)
+    while not signals:
+        if wait([serving], timeout=0.2).done:
+            return explain(serving.exception() or Failure("it stopped serving"))
+        if not is_workers_root(config.root):
+            return f"{config.root} was deleted. Start the worker again, and its items go on from their saved work."
+    return ""
 
 
 def _prune(service: "WorkerService") -> None:
