@@ -63,7 +63,8 @@ def overflows(page):
     return page.evaluate("""() => [...document.querySelectorAll("body *")].filter((each) => {
       const box = each.getBoundingClientRect();
       const isTiny = each.matches("text") && box.height < 10;
-      return box.width && (box.right > innerWidth + 1 || isTiny);
+      const isSpilling = getComputedStyle(each).overflowX == "visible" && box.left + each.scrollWidth > innerWidth + 1;
+      return box.width && (box.right > innerWidth + 1 || isSpilling || isTiny);
     }).map((each) => each.outerHTML.slice(0, 80))""")
 
 
